@@ -1,0 +1,1 @@
+"""Chameleon clustering for points and graphs."""
