@@ -1,0 +1,1 @@
+"""Reading tables and graphs from files, and writing results to them."""

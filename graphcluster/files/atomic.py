@@ -1,0 +1,49 @@
+"""Files are written whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path to write, and move that file to `path` if the block succeeds.
+
+    The temporary file has the same name, so writers that go by the extension still work.
+    """
+    given = Path(path)
+    check_writable(given)
+    if given.exists() and not given.is_file():
+        yield given  # A pipe or a device such as /dev/stdout has no contents to protect.
+        return
+    target = given.resolve()  # Write through a symbolic link instead of replacing it.
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as folder:
+        draft = Path(folder, given.name)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def check_writable(path: StrPath) -> None:
+    """Raise the error that writing to `path` would end in, without touching it."""
+    given = Path(path)
+    folder = given.resolve().parent
+    if given.is_dir():
+        raise IsADirectoryError(f"cannot write {given}: it is a folder")
+    if given.exists():
+        if not os.access(given, os.W_OK):
+            raise PermissionError(f"cannot write {given}: it is read-only")
+        if not given.is_file():
+            return
+    if not folder.is_dir():
+        raise FileNotFoundError(f"cannot write {given}: there is no folder {folder}")
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"cannot write {given}: the folder {folder} is read-only")
