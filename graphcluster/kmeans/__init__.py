@@ -1,0 +1,1 @@
+"""k-means: starts, Lloyd's iteration, and the grouping of records."""

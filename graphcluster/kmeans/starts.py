@@ -1,0 +1,96 @@
+"""Ways to choose the first centres. Each takes (points, k, rng) and returns k centres.
+
+Centres may coincide; Lloyd's iteration moves the idle ones.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from graphcluster.kmeans.assignment import Assignment
+from graphcluster.kmeans.distances import to_all_centres
+from graphcluster.kmeans.ward import ward_labels
+
+_EXACT_WARD_ROWS = 2000
+_CELLS = 1000
+
+
+def random_points(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+    return points[rng.choice(len(points), k, replace=False)]
+
+
+def farthest_points(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+    """The point farthest from the mean, then always the one farthest from those chosen."""
+    mean = points.mean(axis=0, dtype=np.float64, keepdims=True)
+    first = int(to_all_centres(points, mean).argmax())
+    others = farthest_rows(points, to_all_centres(points, points[[first]])[0], k - 1)
+    return points[np.resize([first, *others], k)]
+
+
+def farthest_rows(points: np.ndarray, squares: np.ndarray, count: int) -> list[int]:
+    """Up to `count` distinct points, each in turn the farthest from all centres so far.
+
+    `squares` holds each point's squared distance to the centres that exist already.
+    """
+    rows: list[int] = []
+    while len(rows) < count and squares.any():
+        rows.append(int(squares.argmax()))
+        squares = np.minimum(squares, to_all_centres(points, points[rows[-1:]])[0])
+    return rows
+
+
+def kmeans_plus_plus(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+    """Draw a few candidates by squared distance, and keep the one that lowers inertia most."""
+    rows = [rng.integers(len(points))]
+    squares = to_all_centres(points, points[rows])[0]
+    for _ in range(k - 1):
+        candidates = _draw(squares, 2 + int(np.log(k)), rng)
+        outcomes = to_all_centres(points, points[candidates])
+        np.minimum(outcomes, squares, out=outcomes)
+        winner = outcomes.sum(axis=1).argmin()
+        rows.append(candidates[winner])
+        squares = outcomes[winner]
+    return points[rows]
+
+
+def ward_centres(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+    """The means of Ward's k clusters. A large input is first condensed into weighted cells."""
+    cell_count = max(_CELLS, 4 * k)
+    if len(points) <= max(_EXACT_WARD_ROWS, cell_count):
+        means, sizes = points.astype(np.float64), np.ones(len(points))
+    else:
+        means, sizes = _condense(points, cell_count, rng)
+    labels = ward_labels(means, sizes, min(k, len(means)))
+    sums = np.column_stack([np.bincount(labels, column * sizes) for column in means.T])
+    return np.resize(sums / np.bincount(labels, sizes)[:, None], (k, points.shape[1]))
+
+
+def points_nearest_ward_centres(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+    centres = ward_centres(points, k, rng)
+    return points[[to_all_centres(points, centre[None]).argmin() for centre in centres]]
+
+
+def _condense(points: np.ndarray, count: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Means and sizes of at most `count` cells."""
+    seeds = random_points(points, count // 2, rng)
+    # A uniform sample misses small, far groups; a second one, by squared distance, finds them.
+    remote = _draw(Assignment(points, seeds).squared_distances(), count // 2, rng)
+    cells = Assignment(points, np.vstack([seeds, points[remote]]))
+    occupied = cells.sizes > 0
+    return cells.means()[occupied], cells.sizes[occupied]
+
+
+def _draw(weights: np.ndarray, count: int, rng: Generator) -> np.ndarray:
+    """Rows drawn in proportion to `weights`; the first row if all are zero."""
+    cumulative = np.cumsum(weights)
+    return np.searchsorted(cumulative, rng.random(count) * cumulative[-1])
+
+
+STARTS: dict[str, Callable[[np.ndarray, int, Generator], np.ndarray]] = {
+    "k-means++": kmeans_plus_plus,
+    "random": random_points,
+    "farthest": farthest_points,
+    "hierarchical": ward_centres,
+    "hierarchical-points": points_nearest_ward_centres,
+}
