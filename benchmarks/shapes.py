@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
+Vector = float | Sequence[float] | np.ndarray
 Labelled = tuple[np.ndarray, np.ndarray]
 
 
@@ -23,11 +23,11 @@ def on_background(rng: Generator, groups: Sequence[np.ndarray], share: float) ->
     return label(groups, rng.uniform(points.min(0) - margin, points.max(0) + margin, size))
 
 
-def blob(rng: Generator, n: int, centre: ArrayLike, spread: ArrayLike = 1.0) -> np.ndarray:
+def blob(rng: Generator, n: int, centre: Vector, spread: Vector = 1.0) -> np.ndarray:
     return rng.normal(centre, spread, (n, np.size(centre)))
 
 
-def box(rng: Generator, n: int, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+def box(rng: Generator, n: int, low: Vector, high: Vector) -> np.ndarray:
     return rng.uniform(low, high, (n, np.size(low)))
 
 
@@ -35,14 +35,14 @@ def polar(radius: np.ndarray, angle: np.ndarray) -> np.ndarray:
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
-def disc(rng: Generator, n: int, centre: ArrayLike, radius: float) -> np.ndarray:
+def disc(rng: Generator, n: int, centre: Vector, radius: float) -> np.ndarray:
     return polar(radius * np.sqrt(rng.random(n)), rng.uniform(0, 2 * np.pi, n)) + centre
 
 
 def arc(
     rng: Generator,
     n: int,
-    centre: ArrayLike,
+    centre: Vector,
     radius: float,
     spread: float,
     turns: tuple[float, float] = (0, 1),
@@ -57,7 +57,7 @@ def spiral(rng: Generator, n: int, turns: float, phase: float, spread: float) ->
     return polar(radius, 2 * np.pi * (radius + phase)) + rng.normal(0, spread, (n, 2))
 
 
-def wave(rng: Generator, n: int, start: ArrayLike, length: float, spread: float) -> np.ndarray:
+def wave(rng: Generator, n: int, start: Vector, length: float, spread: float) -> np.ndarray:
     along = rng.uniform(0, length, n)
     return np.column_stack([along, np.sin(along)]) + blob(rng, n, start, spread)
 

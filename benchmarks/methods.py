@@ -1,0 +1,139 @@
+"""graphcluster and its peers behind one signature: method(data, k or None) gives labels.
+
+Data is a table of points or a sparse adjacency matrix. Each library is imported on first use, so
+that a missing peer stops no other and a memory measurement counts one library only.
+"""
+
+import importlib
+import random
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+STRATEGIES = ("rirc", "threshold", "chameleon2", "structural", "nearest-pairs")
+OURS = "graphcluster"
+
+
+@dataclass(frozen=True)
+class Method:
+    fit: Callable[..., np.ndarray]
+    with_k: bool = True
+    without_k: bool = False
+
+
+def ours(data: Any, k: int | None, **options: Any) -> np.ndarray:
+    import graphcluster as gc
+
+    return gc.cluster(data, n_clusters=k, **options).labels
+
+
+def estimator(
+    path: str, points: np.ndarray, k: int | None, k_name: str = "n_clusters", **options: Any
+) -> np.ndarray:
+    """Run the scikit-learn style class at the dotted `path`."""
+    module, _, name = path.rpartition(".")
+    if k is not None:
+        options[k_name] = k
+    return getattr(importlib.import_module(module), name)(**options).fit_predict(points)
+
+
+def to_igraph(adjacency: Any) -> Any:
+    import igraph
+    from scipy.sparse import triu
+
+    upper = triu(adjacency, format="coo")
+    edges = np.column_stack([upper.row, upper.col])
+    return igraph.Graph(adjacency.shape[0], edges, edge_attrs={"weight": upper.data.tolist()})
+
+
+def leiden_on_igraph(graph: Any, iterations: int = 2) -> np.ndarray:
+    random.seed(0)  # igraph draws from Python's generator
+    found = graph.community_leiden("modularity", weights="weight", n_iterations=iterations)
+    return np.array(found.membership)
+
+
+def louvain_on_networkx(graph: Any) -> np.ndarray:
+    """The graph's nodes must be 0 to n - 1."""
+    import networkx as nx
+
+    labels = np.empty(len(graph), int)
+    for label, nodes in enumerate(nx.community.louvain_communities(graph, seed=0)):
+        labels[list(nodes)] = label
+    return labels
+
+
+def _leiden(adjacency: Any, k: None) -> np.ndarray:
+    return leiden_on_igraph(to_igraph(adjacency), iterations=-1)
+
+
+def _louvain(adjacency: Any, k: None) -> np.ndarray:
+    import networkx as nx
+
+    return louvain_on_networkx(nx.from_scipy_sparse_array(adjacency))
+
+
+def _infomap(adjacency: Any, k: None) -> np.ndarray:
+    random.seed(0)
+    return np.array(to_igraph(adjacency).community_infomap(edge_weights="weight").membership)
+
+
+def _paris(adjacency: Any, k: int) -> np.ndarray:
+    from scipy.sparse import csr_matrix
+    from sknetwork.hierarchy import Paris, cut_straight
+
+    return cut_straight(Paris().fit_predict(csr_matrix(adjacency)), n_clusters=k)
+
+
+def _recursive_metis(adjacency: Any, k: int) -> np.ndarray:
+    import pymetis
+
+    graph = pymetis.CSRAdjacency(
+        adjacency.indptr.astype(np.int64), adjacency.indices.astype(np.int64)
+    )
+    weights = np.ceil(adjacency.data * (1000 / adjacency.data.max())).astype(np.int64)
+    return np.array(pymetis.part_graph(k, graph, eweights=weights, recursive=True)[1])
+
+
+def _own_methods(strategies: Iterable[str], **options: Any) -> dict[str, Method]:
+    fits = {OURS: partial(ours, **options)}
+    fits |= {name: partial(ours, merge=name, **options) for name in strategies}
+    return {name: Method(fit, without_k=True) for name, fit in fits.items()}
+
+
+def _needing_k(path: str, **options: Any) -> Method:
+    return Method(partial(estimator, path, **options))
+
+
+def _choosing_k(fit: Callable[[Any, None], np.ndarray]) -> Method:
+    return Method(fit, with_k=False, without_k=True)
+
+
+POINT_METHODS = _own_methods(STRATEGIES) | {
+    "lumbermark": _needing_k("lumbermark.Lumbermark"),
+    "genie": _needing_k("genieclust.Genie"),
+    "pychameleon": _needing_k("pychameleon.Chameleon"),
+    "spectral": _needing_k(
+        "sklearn.cluster.SpectralClustering", affinity="nearest_neighbors", random_state=0
+    ),
+    "ward": _needing_k("sklearn.cluster.AgglomerativeClustering"),
+    "gaussian-mixture": _needing_k(
+        "sklearn.mixture.GaussianMixture", k_name="n_components", random_state=0
+    ),
+    "k-means": _needing_k("sklearn.cluster.KMeans", n_init=10, random_state=0),
+    "hdbscan": _choosing_k(partial(estimator, "sklearn.cluster.HDBSCAN", min_cluster_size=15)),
+    "plscan": _choosing_k(partial(estimator, "fast_hdbscan.PLSCAN")),
+    "evoc": _choosing_k(partial(estimator, "evoc.EVoC")),
+}
+
+GRAPH_METHODS = _own_methods(
+    (name for name in STRATEGIES if name != "nearest-pairs"), metric="adjacency"
+) | {
+    "paris": Method(_paris),
+    "metis": Method(_recursive_metis),
+    "leiden": _choosing_k(_leiden),
+    "louvain": _choosing_k(_louvain),
+    "infomap": _choosing_k(_infomap),
+}

@@ -1,0 +1,114 @@
+"""Seeded inputs of any size, with their reference labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from benchmarks import generated
+from benchmarks.generated_graphs import planted, shuffled
+from benchmarks.scoring import cluster_count
+from benchmarks.shapes import Labelled, blob, label, sphere
+
+
+@dataclass(frozen=True)
+class Input:
+    title: str
+    data: Any
+    reference: np.ndarray
+
+    @property
+    def k(self) -> int:
+        return cluster_count(self.reference)
+
+
+def gaussians(n: int, columns: int = 2) -> Input:
+    recipe = partial(generated.gaussians, sizes=[n // 20] * 20, gap=8, dimensions=columns)
+    return _drawn("Gaussian", recipe)
+
+
+def unequal(n: int, columns: int = 2) -> Input:
+    """Ten groups whose sizes span a factor of 50, and whose spreads a factor of 3."""
+    shares = np.geomspace(50, 1, 10)
+    sizes = np.diff(np.round(n * shares.cumsum() / shares.sum()), prepend=0).astype(int).tolist()
+    recipe = partial(generated.gaussians, sizes=sizes, gap=11, spreads=(1.5, 1, 0.5))
+    return _drawn("unequal", partial(recipe, dimensions=columns))
+
+
+def non_convex(n: int, columns: int = 2) -> Input:
+    """A ring, arcs, a wave, a bar and discs; with more columns, on a noisy tilted plane."""
+
+    def shapes(rng: np.random.Generator) -> Labelled:
+        points, labels = generated.mixed_shapes(rng, scale=n / 5000)
+        rows = rng.choice(len(points), n, replace=False)
+        return points[rows], labels[rows]
+
+    tilted = partial(generated.embedded, recipe=shapes, dimensions=columns, spread=0.05)
+    return _drawn("non-convex", shapes if columns == 2 else tilted)
+
+
+def thin_spirals(n: int) -> Input:
+    recipe = partial(generated.spirals, arms=3, n=n // 3, turns=4, spread=0.01)
+    return _drawn("thin spirals", recipe)
+
+
+def far_group(n: int) -> Input:
+    """The last group has 200 points."""
+
+    def recipe(rng: np.random.Generator) -> Labelled:
+        large = [blob(rng, (n - 200) // 4, (12 * i, 0)) for i in range(4)]
+        return label([*large, blob(rng, 200, (18, 40))])
+
+    return _drawn("a far group of 200", recipe)
+
+
+def embeddings(n: int, sizes: str) -> Input:
+    """Unit vectors in float32 around 20 directions, in "equal" or "unequal" numbers."""
+    rng = np.random.default_rng(0)
+    shares = np.geomspace(1, 1 if sizes == "equal" else 30, 20)
+    groups = rng.choice(20, n, p=shares / shares.sum())
+    vectors = sphere(rng, 20, 128)[groups] + 0.7 * sphere(rng, n, 128)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return Input(f"{n:,} × 128, {sizes} groups", vectors.astype(np.float32), groups + 1)
+
+
+def documents(n: int) -> Input:
+    """TF-IDF of 80-word texts: half common words, half from one of 20 topics."""
+    rng = np.random.default_rng(0)
+    topics = rng.integers(20, size=n)
+    vocabulary = np.where(rng.random((n, 80)) < 0.5, topics[:, None] + 1, 0)
+    words = 2000 * vocabulary + (2000 ** rng.random((n, 80))).astype(int)
+    cells = np.arange(n).repeat(80), words.ravel()
+    counts = csr_array((np.ones(words.size), cells), shape=(n, 42_000))
+    return Input(f"{n:,} × 42,000, TF-IDF", TfidfTransformer().fit_transform(counts), topics + 1)
+
+
+def planted_graph(nodes: int, hubs: bool = False) -> Input:
+    """50 groups, ten edges a node, 30% of them stray. With `hubs`, groups are unequal too."""
+    shares = np.geomspace(1, 20 if hubs else 1, 50)
+    sizes = np.ceil(nodes * shares / shares.sum()).astype(int).tolist()
+    recipe = partial(planted, sizes=sizes, degree=20, mixing=0.3, hubs=hubs)
+    adjacency, labels = shuffled(np.random.default_rng(0), recipe)
+    kind = "hubs and unequal groups" if hubs else "equal groups"
+    return Input(f"{len(labels):,} nodes, {adjacency.nnz // 2:,} edges, {kind}", adjacency, labels)
+
+
+def write_csv(points: np.ndarray, folder: Path) -> Path:
+    path = folder / "points.csv"
+    np.savetxt(path, points, fmt="%.6f", delimiter=",", header="x,y", comments="")
+    return path
+
+
+def _drawn(kind: str, recipe: Callable[[np.random.Generator], Labelled]) -> Input:
+    rng = np.random.default_rng(0)
+    points, labels = recipe(rng)
+    order = rng.permutation(len(points))
+    return Input(f"{len(points):,} × {points.shape[1]}, {kind}", points[order], labels[order])
+
+
+POINT_KINDS = (gaussians, non_convex, unequal)

@@ -1,0 +1,92 @@
+"""The estimator and the command line, and the cost of starting."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import triu
+
+from benchmarks.markdown import Row
+from benchmarks.methods import estimator
+from benchmarks.speed import inputs
+from benchmarks.speed.fits import TREE_PEERS, race_points
+from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, run_python, time_once
+
+_COMMAND = "import sys; from graphcluster.cli import main; sys.exit(main())"
+_POINTS_SCRIPT = """
+import sys, lumbermark, pandas
+source, k, output = sys.argv[1:]
+table = pandas.read_csv(source)
+table["cluster"] = lumbermark.Lumbermark(int(k)).fit_predict(table.to_numpy())
+table.to_csv(output, index=False)
+"""
+_GRAPH_SCRIPT = """
+import sys, igraph, pandas
+source, output = sys.argv[1:]
+graph = igraph.Graph.Read_Ncol(source, directed=False)
+labels = graph.community_leiden("modularity").membership
+pandas.DataFrame({"node": graph.vs["name"], "cluster": labels}).to_csv(output, index=False)
+"""
+
+run_command = partial(run_python, "-c", _COMMAND)
+
+
+def chameleon_estimator(settings: Settings) -> Iterator[Row]:
+    """Chameleon.fit_predict, k given"""
+    for n in (100_000, 1_000_000):
+        points = inputs.gaussians(settings.rows(n))
+        yield race_points(points, TREE_PEERS, 2, partial(estimator, "graphcluster.Chameleon"))
+
+
+def command(settings: Settings) -> Iterator[Row]:
+    """Whole command-line runs, from file to CSV, against short scripts around the peers"""
+    output = settings.folder / "clusters.csv"
+    for n in (10_000, 1_000_000):
+        points = inputs.gaussians(settings.rows(n))
+        source = inputs.write_csv(points.data, settings.folder)
+        own = partial(run_command, "points", source, "-k", points.k, "-o", output)
+        script = partial(run_python, "-c", _POINTS_SCRIPT, source, points.k, output)
+        yield race(points.title, own, {"pandas and Lumbermark": script}, None)
+
+    graph = inputs.planted_graph(settings.rows(50_000))
+    source = settings.folder / "edges.txt"
+    np.savetxt(source, np.column_stack(triu(graph.data).nonzero()), fmt="%d")
+    own = partial(run_command, "graph", source, "-o", output)
+    script = partial(run_python, "-c", _GRAPH_SCRIPT, source, output)
+    yield race(graph.title, own, {"igraph's Leiden": script}, None)
+
+
+def startup(settings: Settings) -> Iterator[Row]:
+    """Start-up time as a multiple of `import sklearn.cluster`"""
+    yardstick = best_time(partial(run_python, "-c", "import sklearn.cluster")).seconds
+    for title, call, most in (
+        ("import graphcluster", partial(run_python, "-c", "import graphcluster"), 0.5),
+        ("a command on 10,000 rows", partial(run_command, *_small_job(settings)), 1.5),
+    ):
+        seconds = best_time(call, least_runs=3).seconds
+        yield limit(title, seconds / yardstick, most, f"{seconds:.2f} s against {yardstick:.2f} s")
+
+
+def first_run(settings: Settings) -> Iterator[Row]:
+    """Seconds that the first run ever spends compiling"""
+    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(settings.folder / "cache")}
+    job = partial(run_command, *_small_job(settings), env=empty_cache)
+    cold = time_once(job)
+    notice = "says so" if "compil" in cold.value.lower() else "gives **no** notice"
+    yield limit("a command on 10,000 rows", cold.seconds - best_time(job).seconds, 20, notice)
+
+
+def _small_job(settings: Settings) -> list[str | Path]:
+    points = inputs.non_convex(settings.rows(10_000))
+    source = inputs.write_csv(points.data, settings.folder)
+    return ["points", source, "-k", str(points.k), "-o", settings.folder / "clusters.csv"]
+
+
+CASES: dict[str, Case] = {
+    "estimator": chameleon_estimator,
+    "command": command,
+    "startup": startup,
+    "first-run": first_run,
+}
