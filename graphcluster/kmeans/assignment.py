@@ -21,6 +21,8 @@ class Assignment:
     sums. The labels are those of a full search.
     """
 
+    _peak_mass: np.ndarray
+
     def __init__(self, points: np.ndarray, centres: np.ndarray) -> None:
         self.points = points
         self.centres = centres.astype(points.dtype, order="C")
@@ -62,7 +64,7 @@ class Assignment:
         self._odometers = np.zeros(len(self.centres))
         self._totals = np.zeros((len(self.centres), self.points.shape[1] + 2))
         self._update()
-        self._peak_mass: np.ndarray = self._totals[:, _MASS].copy()
+        self._peak_mass = self._totals[:, _MASS].copy()
 
     def _update(self) -> None:
         for change in over_blocks(self._update_block, self.points):
