@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import triu
 
 from benchmarks.markdown import Row
@@ -13,8 +14,10 @@ from benchmarks.methods import estimator
 from benchmarks.speed import inputs
 from benchmarks.speed.fits import TREE_PEERS, race_points
 from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, run_python, time_once
+from graphcluster.files.contents import read_contents
+from graphcluster.files.tables import TableOptions, read_table
+from graphcluster.files.tables.features import read_features
 
-_COMMAND = "import sys; from graphcluster.cli import main; sys.exit(main())"
 _POINTS_SCRIPT = """
 import sys, lumbermark, pandas
 source, k, output = sys.argv[1:]
@@ -30,7 +33,7 @@ labels = graph.community_leiden("modularity").membership
 pandas.DataFrame({"node": graph.vs["name"], "cluster": labels}).to_csv(output, index=False)
 """
 
-run_command = partial(run_python, "-c", _COMMAND)
+run_command = partial(run_python, "-m", "graphcluster")
 
 
 def chameleon_estimator(settings: Settings) -> Iterator[Row]:
@@ -56,6 +59,17 @@ def command(settings: Settings) -> Iterator[Row]:
     own = partial(run_command, "graph", source, "-o", output)
     script = partial(run_python, "-c", _GRAPH_SCRIPT, source, output)
     yield race(graph.title, own, {"igraph's Leiden": script}, None)
+
+
+def csv(settings: Settings) -> Iterator[Row]:
+    """Reading a CSV file into points, detection of its layout included"""
+    points = inputs.gaussians(settings.rows(1_000_000))
+    source = inputs.write_csv(points.data, settings.folder)
+
+    def read() -> object:
+        return read_features(read_table(read_contents(source), TableOptions()), ["x", "y"])
+
+    yield race(points.title, read, {"pandas.read_csv": partial(pd.read_csv, source)}, None)
 
 
 def startup(settings: Settings) -> Iterator[Row]:
@@ -87,6 +101,7 @@ def _small_job(settings: Settings) -> list[str | Path]:
 CASES: dict[str, Case] = {
     "estimator": chameleon_estimator,
     "command": command,
+    "csv": csv,
     "startup": startup,
     "first-run": first_run,
 }
