@@ -1,11 +1,14 @@
 """Files are written whole or not at all."""
 
+import gzip
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TextIO, cast
 
 StrPath = str | os.PathLike[str]
 
@@ -30,6 +33,15 @@ def replacing(path: StrPath) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+@contextmanager
+def writing_text(path: StrPath) -> Iterator[TextIO]:
+    """Open a replacement for `path` as UTF-8 text, compressed if its name ends in .gz."""
+    with replacing(path) as draft:
+        opener = partial(gzip.open, compresslevel=3) if draft.suffix.lower() == ".gz" else open
+        with opener(draft, "wt", encoding="utf-8", errors="replace", newline="") as file:
+            yield cast(TextIO, file)
 
 
 def check_writable(path: StrPath) -> None:

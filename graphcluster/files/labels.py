@@ -1,0 +1,29 @@
+"""The table of results as CSV, in which no user's text can act as a spreadsheet formula."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TextIO
+
+_ROWS_PER_BLOCK = 50_000
+# A spreadsheet may split at semicolons or tabs whatever the delimiter was.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_FORMULA_MARKS = "=+-@＝＋－＠"
+_NEEDS_CARE = re.compile(rf'[",;\t\r\n{re.escape(_FORMULA_MARKS)}]')
+_HARMLESS = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?)?")
+
+
+def write_columns(file: TextIO, columns: Mapping[str, Sequence[str]], delimiter: str = ",") -> None:
+    file.write(delimiter.join(_safe(list(columns))) + "\n")
+    for start in range(0, max(map(len, columns.values())), _ROWS_PER_BLOCK):
+        block = [_safe(cells[start : start + _ROWS_PER_BLOCK]) for cells in columns.values()]
+        file.write("\n".join(map(delimiter.join, zip(*block, strict=True))) + "\n")
+
+
+def _safe(cells: Sequence[str]) -> Sequence[str]:
+    return list(map(_safe_cell, cells)) if _NEEDS_CARE.search("".join(cells)) else cells
+
+
+def _safe_cell(cell: str) -> str:
+    if cell.lstrip().startswith(tuple(_FORMULA_MARKS)) and not _HARMLESS.fullmatch(cell):
+        cell = "'" + cell
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell

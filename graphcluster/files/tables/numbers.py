@@ -1,0 +1,91 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12), $3, 40% and 7 kg."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+_MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "<na>", "#n/a"]
+)
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"} | dict.fromkeys("$€£¥₹"))
+_UNITS = (
+    "[kcmμn]?m[23]?|[kmμ]?g|[mμ]?l|m?s|min|h|ft|in|mi|lbs?|oz|km/h|m/s|mph|°[CF]?|k?Wh?|[kM]?Hz"
+    "|[kMG]B|kcal|px|years?|days?|USD|EUR|GBP|CHF"
+)
+_UNIT = re.compile(rf"(?<=\d)\s?({_UNITS})$")
+_UNIT_HEADING = re.compile(rf"[(\[].*[)\]]|-|%|[$€£]|units?|{_UNITS}")
+_PATTERNS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{group} ']\d{{3}})+|(?:,\d\d)+,\d{{3}}))"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in [(".", ","), (",", ".")]
+}
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def is_unit(cell: str) -> bool:
+    """Whether a cell could stand in a row of units below the header."""
+    return bool(_UNIT_HEADING.fullmatch(unicodedata.normalize("NFKC", cell)))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_marks(_undress(cell)[0]))
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of most cells that can be read in only one way, if there are any."""
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        if ("." in cell or "," in cell) and len(marks := _marks(_undress(cell)[0])) == 1:
+            votes[marks] += 1
+            if votes[marks] == 100:
+                break
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def parse_numbers(cells: Iterable[str], mark: str | None) -> np.ndarray:
+    """Each cell's value, or NaN. With no decimal mark given, no cell may depend on it."""
+    values = []
+    column_unit = ""
+    for cell in cells:
+        digits, unit = _undress(cell)
+        if not _PATTERNS[mark or "."].fullmatch(digits):
+            values.append(np.nan)
+            continue
+        if mark is None and ("," in digits or "." in digits):
+            raise ValueError(
+                f"{cell!r} could hold a decimal mark or a thousands separator: "
+                "say which with --decimal point or --decimal comma"
+            )
+        value = float(digits.translate(_TO_PLAIN[mark or "."]))
+        column_unit = column_unit or unit
+        if unit not in ("", column_unit):
+            value = np.nan  # 2 km among metres is not 2.
+        values.append(value / 100 if unit == "%" else value)
+    return np.array(values, dtype=np.float64)
+
+
+def _marks(digits: str) -> str:
+    return "".join(mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(digits))
+
+
+def _undress(cell: str) -> tuple[str, str]:
+    """Split a cell into its digits, with any sign in front, and its unit."""
+    text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
+    unit = ""
+    if text.endswith("%"):
+        text, unit = text[:-1].rstrip(), "%"
+    elif not text[-2:].isdigit() and (match := _UNIT.search(text)):
+        text, unit = text[: match.start()], match[1]
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1].strip()
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
+    return text, unit

@@ -1,0 +1,112 @@
+"""Which columns are clustered, and which are scaled."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, load_iris, load_wine
+
+from graphcluster.files.contents import Contents
+from graphcluster.files.tables import TableOptions, read_table
+from graphcluster.files.tables.roles import assign_roles
+from graphcluster.files.tables.scaling import choose_scaling
+
+N = 90
+rng = np.random.default_rng(0)
+A, B = rng.normal(size=(2, N)).round(3)
+GROUPED = np.repeat([25_000, 55_000, 90_000], N // 3) + rng.choice(5000, N, replace=False)
+
+
+def table_of(columns, header=True):
+    text = pd.DataFrame(columns).to_csv(index=False, header=header)
+    return read_table(Contents(text.encode(), ".csv"), TableOptions())
+
+
+IDS = {
+    "from one": np.arange(1, N + 1),
+    "shuffled": rng.permutation(N) + 1000,
+    "with gaps": np.cumsum(rng.integers(1, 500, N)),
+    "random": rng.choice(900_000, N, replace=False) + 100_000,
+    "bar codes": 4_000_000_000_000 + GROUPED * 1000,
+    "padded": [f"{number:04}" for number in rng.integers(0, 50, N)],
+}
+
+
+@pytest.mark.parametrize("kind", IDS)
+@pytest.mark.parametrize("header", [True, False])
+def test_an_id_is_known_by_its_values(kind, header):
+    table = table_of({"kunde": IDS[kind], "a": A, "b": B}, header)
+    assert assign_roles(table).features == table.names[1:]
+
+
+@pytest.mark.parametrize(
+    "name", ["ID", "CustomerID", "store_id", "zip code", "target", "cluster", "Start date"]
+)
+def test_an_id_or_label_is_known_by_its_name(name):
+    table = table_of({"a": A, name: rng.integers(1, 9, N), "b": B})
+    assert assign_roles(table).features == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("einkommen", GROUPED),
+        ("income", IDS["random"]),
+        ("x", np.arange(N)),
+        ("number of rooms", rng.integers(1, 9, N)),
+        ("acid", rng.integers(1, 9, N)),
+        ("index", A),
+    ],
+)
+def test_measurements_are_not_taken_for_ids(name, values):
+    assert assign_roles(table_of({name: values, "a": A, "b": B})).features == [name, "a", "b"]
+
+
+def test_the_only_numeric_column_is_clustered():
+    assert assign_roles(table_of({"a": range(20)})).features == ["a"]
+
+
+def test_the_user_overrides():
+    table = table_of({"id": range(N), "a": A, "b": B, "c": A + B})
+    assert assign_roles(table, columns=["ID, c"]).features == ["id", "c"]
+    assert assign_roles(table, columns=["2-3"]).carried == {"id": "id", "c": "ignored"}
+    assert assign_roles(table, ignore=["a", "4"]).features == ["b"]
+    assert assign_roles(table, id="b").features == ["a", "c"]
+    with pytest.raises(ValueError, match="no column 'd'.*id, a, b, c"):
+        assign_roles(table, columns=["d"])
+
+
+def divisors(columns):
+    frame = pd.DataFrame(columns)
+    scaling = choose_scaling(frame.to_numpy(float), list(map(str, frame)), "auto")
+    return scaling and scaling.divisors
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"x": 30 * A, "y": B},
+        {0: 10 * A, 1: B},
+        {"Latitude": A / 1000, "Longitude": B},
+        {"a": A, "b": B, "constant": np.full(N, 0.1)},
+        {"width": np.r_[A[1:], 1e6], "depth": B},
+        load_digits().data,
+        load_digits(as_frame=True).data,
+        load_iris(as_frame=True).data,
+    ],
+)
+def test_columns_in_one_unit_are_left_alone(columns):
+    assert divisors(columns) is None
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"age": 10 * A, "income": GROUPED}, {"x": A, "y": GROUPED}, load_wine().data],
+)
+def test_columns_in_different_units_end_up_equally_wide(columns):
+    spreads = pd.DataFrame(columns).std() / divisors(columns)
+    assert spreads.between(0.9, 1.2).all()
+
+
+def test_map_coordinates_keep_their_proportions_beside_other_columns():
+    latitude, longitude, income = divisors({"lat": A, "lon": 8 * B, "income": GROUPED})
+    assert latitude == longitude < income
