@@ -1,1 +1,48 @@
 """Chameleon clustering for points and graphs."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from graphcluster import strategies
+from graphcluster.api import cluster, knn_graph, merge, partition
+from graphcluster.result import Result
+
+if TYPE_CHECKING:
+    from graphcluster.estimators.chameleon import Chameleon, MChameleon
+    from graphcluster.estimators.kmeans import KMeans
+    from graphcluster.files.graphs import read_graph
+    from graphcluster.files.saved import load
+
+__version__ = "0.1.0"
+__all__ = [
+    "Chameleon",
+    "KMeans",
+    "MChameleon",
+    "Result",
+    "cluster",
+    "knn_graph",
+    "load",
+    "merge",
+    "partition",
+    "read_graph",
+    "strategies",
+]
+
+# These import scikit-learn or NetworkX, which take longer to load than most fits take to run.
+_LAZY = {
+    "Chameleon": "estimators.chameleon",
+    "MChameleon": "estimators.chameleon",
+    "KMeans": "estimators.kmeans",
+    "read_graph": "files.graphs",
+    "load": "files.saved",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'graphcluster' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"graphcluster.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY})

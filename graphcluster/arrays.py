@@ -1,0 +1,45 @@
+"""Array types and small operations on label arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Matrix = Any  # a 2-D NumPy array or a SciPy CSR array
+
+
+def is_sparse(data: Any) -> bool:
+    """Whether `data` is a SciPy sparse matrix, without importing SciPy."""
+    return hasattr(data, "tocsr")
+
+
+def compact(labels: Ints) -> Ints:
+    """Renumber non-negative labels as 0, 1, ... in the same order."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def group_by(labels: Ints) -> tuple[Ints, Ints]:
+    """Positions sorted by label, and where each label's run starts and ends among them."""
+    return np.argsort(labels, kind="stable"), np.concatenate(([0], np.cumsum(np.bincount(labels))))
+
+
+def members(labels: Ints) -> list[Ints]:
+    """The positions that hold each label."""
+    order, starts = group_by(labels)
+    return [order[start:end] for start, end in zip(starts[:-1], starts[1:], strict=True)]
+
+
+def inverse(order: Ints) -> Ints:
+    """The permutation that undoes `order`."""
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    return rank
+
+
+def without_rounding_noise(values: Floats) -> Floats:
+    """Keep 22 significant bits, so that units and summation order cannot break a tie."""
+    bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
+    return ((bits + (1 << 30)) & -(1 << 31)).view(np.float64)

@@ -1,0 +1,1 @@
+"""Shrinking large inputs before they are partitioned."""

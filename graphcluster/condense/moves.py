@@ -1,0 +1,90 @@
+"""Modularity-guided node moves, and condensing a given graph with them."""
+
+import numpy as np
+
+from graphcluster import progress
+from graphcluster.arrays import Floats, Ints, compact
+from graphcluster.graph.csr import Graph
+from graphcluster.runtime import kernel
+
+_CONDENSE_SWEEPS = 3
+
+
+def tight_groups(graph: Graph, target: int) -> Ints:
+    """Group the nodes, level by level, into about `target` small and tightly knit groups."""
+    groups, sizes, degrees = np.arange(graph.n_nodes), np.ones(graph.n_nodes), graph.degrees
+    max_size = 2 * graph.n_nodes / target
+    while len(sizes) > target:
+        labels = np.arange(len(sizes))
+        move_nodes(graph, labels, _CONDENSE_SWEEPS, degrees, sizes, max_size)
+        labels = compact(labels)
+        if labels.max() > 0.9 * len(labels):
+            break
+        groups, graph = labels[groups], graph.contract(labels)
+        sizes, degrees = np.bincount(labels, sizes), np.bincount(labels, degrees)
+    return groups
+
+
+def move_nodes(
+    graph: Graph,
+    labels: Ints,
+    sweeps: int,
+    degrees: Floats,
+    sizes: Floats,
+    max_size: float,
+    keep_groups: bool = False,
+) -> None:
+    """Move each node, in place, to the neighbouring group where it adds most to modularity."""
+    shares = degrees / (degrees.sum() or 1)
+    volumes, group_sizes = np.bincount(labels, shares), np.bincount(labels, sizes)
+    for sweep in range(sweeps):
+        moved = _sweep(
+            graph.indptr, graph.indices, graph.weights, degrees, shares, sizes,
+            labels, volumes, group_sizes, float(max_size), keep_groups,
+        )  # fmt: skip
+        progress.report((sweep + 1) / sweeps)
+        if moved <= len(labels) // 1000:
+            break
+
+
+@kernel
+def _sweep(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    degrees: Floats,
+    shares: Floats,
+    sizes: Floats,
+    labels: Ints,
+    volumes: Floats,
+    group_sizes: Floats,
+    max_size: float,
+    keep_groups: bool,
+) -> int:
+    links = np.zeros(len(volumes), np.float64)
+    touched = np.empty(len(volumes), np.int64)
+    moved = 0
+    for node in range(len(labels)):
+        old, n_touched = labels[node], 0
+        if keep_groups and group_sizes[old] == sizes[node]:
+            continue
+        for edge in range(indptr[node], indptr[node + 1]):
+            group = labels[indices[edge]]
+            if links[group] == 0:
+                touched[n_touched] = group
+                n_touched += 1
+            links[group] += weights[edge]
+        volumes[old] -= shares[node]
+        group_sizes[old] -= sizes[node]
+        margin = 1e-9 * degrees[node]  # rounding must not decide a tie
+        best, best_gain = old, links[old] - degrees[node] * volumes[old] + margin
+        for group in touched[:n_touched]:
+            gain = links[group] - degrees[node] * volumes[group]
+            links[group] = 0
+            if gain > best_gain and group_sizes[group] + sizes[node] <= max_size:
+                best, best_gain = group, gain + margin
+        volumes[best] += shares[node]
+        group_sizes[best] += sizes[node]
+        labels[node] = best
+        moved += best != old
+    return moved

@@ -1,0 +1,115 @@
+"""Condensing many rows into a few thousand weighted points."""
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, Matrix, group_by
+from graphcluster.inputs.ordering import distinct_rows
+from graphcluster.inputs.space import Space, block_rows
+from graphcluster.neighbors.search import Index, nearest_others, suits_tree
+from graphcluster.runtime import map_blocks
+
+CONDENSE_FROM = 20_000
+_SITES_PER_CLUSTER = 60
+_MISMATCH = 12  # how far a cell's radius may be from the distances between the sites around it
+_EXTRA_SITES = 24  # enough for a small group to have all its neighbours inside it
+
+
+def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
+    """How many sites to condense rows of this shape into, or None to keep them all."""
+    n_rows, n_columns = shape
+    if suits_tree(n_columns, False):
+        budget = int(np.clip(n_rows // 25, 5_000, 100_000))
+    else:  # every row is compared with every site
+        budget = int(np.clip(n_rows // 25, 6_000, 10_000))
+    while budget < _SITES_PER_CLUSTER * n_clusters:
+        budget *= 2
+    return budget if n_rows > max(CONDENSE_FROM, 2 * budget) else None
+
+
+def condense_points(rows: Matrix, space: Space, budget: int) -> tuple[Floats, Ints, Floats]:
+    """Sites in lexicographic order, and each row's nearest site and its distance from it.
+
+    Sites are an even sample of the rows, so they lie on thin shapes as the rows do. Where the
+    sample is too coarse for the rows around it, as for a small far group, more are drawn.
+    """
+    keys = sampling_keys(rows, space)
+    sites = _distinct(space.embed(rows[even_sample(keys, budget)]))
+    of_row, distances = nearest_sites(rows, space, sites)
+
+    unresolved = _unresolved_rows(sites, of_row, distances, space.manhattan)
+    if len(unresolved):
+        unresolved = unresolved[np.argsort(keys[unresolved])]
+        picks = unresolved[_spread_over_cells(of_row[unresolved], budget // 2)]
+        sites, of_row, distances = _add_sites(rows, space, sites, of_row, distances, picks)
+    return sites, of_row, distances
+
+
+def sampling_keys(rows: Matrix, space: Space) -> Floats:
+    """Positions along a fixed skew line: their order ignores row order, units and offset."""
+    direction = np.random.default_rng(0).normal(size=space.embed(rows[:1]).shape[1])
+    keys = np.empty(len(rows))
+
+    def project(span: slice) -> None:
+        np.einsum("ij,j->i", space.embed(rows[span]), direction, out=keys[span])
+
+    map_blocks(project, len(rows), 8 * block_rows(rows))
+    return keys
+
+
+def even_sample(keys: Floats, count: int) -> Ints:
+    return np.argsort(keys)[((np.arange(count) + 0.5) * len(keys) / count).astype(np.int64)]
+
+
+def nearest_sites(rows: Matrix, space: Space, sites: Floats) -> tuple[Ints, Floats]:
+    index = Index(sites, space.manhattan)
+    of_row, distances = np.empty(len(rows), np.int64), np.empty(len(rows))
+
+    def assign(span: slice) -> None:
+        found = index.nearest(space.embed(rows[span]), 1)
+        of_row[span], distances[span] = found.indices[:, 0], found.distances[:, 0]
+
+    map_blocks(assign, len(rows), block_rows(rows))
+    return of_row, distances
+
+
+def _distinct(points: Floats) -> Floats:
+    return points[distinct_rows(points)[0]]
+
+
+def _unresolved_rows(sites: Floats, of_row: Ints, distances: Floats, manhattan: bool) -> Ints:
+    """Rows far from any site, and rows of cells that are tiny islands."""
+    if len(sites) <= 10:
+        return np.flatnonzero(distances > 0)
+    reach = nearest_others(sites, 10, manhattan).distances[:, -1]
+    masses = np.bincount(of_row)
+    radius = np.bincount(of_row, distances) / masses
+    # On a line, a cell's radius is in proportion to its mass; in more dimensions it is larger.
+    is_island = radius * _MISMATCH * 10 < reach * np.minimum(masses / masses.mean(), 1)
+    return np.flatnonzero(distances > np.where(is_island, 0, reach * _MISMATCH / 4)[of_row])
+
+
+def _spread_over_cells(cells: Ints, limit: int) -> Ints:
+    """Positions of up to `_EXTRA_SITES` evenly spaced rows from each cell, `limit` in all."""
+    order, starts = group_by(cells)
+    counts = np.diff(starts)
+    quotas = np.minimum(counts, _EXTRA_SITES)
+    quotas = np.ceil(quotas * min(1, limit / quotas.sum())).astype(np.int64)
+    cell = np.repeat(np.arange(len(counts)), quotas)
+    place = np.arange(len(cell)) - (np.cumsum(quotas) - quotas)[cell]
+    return order[starts[cell] + place * counts[cell] // quotas[cell]]
+
+
+def _add_sites(
+    rows: Matrix, space: Space, sites: Floats, of_row: Ints, distances: Floats, picks: Ints
+) -> tuple[Floats, Ints, Floats]:
+    extra = space.embed(rows[picks])
+    # By the triangle inequality, only these rows can be nearer to a new site than to their own.
+    gaps = nearest_sites(sites, Space("manhattan" if space.manhattan else "euclidean", 1), extra)[1]
+    affected = np.flatnonzero(distances >= (gaps * 0.499)[of_row])
+    sites = np.concatenate((sites, extra))
+    firsts, new_number = distinct_rows(sites)
+    sites, of_row = sites[firsts], new_number[of_row]
+    for start in range(0, len(affected), 2**20):
+        some = affected[start : start + 2**20]
+        of_row[some], distances[some] = nearest_sites(rows[some], space, sites)
+    return sites, of_row, distances

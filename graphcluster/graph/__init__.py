@@ -1,0 +1,1 @@
+"""The CSR graph that every stage works on."""

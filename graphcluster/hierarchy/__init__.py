@@ -1,0 +1,1 @@
+"""The tree of merges, and cutting it into clusters."""

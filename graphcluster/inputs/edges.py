@@ -1,0 +1,91 @@
+"""Checked edge arrays from a NetworkX graph or a square matrix."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.inputs.source import Source, find_cell
+
+
+class Edges(NamedTuple):
+    """Arcs between row numbers. The weights of all arcs between two rows add up."""
+
+    tails: Ints
+    heads: Ints
+    weights: Floats
+
+
+def read_edges(source: Source) -> Edges:
+    """The arcs of a graph or an adjacency matrix, less self-loops and those of weight 0."""
+    if source.network is None:
+        tails, heads, weights = matrix_entries(source.matrix, "weight", source.ids)
+        weights = weights / 2  # a symmetric matrix lists every edge twice
+        keep = tails != heads
+    else:
+        tails, heads, weights = _network_arcs(source.network, source.ids, source.weight)
+        keep = tails != heads if source.network.is_directed() else tails < heads
+    keep &= weights > 0
+    return Edges(tails[keep], heads[keep], weights[keep])
+
+
+def matrix_entries(matrix: Matrix, kind: str, ids: Sequence[Any]) -> Edges:
+    """The stored entries of a sparse matrix, or the non-zero ones of a dense one."""
+    check_matrix(matrix, kind, ids)
+    if is_sparse(matrix):
+        tails = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+        return Edges(tails, matrix.indices.astype(np.int64), matrix.data)
+    tails, heads = np.nonzero(matrix)
+    return Edges(tails, heads, matrix[tails, heads].astype(np.float64))
+
+
+def check_matrix(matrix: Matrix, kind: str, ids: Sequence[Any]) -> None:
+    values = matrix.data if is_sparse(matrix) else matrix
+    if not (values.min(initial=0) >= 0 and np.isfinite(values.max(initial=0))):
+        row, column, value = find_cell(matrix, lambda x: ~np.isfinite(x) | (x < 0))
+        raise _bad_edge(ids[row], ids[column], kind, value)
+
+
+def _network_arcs(network: Any, ids: Sequence[Any], weight: str | None) -> Edges:
+    """Walks the adjacency dictionaries with C-level iterators: twice the speed of `G.edges`."""
+    number = dict(zip(ids, range(len(ids)), strict=True))
+    adjacency = dict(network.adjacency())
+    rows = [adjacency[node] for node in ids]
+    tails = np.repeat(np.arange(len(ids)), [len(row) for row in rows])
+    heads = np.fromiter(map(number.__getitem__, chain.from_iterable(rows)), np.int64, len(tails))
+    attributes: Any = chain.from_iterable(row.values() for row in rows)
+    if network.is_multigraph():
+        bundles = list(attributes)
+        repeats = [len(bundle) for bundle in bundles]
+        tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
+        attributes = chain.from_iterable(bundle.values() for bundle in bundles)
+    values = [attribute.get(weight, 1) for attribute in attributes]
+
+    if set(map(type, values)) <= {int, float, np.float64, np.int64}:
+        weights = np.array(values, dtype=np.float64)
+    else:
+        weights = np.array([_as_weight(value) for value in values], dtype=np.float64)
+    wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(wrong):
+        raise _bad_edge(ids[tails[wrong[0]]], ids[heads[wrong[0]]], "weight", values[wrong[0]])
+    return Edges(tails, heads, weights)
+
+
+def _as_weight(value: Any) -> float:
+    """The value as a float, NaN if it is no number, and 1 if it is missing."""
+    try:
+        return (
+            1.0 if value is None else math.nan if isinstance(value, str | bytes) else float(value)
+        )
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _bad_edge(tail: Any, head: Any, kind: str, value: Any) -> ValueError:
+    return ValueError(
+        f"edge ({tail!r}, {head!r}) has {kind} {value!r}: "
+        f"{kind}s must be finite numbers, and not negative"
+    )

@@ -1,0 +1,134 @@
+"""The caller's data, with the ids and column names that results report in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphcluster.arrays import Matrix, is_sparse
+
+MATRIX_METRICS = ("precomputed", "adjacency")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Exactly one of `points`, `matrix` and `network` is set. None of them is ever changed."""
+
+    ids: Sequence[Any]
+    points: Matrix | None = None
+    columns: Sequence[Any] | None = None
+    matrix: Matrix | None = None  # distances or similarities between the rows
+    network: Any = None
+    weight: str | None = "weight"
+
+    @classmethod
+    def of(cls, data: Any, metric: str, weight: str | None = "weight") -> Source:
+        if hasattr(data, "adjacency") and hasattr(data, "is_multigraph"):
+            if len(data) == 0:
+                raise ValueError("the graph has 0 nodes, so there is nothing to cluster")
+            return cls(list(data), network=data, weight=weight)
+        table = as_matrix(data)
+        is_frame = hasattr(data, "columns") and hasattr(data, "index")
+        ids = data.index if is_frame else range(table.shape[0])
+        if metric not in MATRIX_METRICS:
+            return cls(ids, points=table, columns=column_names(data))
+        if table.shape[0] != table.shape[1]:
+            raise ValueError(f"metric={metric!r} needs a square matrix, got shape {table.shape}")
+        return cls(ids, matrix=table)
+
+    @property
+    def data(self) -> Any:
+        return next(x for x in (self.points, self.matrix, self.network) if x is not None)
+
+
+def column_names(data: Any) -> list[Any] | None:
+    return list(data.columns) if hasattr(data, "columns") else None
+
+
+def as_matrix(data: Any) -> Matrix:
+    """A numeric 2-D array, without a copy where possible, or a CSR array of floats."""
+    if isinstance(data, str | bytes | os.PathLike):
+        raise ValueError(
+            f"data={data!r} is not data: pass an array, a DataFrame, a sparse matrix or a "
+            "NetworkX graph (graphcluster.read_graph reads graph files)"
+        )
+    if is_sparse(data):
+        table = data
+    else:
+        try:
+            table = np.asarray(data.astype(float).filled(np.nan) if _is_masked(data) else data)
+        except ValueError as error:
+            raise ValueError("data must have the same number of values in every row") from error
+    if table.ndim and table.shape[0] == 0:
+        raise ValueError("data has 0 rows, so there is nothing to cluster")
+    if table.ndim != 2:
+        hint = "; for one column, use reshape(-1, 1)" if table.ndim == 1 else ""
+        raise ValueError(f"data must be 2-D, rows by columns, got shape {table.shape}{hint}")
+    if table.shape[1] == 0:
+        raise ValueError(f"data has {table.shape[0]} rows but 0 columns")
+    if table.dtype.kind in "cmM":
+        raise ValueError(f"data must hold real numbers, got {table.dtype}")
+    if is_sparse(table):
+        from scipy.sparse import csr_array
+
+        table = csr_array(table, dtype=np.float64, copy=True)
+        table.sum_duplicates()
+    elif table.dtype.kind not in "biuf":
+        table = _to_numbers(table, column_names(data))
+    return table
+
+
+def _is_masked(data: Any) -> bool:
+    return isinstance(data, np.ndarray) and hasattr(data, "filled")
+
+
+def _to_numbers(table: np.ndarray, columns: Sequence[Any] | None) -> np.ndarray:
+    try:
+        return table.astype(np.float64)
+    except (TypeError, ValueError):
+        for (row, column), value in np.ndenumerate(table.astype(object)):
+            try:
+                float(value)
+            except (TypeError, ValueError):
+                place = describe_cell(row, column, columns)
+                raise ValueError(f"{place} holds {value!r}, which is not a number") from None
+        raise
+
+
+def describe_cell(row: int, column: int, columns: Sequence[Any] | None = None) -> str:
+    return f"row {row}, column {column if columns is None else repr(columns[column])}"
+
+
+def find_cell(table: Matrix, is_wrong: Any) -> tuple[int, int, float]:
+    """The row, column and value of the first stored entry for which `is_wrong` holds."""
+    if is_sparse(table):
+        entry = np.flatnonzero(is_wrong(table.data))[0]
+        row = np.searchsorted(table.indptr, entry, side="right") - 1
+        return int(row), int(table.indices[entry]), float(table.data[entry])
+    row, column = np.unravel_index(np.argmax(is_wrong(table)), table.shape)
+    return int(row), int(column), float(table[row, column])
+
+
+def as_new_rows(data: Any, fitted: Source) -> Matrix:
+    """Rows to predict, with the columns and storage of the `fitted` points."""
+    assert fitted.points is not None
+    names, known = column_names(data), fitted.columns
+    if names is not None and known is not None and names != list(known):
+        if missing := [name for name in known if name not in names]:
+            raise ValueError(f"the new rows lack the fitted column {missing[0]!r}")
+        data = data[list(known)]
+    rows = as_matrix(data)
+    if rows.shape[1] != fitted.points.shape[1]:
+        raise ValueError(
+            f"the new rows have {rows.shape[1]} columns, "
+            f"but the fitted rows have {fitted.points.shape[1]}"
+        )
+    if is_sparse(fitted.points):
+        from scipy.sparse import csr_array
+
+        return csr_array(rows, dtype=np.float64)
+    return rows.toarray() if is_sparse(rows) else rows

@@ -1,0 +1,35 @@
+"""Exact M-Chameleon: the pipeline with one sub-cluster for each point."""
+
+from typing import Any, Literal
+
+from graphcluster.api import cluster
+from graphcluster.inputs.source import Source
+from graphcluster.result import Result
+from graphcluster.strategies.structural import MAX_SUBCLUSTERS, StructuralEquivalence
+
+MAX_POINTS = MAX_SUBCLUSTERS
+
+
+def mchameleon(
+    points: Any,
+    n_clusters: int | None = None,
+    stop: Literal["max", "first-drop"] = "max",
+    n_jobs: int | None = None,
+) -> Result:
+    """Cluster z-scored points by structural equivalence on their complete graph.
+
+    The result's `modularity` is Q on that complete graph. Memory is quadratic and time cubic in
+    the number of points, which may be `MAX_POINTS` at most.
+    """
+    source = Source.of(points, "euclidean")
+    if source.points is None:
+        raise ValueError("M-Chameleon needs points; for a graph, use merge='structural'")
+    if len(source.ids) > MAX_POINTS:
+        raise ValueError(
+            f"exact M-Chameleon takes {MAX_POINTS:,} points at most, as it holds every pair, "
+            f'but got {len(source.ids):,}: use cluster(data, merge="structural") instead'
+        )
+    strategy = StructuralEquivalence(stop)
+    return cluster(
+        points, n_clusters, merge=strategy, partition="singletons", standardize=True, n_jobs=n_jobs
+    )

@@ -1,0 +1,1 @@
+"""The merge loop, and the statistics that it offers to strategies."""

@@ -1,0 +1,62 @@
+"""From sub-clusters to a whole hierarchy."""
+
+import numpy as np
+
+from graphcluster.hierarchy.separation import separation
+from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.merging.clusters import Clusters
+from graphcluster.merging.components import join_components
+from graphcluster.merging.loop import MergeLoop
+from graphcluster.merging.pairs import CONTACT
+from graphcluster.strategies.base import Strategy, from_function
+
+
+def build_hierarchy(clusters: Clusters, strategy: Strategy) -> Hierarchy:
+    """Merge as the strategy says, then finish the tree so that any count can be cut from it."""
+    strategy.start(clusters)
+    loop = MergeLoop(clusters, strategy)
+    loop.run()
+    n_allowed = len(loop.scores)
+    while _has_links(clusters, strategy) and strategy.relax():
+        loop.run()
+    if _has_links(clusters, strategy):  # the strategy forbids them all
+        MergeLoop(clusters, from_function(lambda p: p.cut_weight / p.volumes.prod(axis=0))).run()
+    stopped_early = clusters.count - clusters.n_leaves > n_allowed
+    join_components(clusters)
+
+    merges = clusters.pairs(clusters.merges)
+    with np.errstate(all="ignore"):
+        details = {"Q": _modularity_after(clusters, merges.modularity_gain)}
+        if clusters.has_bisections:
+            details |= {"RI": merges.ri, "RC": merges.rc}
+        details |= strategy.describe(merges)
+        urgencies = np.array(strategy.rank_splits(merges), np.float64)
+        ratings = np.array(strategy.rate_levels(merges, n_allowed, stopped_early), np.float64)
+    scores = np.full(len(merges), -np.inf)
+    scores[: len(loop.scores)] = loop.scores
+    contacts = np.divmod(clusters.merges[:, CONTACT].astype(np.int64), clusters.n_leaves)
+    return Hierarchy(
+        children=merges.ids.T.copy(),
+        scores=scores,
+        sizes=clusters.sizes.astype(np.int64),
+        bulks=(clusters.sizes if merges.is_spatial else clusters.volumes).copy(),
+        contacts=np.column_stack(contacts),
+        separations=separation(merges),
+        urgencies=urgencies,
+        ratings=ratings,
+        details=details,
+    )
+
+
+def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
+    """Whether any pair is left that the strategy could merge."""
+    if strategy.reach == "all":
+        return len(clusters.live()) > 1
+    leaves = clusters.leaf_graph
+    return bool((clusters.current(leaves.tails) != clusters.current(leaves.indices)).any())
+
+
+def _modularity_after(clusters: Clusters, gains: np.ndarray) -> np.ndarray:
+    leaves = slice(clusters.n_leaves)
+    inside = 2 * clusters.inner_weights[leaves].sum() / clusters.total_volume
+    return inside - ((clusters.volumes[leaves] / clusters.total_volume) ** 2).sum() + gains.cumsum()

@@ -1,0 +1,217 @@
+"""The shrinking graph of clusters, with running totals for every cluster that ever exists."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, group_by
+from graphcluster.graph.csr import Graph
+from graphcluster.merging.pairs import (
+    CONTACT,
+    CONTACT_WEIGHT,
+    EDGES,
+    LEFT,
+    LINK_WIDTH,
+    RIGHT,
+    SPACING_SUM,
+    WEIGHT,
+    Pairs,
+)
+from graphcluster.partitioning.metis import Bisector
+from graphcluster.runtime import kernel
+from graphcluster.sites.sites import Sites
+
+
+class Clusters:
+    """Clusters 0 to `n_leaves - 1` are the sub-clusters; each merge adds the next number.
+
+    `sites.graph` has the standard weights; `graph` has those that the strategy chose.
+    """
+
+    def __init__(self, sites: Sites, graph: Graph, parts: Ints, seed: int) -> None:
+        self.sites, self.graph, self.parts = sites, graph, parts
+        self.n_leaves = self.count = int(parts.max()) + 1
+        self._site_order, self._site_starts = group_by(parts)
+        self._bisector = Bisector(graph, np.ones(graph.n_nodes, np.int64), seed)
+        self._bisections: Floats | None = None
+
+        n_ids = 2 * self.n_leaves - 1
+        self._totals = np.zeros((6, n_ids))
+        self.sizes, self.volumes, self.inner_weights, self.inner_edges = self._totals[:4]
+        self.widths, self.peak_spacings = self._totals[4:]
+        self.total_volume = float(graph.degrees.sum()) or 1.0
+        self._link_leaves()
+
+        self.is_live = np.arange(n_ids) < self.n_leaves
+        self._merged_into = np.arange(n_ids)
+        self._slots = np.zeros(n_ids, np.int64)
+        self._merged_links: dict[int, Floats] = {}
+        self._main_leaf = np.arange(n_ids)  # reached by always descending into the larger side
+        self.merges = np.zeros((self.n_leaves - 1, LINK_WIDTH))  # the link that each merge closed
+
+    def _link_leaves(self) -> None:
+        graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
+        values = np.ones((len(graph.weights), 3 if self.sites.is_spatial else 2))
+        values[:, 0] = graph.weights
+        n_sites = np.diff(self._site_starts)
+        if (spacing := self.sites.spacing) is not None:
+            values[:, 2] = graph.weights * np.maximum(spacing[graph.tails], spacing[graph.indices])
+            self.peak_spacings[leaves] = np.bincount(parts, spacing) / n_sites
+        self._link_starts, others, between, inside = graph.sum_by_groups(parts, values)
+
+        self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())
+        self.leaf_links = np.zeros((len(others), LINK_WIDTH))
+        self.leaf_links[:, LEFT], self.leaf_links[:, RIGHT] = self.leaf_graph.tails, others
+        self.leaf_links[:, WEIGHT : WEIGHT + between.shape[1]] = between
+        self.leaf_links[:, CONTACT_WEIGHT] = between[:, 0]
+        self.leaf_links[:, CONTACT] = self.leaf_graph.tails * self.n_leaves + others
+
+        self.sizes[leaves] = np.bincount(parts, self.sites.masses)
+        self.volumes[leaves] = np.bincount(parts, graph.degrees)
+        self.inner_weights[leaves], self.inner_edges[leaves] = inside.T[:2] / 2
+        self.widths[leaves] = self.volumes[leaves] / np.sqrt(n_sites) / 2
+
+    def live(self) -> Ints:
+        return np.flatnonzero(self.is_live)
+
+    def current(self, ids: Ints) -> Ints:
+        """The live cluster that holds each of `ids`."""
+        return _all_current(self._merged_into, ids)
+
+    def links_of(self, cluster: int) -> Floats:
+        """One row for each live cluster that is adjacent to `cluster`."""
+        stored = self._stored_links(cluster)
+        return _gather_links(stored, stored[:0], cluster, self._merged_into, self._slots)
+
+    def _stored_links(self, cluster: int) -> Floats:
+        """Links as of the cluster's creation; the far ends may have merged since."""
+        if cluster >= self.n_leaves:
+            return self._merged_links[cluster]
+        return self.leaf_links[self._link_starts[cluster] : self._link_starts[cluster + 1]]
+
+    def links_between(self, cluster: int, others: Ints) -> Floats:
+        """One row for each of `others`, in ascending order; zeros where there is no edge."""
+        adjacent, links = self.links_of(cluster), np.zeros((len(others), LINK_WIDTH))
+        adjacent = adjacent[np.isin(adjacent[:, RIGHT], others)]
+        links[np.searchsorted(others, adjacent[:, RIGHT])] = adjacent
+        return links
+
+    def pairs(self, links: Floats) -> Pairs:
+        return Pairs(self, links.T[:2].astype(np.int64), links)
+
+    def merge(self, left: int, right: int) -> Floats:
+        """Make cluster `self.count` from two live ones, and return its links."""
+        new, record = self.count, self.merges[self.count - self.n_leaves]
+        left_links, right_links = self._stored_links(left), self._stored_links(right)
+        _close_link(
+            left_links, left, right, new, record,
+            self._totals, self._merged_into, self._main_leaf, self.is_live,
+        )  # fmt: skip
+        links = _gather_links(left_links, right_links, new, self._merged_into, self._slots)
+        self._merged_links.pop(left, None)
+        self._merged_links.pop(right, None)
+        self._merged_links[new] = links
+        self.count += 1
+        return links
+
+    def members(self, cluster: int) -> Ints:
+        """The sites of any cluster, past or present, in ascending order."""
+        runs, pending = [], [int(cluster)]
+        while pending:
+            node = pending.pop()
+            if node < self.n_leaves:
+                runs.append(self._site_order[self._site_starts[node] : self._site_starts[node + 1]])
+            else:
+                pending += map(int, self.merges[node - self.n_leaves, :2])
+        return np.sort(np.concatenate(runs))
+
+    @property
+    def has_bisections(self) -> bool:
+        return self._bisections is not None
+
+    def bisections(self, ids: Ints) -> tuple[Floats, Floats]:
+        """The total and mean weight that a min-cut bisection cuts, once for each cluster."""
+        if self._bisections is None:
+            self._bisections = np.full((2, len(self.sizes)), np.nan)
+        totals, means = self._bisections
+        for cluster in set(ids[np.isnan(totals[ids])].tolist()):
+            totals[cluster] = means[cluster] = 0
+            if self.inner_edges[cluster]:
+                part, side = self._bisector.bisect(self.members(cluster))
+                cut = part.weights[side[part.tails] & ~side[part.indices]]
+                totals[cluster], means[cluster] = cut.sum(), cut.sum() / max(1, len(cut))
+        return totals[ids], means[ids]
+
+
+@kernel(inline="always")
+def _current(merged_into: Ints, cluster: int) -> int:
+    while merged_into[cluster] != cluster:
+        merged_into[cluster] = merged_into[merged_into[cluster]]
+        cluster = merged_into[cluster]
+    return cluster
+
+
+@kernel
+def _all_current(merged_into: Ints, ids: Ints) -> Ints:
+    current = np.empty(len(ids), np.int64)
+    for index in range(len(ids)):
+        current[index] = _current(merged_into, ids[index])
+    return current
+
+
+@kernel(inline="always")
+def _add_link(total: Floats, link: Floats) -> None:
+    total[WEIGHT] += link[WEIGHT]
+    total[EDGES] += link[EDGES]
+    total[SPACING_SUM] += link[SPACING_SUM]
+    if link[CONTACT_WEIGHT] > total[CONTACT_WEIGHT]:
+        total[CONTACT_WEIGHT], total[CONTACT] = link[CONTACT_WEIGHT], link[CONTACT]
+
+
+@kernel
+def _gather_links(
+    first: Floats, second: Floats, cluster: int, merged_into: Ints, slots: Ints
+) -> Floats:
+    """Add up stored links by the live cluster at their far end. `slots` is zero before and after."""
+    gathered = np.zeros((len(first) + len(second), LINK_WIDTH), np.float64)
+    count = 0
+    for index in range(len(gathered)):
+        link = first[index] if index < len(first) else second[index - len(first)]
+        other = _current(merged_into, int(link[RIGHT]))
+        if other != cluster:
+            if slots[other] == 0:
+                gathered[count, LEFT], gathered[count, RIGHT] = cluster, other
+                count += 1
+                slots[other] = count
+            _add_link(gathered[slots[other] - 1], link)
+    for index in range(count):
+        slots[int(gathered[index, RIGHT])] = 0
+    return gathered[:count]
+
+
+@kernel
+def _close_link(
+    left_links: Floats,
+    left: int,
+    right: int,
+    new: int,
+    record: Floats,
+    totals: Floats,
+    merged_into: Ints,
+    main_leaf: Ints,
+    is_live: np.ndarray,
+) -> None:
+    record[LEFT], record[RIGHT] = left, right
+    record[CONTACT] = main_leaf[left] * ((len(main_leaf) + 1) // 2) + main_leaf[right]
+    for index in range(len(left_links)):
+        if _current(merged_into, int(left_links[index, RIGHT])) == right:
+            _add_link(record, left_links[index])
+    for row in range(4):
+        totals[row, new] = totals[row, left] + totals[row, right]
+    totals[2, new] += record[WEIGHT]
+    totals[3, new] += record[EDGES]
+    totals[4, new] = max(totals[4, left], totals[4, right], record[WEIGHT])
+    totals[5, new] = min(totals[5, left], totals[5, right])
+    main_leaf[new] = main_leaf[left if totals[0, left] >= totals[0, right] else right]
+    merged_into[left] = merged_into[right] = new
+    is_live[left], is_live[right], is_live[new] = False, False, True

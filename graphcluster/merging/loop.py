@@ -1,0 +1,172 @@
+"""The merge loop. Strategies score; this module picks pairs and merges them."""
+
+import heapq
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphcluster import progress
+from graphcluster.arrays import Floats, Ints, members
+from graphcluster.merging.clusters import Clusters
+from graphcluster.merging.pairs import LEFT, RIGHT, Pairs
+from graphcluster.runtime import kernel
+from graphcluster.strategies.base import Strategy
+
+_SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
+
+
+class MergeLoop:
+    """Merges clusters on the strategy's schedule for as long as it allows a pair."""
+
+    def __init__(self, clusters: Clusters, strategy: Strategy) -> None:
+        self._clusters, self._strategy = clusters, strategy
+        self.scores: list[float] = []
+        # Where any two clusters of a pool may merge: each cluster's pool, and the pools' members.
+        self._pool_of: list[int] = []
+        self._pools: list[Ints] = []
+        if strategy.reach != "adjacent":
+            pool_of = clusters.leaf_graph.components() * (strategy.reach == "component")
+            self._pool_of, self._pools = pool_of.tolist(), members(pool_of)
+
+    def run(self) -> None:
+        schedules = {"best": self._best_first, "passes": self._in_passes, "grow": self._grow}
+        with np.errstate(all="ignore"):
+            schedules[self._strategy.schedule]()
+
+    def _best_first(self) -> None:
+        """Every live pair is either queued, or no better than a queued entry that renews it."""
+        is_live = self._clusters.is_live
+        queue = [entry for pairs in self._all_pairs() for entry in self._entries(pairs)]
+        heapq.heapify(queue)
+        while queue:
+            loss, left, right, renew = heapq.heappop(queue)
+            if not is_live[left]:
+                continue
+            if is_live[right]:
+                pairs = self._merge(left, right, -loss)
+            elif renew:
+                pairs = self._pairs_of(left)
+            else:
+                continue
+            for entry in self._entries(pairs):
+                heapq.heappush(queue, entry)
+
+    def _in_passes(self) -> None:
+        """Each cluster picks its best partner. Picks apply best first, once for each cluster."""
+        is_live = self._clusters.is_live
+        while True:
+            picks: dict[int, tuple[float, int, int]] = {}
+            entries = (entry for pairs in self._all_pairs() for entry in self._entries(pairs, None))
+            for loss, left, right, _ in sorted(entries):
+                picks.setdefault(left, (loss, left, right))
+                picks.setdefault(right, (loss, left, right))
+            if not picks:
+                return
+            for loss, left, right in picks.values():
+                if is_live[left] and is_live[right]:
+                    self._merge(left, right, -loss)
+
+    def _grow(self) -> None:
+        """Grow the cluster with the first site until it has no partner, then retire it."""
+        clusters = self._clusters
+        retired = np.zeros(len(clusters.is_live), bool)
+        for cluster in sorted(clusters.live().tolist(), key=lambda c: clusters.members(c)[0]):
+            if clusters.is_live[cluster]:
+                pairs = self._pairs_of(cluster)
+                while entries := self._entries(pairs, 1, retired):
+                    loss, left, right, _ = entries[0]
+                    pairs, cluster = self._merge(left, right, -loss), clusters.count - 1
+                retired[cluster] = True
+
+    def _merge(self, left: int, right: int, score: float) -> Pairs:
+        clusters, new = self._clusters, self._clusters.count
+        links = clusters.merge(left, right)
+        self._strategy.merged(left, right, new)
+        self.scores.append(score)
+        progress.report(len(self.scores) / clusters.n_leaves)
+        if not self._pools:
+            return clusters.pairs(links)
+        pool = self._pool_of[left]
+        self._pool_of.append(pool)
+        self._pools[pool] = np.append(self._pools[pool][clusters.is_live[self._pools[pool]]], new)
+        return self._pairs_with(new, self._pools[pool][:-1])
+
+    def _pairs_of(self, cluster: int) -> Pairs:
+        if not self._pools:
+            return self._clusters.pairs(self._clusters.links_of(cluster))
+        pool = self._pools[self._pool_of[cluster]]
+        return self._pairs_with(cluster, pool[pool != cluster])
+
+    def _pairs_with(self, cluster: int, others: Ints) -> Pairs:
+        ids = np.empty((2, len(others)), np.int64)
+        ids[0], ids[1] = cluster, others
+        return Pairs(self._clusters, ids)
+
+    def _all_pairs(self) -> Iterator[Pairs]:
+        """Every live pair once, the newer cluster on the left, in batches."""
+        clusters = self._clusters
+        for pool in self._pools:
+            for place in range(1, len(pool)):
+                yield self._pairs_with(pool[place], pool[:place])
+        if not self._pools:
+            links = clusters.leaf_links
+            if clusters.count > clusters.n_leaves:
+                links = np.concatenate([clusters.links_of(c) for c in clusters.live().tolist()])
+            yield clusters.pairs(links[links[:, LEFT] > links[:, RIGHT]])
+
+    def _entries(
+        self, pairs: Pairs, limit: int | None = _SHORTLIST, barred: np.ndarray | None = None
+    ) -> list[tuple[float, int, int, bool]]:
+        """(-score, left, right, renew) for the best allowed pairs of each left cluster."""
+        if not len(pairs):
+            return []
+        scores = np.array(self._strategy.score(pairs), dtype=np.float64)
+        if scores.shape != (len(pairs),):
+            raise ValueError(
+                f"the merge strategy must return one score for each of the {len(pairs)} pairs, "
+                f"but it returned shape {scores.shape}"
+            )
+        if barred is not None:
+            scores[barred[pairs.ids[1]]] = -np.inf
+        entries = _shortlist(scores, np.ascontiguousarray(pairs.ids), limit or len(pairs))
+        if entries and entries[0][1] < 0:
+            left, right = pairs.ids[:, entries[0][2]]
+            raise ValueError(
+                f"the merge strategy scored clusters {left} and {right} as NaN; "
+                "return -inf to forbid a merge"
+            )
+        return entries
+
+
+@kernel
+def _shortlist(scores: Floats, ids: Ints, limit: int) -> list[tuple[float, int, int, bool]]:
+    """For each run of one left cluster, its best pairs. Ties go to the lower right cluster.
+
+    A NaN score is reported as a single entry whose left cluster is -1.
+    """
+    entries = [(0.0, 0, 0, False) for _ in range(0)]
+    best = np.empty(limit, np.int64)
+    count, overflowed = 0, False
+    for pair in range(len(scores)):
+        score = scores[pair]
+        if score != score:
+            return [(0.0, -1, pair, False)]
+        if score > -np.inf:
+            slot = count
+            overflowed |= count == limit
+            count = min(count + 1, limit)
+            while slot > 0 and (
+                score > scores[best[slot - 1]]
+                or (score == scores[best[slot - 1]] and ids[1, pair] < ids[1, best[slot - 1]])
+            ):
+                if slot < limit:
+                    best[slot] = best[slot - 1]
+                slot -= 1
+            if slot < limit:
+                best[slot] = pair
+        if pair + 1 == len(scores) or ids[0, pair + 1] != ids[0, pair]:
+            for slot in range(count):
+                renew = overflowed and slot == count - 1
+                entries.append((-scores[best[slot]], ids[0, pair], ids[1, best[slot]], renew))
+            count, overflowed = 0, False
+    return entries

@@ -1,0 +1,131 @@
+"""What a strategy sees: statistics of many pairs of clusters at once."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from graphcluster.merging.clusters import Clusters
+
+# The columns of a table of links between clusters.
+LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT = range(7)
+LINK_WIDTH = 7
+
+
+class Pairs:
+    """Arrays over m pairs of clusters, each computed only when it is read.
+
+    A statistic of the pair has shape (m,). A statistic of each cluster has a plural name and
+    shape (2, m), so `a, b = pairs.sizes` gives the two sides.
+    """
+
+    def __init__(self, clusters: Clusters, ids: Ints, links: Floats | None = None) -> None:
+        self._clusters, self._known_links = clusters, links
+        self.ids = ids
+        """Cluster ids: sub-clusters come first, and each merge takes the next number."""
+
+    def __len__(self) -> int:
+        return self.ids.shape[1]
+
+    @property
+    def _links(self) -> Floats:
+        if self._known_links is None:
+            self._known_links = self._clusters.links_between(self.ids[0, 0], self.ids[1])
+        return self._known_links
+
+    @property
+    def cut_weight(self) -> Floats:
+        """The total weight of the edges between the two."""
+        return self._links[:, WEIGHT]
+
+    @property
+    def cut_edges(self) -> Floats:
+        """The number of edges between the two."""
+        return self._links[:, EDGES]
+
+    @property
+    def mean_weight(self) -> Floats:
+        """The mean weight of the edges between the two."""
+        return self.cut_weight / np.maximum(self.cut_edges, 1)
+
+    @property
+    def sizes(self) -> Floats:
+        """Rows in each cluster."""
+        return self._clusters.sizes[self.ids]
+
+    @property
+    def volumes(self) -> Floats:
+        """The sum of weighted degrees in each cluster."""
+        return self._clusters.volumes[self.ids]
+
+    @property
+    def total_volume(self) -> float:
+        """The sum of weighted degrees in the whole graph."""
+        return self._clusters.total_volume
+
+    @property
+    def inner_weights(self) -> Floats:
+        """The total weight of the edges inside each cluster."""
+        return self._clusters.inner_weights[self.ids]
+
+    @property
+    def inner_edges(self) -> Floats:
+        """The number of edges inside each cluster."""
+        return self._clusters.inner_edges[self.ids]
+
+    @property
+    def widths(self) -> Floats:
+        """The heaviest cut that each cluster has closed: an estimate of its cross-section."""
+        return self._clusters.widths[self.ids]
+
+    @property
+    def bisections(self) -> tuple[Floats, Floats]:
+        """The total and the mean weight of the edges cut by a min-cut bisection of each cluster."""
+        return self._clusters.bisections(self.ids)
+
+    @property
+    def ri(self) -> Floats:
+        """Relative interconnectivity; infinite if neither cluster has an edge to cut."""
+        return _ratio(2 * self.cut_weight, self.bisections[0].sum(axis=0))
+
+    @property
+    def rc(self) -> Floats:
+        """Relative closeness; infinite if neither cluster has an edge to cut."""
+        sizes = self.sizes
+        return _ratio(
+            self.mean_weight * sizes.sum(axis=0), (sizes * self.bisections[1]).sum(axis=0)
+        )
+
+    @property
+    def modularity_gain(self) -> Floats:
+        """The change in weighted modularity Q that merging would bring."""
+        a, b = self.volumes / self.total_volume
+        return 2 * (self.cut_weight / self.total_volume - a * b)
+
+    @property
+    def is_spatial(self) -> bool:
+        """Whether the graph joins nearest neighbours. If not, all spacings are 0."""
+        return self._clusters.sites.is_spatial
+
+    @property
+    def border_spacing(self) -> Floats:
+        """The mean log distance between neighbouring points along the border."""
+        return self._links[:, SPACING_SUM] / np.maximum(self.cut_weight, 1e-300)
+
+    @property
+    def peak_spacings(self) -> Floats:
+        """The mean log distance between neighbouring points in each cluster's densest part."""
+        return self._clusters.peak_spacings[self.ids]
+
+    @property
+    def valley(self) -> Floats:
+        """How much sparser the border is than the lower of the two density peaks, as a log ratio."""
+        return self.border_spacing - np.maximum(*self.peak_spacings)
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    return np.divide(top, bottom, out=np.where(top > 0, np.inf, 0.0), where=bottom > 0)

@@ -1,0 +1,118 @@
+"""Choosing a search method, and running it over blocks of queries."""
+
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, Matrix, is_sparse, members
+from graphcluster.neighbors.exact import KDTree, ProductScan
+from graphcluster.neighbors.sparse import InvertedIndex
+from graphcluster.runtime import map_blocks, single_threaded_blas
+
+TREE_COLUMNS = 6  # with more, a tree visits so many leaves that matrix products are faster
+_EXACT_ROWS = 40_000
+_CELL_ROWS = 400
+_CELLS_PER_ROW = 8
+
+
+class Neighbors(NamedTuple):
+    """One row per query, nearest first. A missing neighbour is -1, at infinite distance."""
+
+    indices: Ints
+    distances: Floats
+
+    @classmethod
+    def none(cls, n_queries: int, k: int) -> "Neighbors":
+        return cls(np.full((n_queries, k), -1), np.full((n_queries, k), np.inf))
+
+
+class Index:
+    """Finds the nearest of `points`, dense or sparse."""
+
+    def __init__(self, points: Matrix, manhattan: bool = False) -> None:
+        self._method: KDTree | ProductScan | InvertedIndex
+        if is_sparse(points):
+            self._method = InvertedIndex(points, manhattan)
+        elif suits_tree(points.shape[1], manhattan):
+            self._method = KDTree(points, manhattan)
+        else:
+            self._method = ProductScan(points)
+        self._no_groups = np.zeros(points.shape[0], np.int64)
+
+    def nearest(
+        self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None
+    ) -> Neighbors:
+        """The k nearest points of each query, in this thread.
+
+        `groups` labels the points and the queries; a query passes over its own group.
+        """
+        result = Neighbors.none(queries.shape[0], k)
+        own, skip = groups or (self._no_groups, np.ones(queries.shape[0], np.int64))
+        with single_threaded_blas if isinstance(self._method, ProductScan) else nullcontext():
+            for start in range(0, queries.shape[0], self._method.block):
+                rows = slice(start, start + self._method.block)
+                outputs = result.indices[rows], result.distances[rows]
+                self._method.search(queries[rows], own, skip[rows], *outputs)
+        return result
+
+
+def suits_tree(n_columns: int, manhattan: bool) -> bool:
+    return manhattan or n_columns <= TREE_COLUMNS
+
+
+def nearest_others(
+    points: Matrix, k: int, manhattan: bool = False, groups: Ints | None = None
+) -> Neighbors:
+    """Each point's k nearest outside its own group; by default, every point is its own group."""
+    n_points, n_columns = points.shape
+    if groups is None:
+        if n_points > _EXACT_ROWS and not (is_sparse(points) or n_columns <= TREE_COLUMNS):
+            return _approximate_others(points, k, manhattan)
+        groups = np.arange(n_points)
+    index, result = Index(points, manhattan), Neighbors.none(n_points, k)
+
+    def search(rows: slice) -> None:
+        found = index.nearest(points[rows], k, (groups, groups[rows]))
+        result.indices[rows], result.distances[rows] = found
+
+    map_blocks(search, n_points, 1024)
+    return result
+
+
+def _approximate_others(points: Floats, k: int, manhattan: bool) -> Neighbors:
+    """Divide the points into cells, and compare each only with the cells nearest to it."""
+    n_points = len(points)
+
+    def nearest_cells(centers: Floats, count: int) -> Ints:
+        index = Index(centers, manhattan)
+        blocks = map_blocks(lambda rows: index.nearest(points[rows], count).indices, n_points, 4096)
+        return np.concatenate(blocks)
+
+    # Cells around means are far more even than cells around single points.
+    seeded = nearest_cells(points[:: max(_CELL_ROWS, int(n_points**0.5))].copy(), 1)[:, 0]
+    centers = np.array([points[rows].mean(axis=0) for rows in members(seeded) if len(rows)])
+    cells = nearest_cells(centers, min(_CELLS_PER_ROW, len(centers)))
+    residents = members(cells[:, 0])
+    result = Neighbors.none(n_points, k)
+    visits = members(cells.ravel())
+
+    def search(span: slice) -> tuple[Ints, Neighbors]:
+        inside, visitors = residents[span.start], visits[span.start] // cells.shape[1]
+        if not len(inside):
+            return visitors[:0], Neighbors.none(0, k)
+        found = Index(points[inside], manhattan).nearest(points[visitors], k, (inside, visitors))
+        return visitors, Neighbors(np.append(inside, -1)[found.indices], found.distances)
+
+    def search_batch(start: int) -> list[tuple[Ints, Neighbors]]:
+        count = min(16, len(residents) - start)
+        return map_blocks(lambda span: search(slice(start + span.start, None)), count, 1)
+
+    for start in range(0, len(residents), 16):  # in batches, to bound the candidates held
+        for visitors, found in search_batch(start):
+            indices = np.hstack((result.indices[visitors], found.indices))
+            distances = np.hstack((result.distances[visitors], found.distances))
+            best = np.argsort(distances, axis=1, kind="stable")[:, :k]
+            result.indices[visitors] = np.take_along_axis(indices, best, axis=1)
+            result.distances[visitors] = np.take_along_axis(distances, best, axis=1)
+    return result

@@ -1,0 +1,108 @@
+"""The settings of a fit, checked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from graphcluster.inputs.source import MATRIX_METRICS
+from graphcluster.inputs.space import FEATURE_METRICS
+from graphcluster.strategies import BY_NAME, Strategy
+from graphcluster.strategies.base import from_function
+
+METRICS = FEATURE_METRICS + MATRIX_METRICS
+PARTITIONS = ("metis", "components", "singletons")
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The keywords of `cluster` that hold for every cut of one fit."""
+
+    merge: Any = "auto"
+    partition: Any = "metis"
+    metric: str = "euclidean"
+    n_neighbors: int | None = None
+    standardize: bool = False
+    min_cluster_size: int | None = None
+    noise: bool = False
+    seed: int = 0
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        make_strategy(self.merge)
+        if isinstance(self.partition, str) or not hasattr(self.partition, "__len__"):
+            check_choice("partition", self.partition, PARTITIONS, ", or one label for each row")
+        check_choice("metric", self.metric, METRICS)
+        check_count("n_neighbors", self.n_neighbors)
+        check_count("min_cluster_size", self.min_cluster_size)
+        check_choice("standardize", self.standardize, (False, True))
+        check_choice("noise", self.noise, (False, True))
+        if self.n_jobs is not None and not (_is_integer(self.n_jobs) and self.n_jobs):
+            raise ValueError(
+                f"n_jobs={self.n_jobs!r} is not valid: give a number of threads, or None or -1 "
+                "for every core"
+            )
+        if self.standardize and self.metric in ("haversine", *MATRIX_METRICS):
+            raise ValueError(f"standardize=True does not work with metric={self.metric!r}")
+
+    @property
+    def min_size(self) -> int:
+        return self.min_cluster_size or 1
+
+    @property
+    def uses_metis(self) -> bool:
+        return isinstance(self.partition, str) and self.partition == "metis"
+
+
+def make_strategy(merge: Any) -> Strategy:
+    if isinstance(merge, Strategy):
+        return merge
+    if isinstance(merge, type) and hasattr(merge, "score"):
+        raise ValueError(f"merge={merge.__name__} is a class: pass an object, {merge.__name__}()")
+    if callable(function := getattr(merge, "score", merge)):
+        return from_function(function)
+    check_choice("merge", merge, tuple(BY_NAME), ", a strategy object or a scoring function")
+    return BY_NAME[merge]()
+
+
+def make_seed(seed: Any) -> int:
+    """An integer from an integer, a random generator, or None for a fresh one."""
+    if _is_integer(seed):
+        return int(seed)
+    for method in "integers", "randint", "randrange":
+        if hasattr(seed, method):
+            return int(getattr(seed, method)(0, 2**31 - 1))
+    if seed is None:
+        return make_seed(np.random.default_rng())
+    raise ValueError(f"seed={seed!r} is not valid: give an integer, a random generator or None")
+
+
+def check_choice(name: str, value: Any, choices: tuple[Any, ...], others: str = "") -> None:
+    if not (isinstance(value, str | int | np.bool_ | None) and value in choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name}={value!r} is not valid: choose from {listed}{others}")
+
+
+def check_count(name: str, value: Any) -> None:
+    if value is not None and not (_is_integer(value) and value >= 1):
+        raise ValueError(f"{name}={value!r} is not valid: give a whole number from 1 up, or None")
+
+
+def check_cluster_count(n_clusters: Any, n_rows: int, min_size: int) -> None:
+    check_count("n_clusters", n_clusters)
+    rows = f"{n_rows} row{'s' * (n_rows != 1)}"
+    if n_clusters is not None and n_clusters > n_rows:
+        raise ValueError(f"n_clusters={n_clusters} is more than the data's {rows}")
+    if (n_clusters or 1) * min_size > n_rows:
+        needs = "needs" if n_clusters is None else f"with n_clusters={n_clusters} needs"
+        raise ValueError(
+            f"min_cluster_size={min_size} {needs} {(n_clusters or 1) * min_size} rows, "
+            f"but the data has {rows}"
+        )
+
+
+def _is_integer(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)

@@ -1,0 +1,1 @@
+"""Cutting the graph into sub-clusters by min-cut bisection."""

@@ -1,0 +1,45 @@
+"""Min-cut bisection. This is the only module that calls METIS.
+
+METIS checks nothing and crashes on bad input. A `Graph` is symmetric and free of self-loops by
+construction; its weights become small positive integers here.
+"""
+
+import numpy as np
+import pymetis
+
+from graphcluster.arrays import Ints, Mask
+from graphcluster.graph.csr import Graph
+
+_MEAN_WEIGHT = 1000
+_LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers
+
+
+class Bisector:
+    """Bisects parts of one graph, so that each side keeps at least a quarter of the size."""
+
+    def __init__(self, graph: Graph, sizes: Ints, seed: int, largest_side: float = 0.75) -> None:
+        self._graph, self._sizes = graph, sizes
+        self._scratch = np.full(graph.n_nodes, -1)
+        excess = round(1000 * (2 * largest_side - 1))  # thousandths above an even half
+        # METIS treats the seeds 0 and 1 alike.
+        self._options = pymetis.Options(ufactor=excess, seed=seed % (2**31 - 2) + 1)
+
+    def bisect(self, nodes: Ints) -> tuple[Graph, Mask]:
+        """The graph among two or more `nodes`, and which of them lie on one side."""
+        part = self._graph.subgraph(nodes, self._scratch)
+        n_edges = len(part.weights)
+        if len(nodes) > 2 and n_edges:
+            total = min(_MEAN_WEIGHT * n_edges, _LARGEST_TOTAL)
+            weights = (part.weights / part.weights.sum() * total + 1.25).astype(np.int64)
+            _, sides = pymetis.part_graph(
+                2,
+                pymetis.CSRAdjacency(part.indptr, part.indices),
+                vweights=self._sizes[nodes],
+                eweights=weights,
+                recursive=True,
+                options=self._options,
+            )
+            side = np.asarray(sides) == 1
+            if 0 < np.count_nonzero(side) < len(nodes):
+                return part, side
+        return part, np.arange(len(nodes)) >= len(nodes) // 2

@@ -1,0 +1,151 @@
+"""The stages in order: `fit` goes from data to a hierarchy, and `cut` from there to labels."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphcluster import progress
+from graphcluster.arrays import Ints, is_sparse
+from graphcluster.condense.points import site_budget
+from graphcluster.graph.csr import Graph
+from graphcluster.hierarchy.cut import label_leaves, splits_for_best_level, splits_for_count
+from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.source import Source
+from graphcluster.inputs.space import Space
+from graphcluster.merging.build import build_hierarchy
+from graphcluster.merging.clusters import Clusters
+from graphcluster.options import Options, make_strategy
+from graphcluster.partitioning.given import given_subclusters
+from graphcluster.partitioning.subclusters import metis_subclusters, subdivide
+from graphcluster.refine.beliefs import fits_only_chance, refine_by_beliefs
+from graphcluster.refine.gaussian import refine_by_gaussians
+from graphcluster.refine.sizes import grow_small_clusters
+from graphcluster.sites.distances import sites_from_distances
+from graphcluster.sites.networks import sites_from_network
+from graphcluster.sites.points import sites_from_points
+from graphcluster.sites.sites import Sites
+from graphcluster.sites.weights import DEFAULT_NEIGHBORS
+from graphcluster.strategies import Strategy
+from graphcluster.tune import T
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that a fit learns, short of the number of clusters."""
+
+    source: Source
+    options: Options
+    sites: Sites
+    parts: Ints  # each site's sub-cluster
+    hierarchy: Hierarchy
+    refine: bool
+    skip_strays: bool
+    subdivided_for: int | None = None  # the count that needed more sub-clusters, if one did
+
+
+def make_sites(source: Source, options: Options, budget: int | None = None) -> Sites:
+    """The weighted graph. With a `budget`, points are condensed into about that many sites."""
+    n_neighbors = options.n_neighbors or DEFAULT_NEIGHBORS
+    if source.points is not None:
+        space = Space.fit(source.points, options.metric, options.standardize, source.columns)
+        return sites_from_points(source.points, space, n_neighbors, budget)
+    if source.matrix is not None and options.metric == "precomputed":
+        return sites_from_distances(source.matrix, source.ids, n_neighbors)
+    progress.stage("reading the graph")
+    return sites_from_network(source)
+
+
+def make_parts(
+    source: Source, options: Options, sites: Sites, graph: Graph, strategy: Strategy
+) -> Ints:
+    progress.stage("partitioning")
+    if options.uses_metis:
+        return metis_subclusters(sites, graph, strategy.max_subcluster_size(sites), options.seed)
+    if not isinstance(options.partition, str):
+        return given_subclusters(options.partition, source.ids, sites)
+    return graph.components() if options.partition == "components" else np.arange(graph.n_nodes)
+
+
+def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None = None) -> Model:
+    """Partition and merge. `n_clusters` matters only if it needs more sub-clusters."""
+    strategy = copy.copy(make_strategy(options.merge))
+    graph = strategy.weigh(sites)
+    parts = make_parts(source, options, sites, graph, strategy)
+    subdivided_for = None
+    if n_clusters is not None and parts.max() + 1 < min(n_clusters, graph.n_nodes):
+        parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
+        subdivided_for = n_clusters
+    progress.stage("merging")
+    hierarchy = build_hierarchy(Clusters(sites, graph, parts, options.seed), strategy)
+    habits = strategy.refine, strategy.skip_strays
+    return Model(source, options, sites, parts, hierarchy, *habits, subdivided_for)
+
+
+def model_for(
+    source: Source, options: Options, n_clusters: int | None, earlier: Model | None = None
+) -> Model:
+    """The model to cut `n_clusters` from, reusing what it can of an `earlier` one."""
+    budget = _budget(source, options, n_clusters or 0)
+    if earlier is not None and earlier.sites.budget == budget:
+        enough = min(n_clusters or 1, earlier.sites.graph.n_nodes) <= earlier.hierarchy.n_leaves
+        if enough and earlier.subdivided_for in (None, n_clusters):
+            return earlier
+        return fit(source, options, earlier.sites, n_clusters)
+    model = fit(source, options, make_sites(source, options, budget), n_clusters)
+    while n_clusters is None and budget is not None:
+        # So many clusters may be found that they have too few sites each to be trusted.
+        finer = _budget(source, options, len(splits_for_best_level(model.hierarchy)) + 1)
+        if finer is not None and finer <= budget:
+            break
+        budget = finer
+        model = fit(source, options, make_sites(source, options, budget))
+    return model
+
+
+def _budget(source: Source, options: Options, n_clusters: int) -> int | None:
+    if source.points is None or is_sparse(source.points) or not options.uses_metis:
+        return None
+    return site_budget(source.points.shape, n_clusters)
+
+
+def cut(model: Model, n_clusters: int | None) -> Ints:
+    """The cluster of each site."""
+    progress.stage("refining")
+    hierarchy, min_size = model.hierarchy, model.options.min_size
+    if n_clusters is None:
+        labels = _cut_at_best_level(model)
+    else:
+        splits = splits_for_count(hierarchy, n_clusters, min_size, model.skip_strays)
+        labels = _refined(model, splits, keep_count=True)
+    return grow_small_clusters(model.sites, labels, min_size) if min_size > 1 else labels
+
+
+def _cut_at_best_level(model: Model) -> Ints:
+    hierarchy, min_size, graph = model.hierarchy, model.options.min_size, model.sites.graph
+    splits = splits_for_best_level(hierarchy, min_size)
+    labels = _refined(model, splits, keep_count=min_size > 1)
+    if model.sites.is_spatial or not model.refine:
+        return labels
+    # Fine levels of a sparse graph can fit mere chance; real groups may show at a coarser one.
+    n_components = int(graph.components().max()) + 1
+    while len(splits) >= n_components and fits_only_chance(graph, labels):
+        most = n_components + (len(splits) + 2 - n_components) // 4
+        splits = splits_for_best_level(hierarchy, min_size, most)
+        labels = _refined(model, splits, keep_count=min_size > 1)
+    return labels
+
+
+def _refined(model: Model, splits: Ints, keep_count: bool) -> Ints:
+    sites, labels = model.sites, label_leaves(model.hierarchy, splits)[model.parts]
+    if not model.refine or not len(splits):
+        return labels
+    if not sites.is_spatial:
+        return refine_by_beliefs(sites.graph, labels, keep_count)
+    if T.dif == 2:
+        labels = refine_by_beliefs(sites.graph, labels, True)
+    if sites.points is not None and not is_sparse(sites.points) and T.g:
+        labels = refine_by_gaussians(sites, labels)
+    return labels

@@ -1,0 +1,1 @@
+"""What follows the cut: better borders, outliers and membership strengths."""

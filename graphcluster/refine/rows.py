@@ -1,0 +1,83 @@
+"""Labelling rows from the labels of the sites: new rows, and rows that were condensed."""
+
+from functools import cached_property
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, Mask, Matrix
+from graphcluster.inputs.space import block_rows
+from graphcluster.runtime import kernel, map_blocks
+from graphcluster.sites.sites import Sites
+
+_VOTERS = 8
+_STRAYING = 1.5  # times the length of a site's edges: a row farther from it is an outlier
+
+
+class RowLabeller:
+    """A row takes its nearest site's label. At a border, the sites around it vote."""
+
+    def __init__(self, sites: Sites, labels: Ints, is_outlier: Mask | None, vote: bool) -> None:
+        self._sites, self._labels, self._is_outlier = sites, labels, is_outlier
+        inside, degrees = sites.graph.weight_inside(labels), sites.graph.degrees
+        self._at_border = (inside < 0.99 * degrees) & vote
+
+    def label_new(self, rows: Matrix) -> Ints:
+        sites = self._sites
+        assert sites.space is not None
+        space, index = sites.space, sites.index
+
+        def label(span: slice) -> Ints:
+            found = index.nearest(space.embed(rows[span]), 1)
+            return self._label(rows[span], found.indices[:, 0], found.distances[:, 0])
+
+        return np.concatenate(map_blocks(label, rows.shape[0], block_rows(rows)))
+
+    def label_fitted(self, rows: Matrix) -> Ints:
+        """As `label_new`, for the rows that were condensed, whose nearest sites are known."""
+        of_row, distances = self._sites.of_row, self._sites.row_distances
+        assert distances is not None
+        labels = np.empty(len(of_row), np.int64)
+
+        def label(span: slice) -> None:
+            labels[span] = self._label(rows[span], of_row[span], distances[span])
+
+        map_blocks(label, len(of_row), 4 * block_rows(rows))
+        return labels
+
+    def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:
+        sites, labels = self._sites, self._labels[nearest]
+        assert sites.space is not None
+        unsure = np.flatnonzero(self._at_border[nearest])
+        unsure = unsure[distances[unsure] > 1e-9 * sites.unit]  # a site keeps its own label
+        if len(unsure):
+            voters = sites.index.nearest(sites.space.embed(rows[unsure]), _VOTERS)
+            labels[unsure] = _vote(*voters, self._labels)
+        if self._is_outlier is not None:
+            labels[self._is_outlier[nearest] | (distances > self._reach[nearest])] = -1
+        return labels
+
+    @cached_property
+    def _reach(self) -> Floats:
+        sites, graph = self._sites, self._sites.graph
+        assert sites.lengths is not None
+        lengths = np.bincount(graph.tails, sites.lengths, graph.n_nodes)
+        return _STRAYING * sites.unit * lengths / np.maximum(np.diff(graph.indptr), 1)
+
+
+@kernel
+def _vote(voters: Ints, distances: Floats, labels: Ints) -> Ints:
+    """Votes fade with distance, to nothing at the farthest voter, so borders are smooth."""
+    winners = np.empty(len(voters), np.int64)
+    for row in range(len(voters)):
+        count = voters.shape[1]
+        while voters[row, count - 1] < 0:
+            count -= 1
+        most = -1.0
+        for candidate in voters[row, :count]:
+            votes = 0.0
+            for place in range(count):
+                if labels[voters[row, place]] == labels[candidate]:
+                    votes += (distances[row, count - 1] - distances[row, place]) ** 2
+            if votes > most * (1 + 1e-6):
+                winners[row], most = labels[candidate], votes
+    return winners

@@ -1,0 +1,241 @@
+"""The result of a fit, at one number of clusters."""
+
+from __future__ import annotations
+
+import warnings
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcluster import pipeline
+from graphcluster.arrays import Floats, Ints, Mask, inverse, members
+from graphcluster.graph.csr import Graph
+from graphcluster.hierarchy.cut import ranked_counts
+from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.source import Source, as_new_rows
+from graphcluster.inputs.space import check_points
+from graphcluster.options import check_cluster_count
+from graphcluster.refine import membership
+from graphcluster.refine.rows import RowLabeller
+from graphcluster.runtime import using_threads
+from graphcluster.sites import rows
+from graphcluster.sites.sites import Sites
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from graphcluster.views.summary import Summary
+
+Path = str | PathLike[str]
+_ALTERNATIVES = 5
+
+
+class Result:
+    """Clusters, numbered from the largest, and the hierarchy that they were cut from.
+
+    Attributes:
+        labels: the cluster of each row or node, in the input's order; -1 is noise.
+        n_clusters: the number of clusters, noise aside.
+        metadata: a JSON-able dictionary of the caller's own, which `save` keeps.
+    """
+
+    def __init__(self, model: pipeline.Model, site_labels: Ints) -> None:
+        self.model, self.metadata = model, dict[str, Any]()
+        self.n_clusters = int(site_labels.max()) + 1
+        sites, options = model.sites, model.options
+        self._site_labels = site_labels
+        self._is_outlier: Mask | None = None
+        if options.noise:
+            self._is_outlier = membership.outliers(sites, site_labels, options.min_size)
+        if sites.is_condensed:
+            labels = self._labeller().label_fitted(model.source.points)
+        elif self._is_outlier is None:
+            labels = site_labels[sites.of_row]
+        else:
+            labels = np.where(self._is_outlier, -1, site_labels)[sites.of_row]
+
+        labels += 1  # in place, as there may be many millions
+        first_sites = np.unique(site_labels, return_index=True)[1]
+        numbers = inverse(np.lexsort((first_sites, -np.bincount(labels)[1:])))
+        self._site_labels = numbers[site_labels]
+        self.labels: Ints = np.append(-1, numbers).take(labels, out=labels, mode="clip")
+
+    @classmethod
+    def at(cls, model: pipeline.Model, n_clusters: int | None) -> Result:
+        """Cut a model at `n_clusters`, or at its best level."""
+        n_distinct = model.sites.graph.n_nodes
+        if n_clusters is not None and n_clusters > n_distinct:
+            warnings.warn(
+                f"n_clusters={n_clusters}, but the data has only {n_distinct} distinct "
+                f"row{'s' * (n_distinct > 1)}: returning that many clusters",
+                stacklevel=3,
+            )
+            n_clusters = n_distinct
+        return cls(model, pipeline.cut(model, n_clusters))
+
+    def __repr__(self) -> str:
+        sizes = np.bincount(self.labels + 1).tolist()
+        shown = ", ".join(map(str, sizes[1:9])) + ", ..." * (self.n_clusters > 8)
+        noise = f"; {sizes[0]} noise" * (sizes[0] > 0)
+        kind = "nodes" if self.source.network is not None else "rows"
+        clusters = f"{self.n_clusters} cluster{'s' * (self.n_clusters > 1)}"
+        return f"<Result: {len(self.labels)} {kind} in {clusters} of {shown}{noise}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    @property
+    def source(self) -> Source:
+        """The data that was clustered, with its ids and column names."""
+        return self.model.source
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """Every merge of sub-clusters, with its score."""
+        return self.model.hierarchy
+
+    @cached_property
+    def subclusters(self) -> Ints:
+        """Each row's label after partitioning: a leaf of `hierarchy`."""
+        return self.model.parts[self.model.sites.of_row]
+
+    @cached_property
+    def communities(self) -> list[set[Any]]:
+        """One set of the caller's ids for each cluster. Noise is in none."""
+        ids = rows.unique_ids(self.source)
+        return [{ids[row] for row in group.tolist()} for group in members(self.labels + 1)[1:]]
+
+    @cached_property
+    def modularity(self) -> float:
+        """Weighted modularity Q on `graph`; each noise row counts as a cluster of its own.
+
+        Exact M-Chameleon has no neighbour graph, so it reports Q on its complete graph.
+        """
+        model, n_merges = self.model, self.hierarchy.n_leaves - self.n_clusters
+        is_plain_level = not (model.refine or model.skip_strays or model.options.noise)
+        if is_plain_level and n_merges and model.options.min_size == 1:
+            return float(self.hierarchy.details["Q"][n_merges - 1])
+        alone = self.n_clusters + np.arange(len(self.labels))
+        return self.row_graph.modularity(np.where(self.labels < 0, alone, self.labels))
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """How firmly each row belongs to its cluster, from 0 to 1. Noise has 0."""
+        sites = self.model.sites
+        strengths = membership.strengths(sites, self._site_labels)[sites.of_row]
+        return np.where(self.labels < 0, 0, np.minimum(strengths, 1))
+
+    @property
+    def alternatives(self) -> list[int]:
+        """Other cluster counts worth a `cut(n)`, the most promising first."""
+        most = len(self.labels) // self.model.options.min_size
+        counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
+        return counts[:_ALTERNATIVES]
+
+    def cut(self, n_clusters: int) -> Result:
+        """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
+        model, options = self.model, self.model.options
+        check_cluster_count(n_clusters, len(self.labels), options.min_size)
+        with using_threads(options.n_jobs):
+            model = pipeline.model_for(model.source, options, n_clusters, model)
+            result = Result.at(model, n_clusters)
+        result.metadata = dict(self.metadata)
+        return result
+
+    def predict(self, points: Any) -> Ints:
+        """Labels for new points, by the clustered points nearest to them."""
+        if self.source.points is None:
+            raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
+        new_rows = as_new_rows(points, self.source)
+        check_points(new_rows, self.model.options.metric, self.source.columns)
+        with using_threads(self.model.options.n_jobs):
+            return self._labeller().label_new(new_rows)
+
+    def _labeller(self) -> RowLabeller:
+        vote = self.model.refine and self.model.options.min_size == 1
+        return RowLabeller(self.model.sites, self._site_labels, self._is_outlier, vote)
+
+    @cached_property
+    def _row_sites(self) -> Sites:
+        """Sites for every distinct row, which a condensed fit did not need."""
+        if not self.model.sites.is_condensed:
+            return self.model.sites
+        with using_threads(self.model.options.n_jobs):
+            return pipeline.make_sites(self.source, self.model.options)
+
+    @cached_property
+    def row_graph(self) -> Graph:
+        """The weighted graph as CSR arrays over the rows, in the input's order."""
+        return rows.row_graph(self._row_sites)
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        """The weighted, undirected graph, with `cluster` and `subcluster` on each node."""
+        columns = {"cluster": self.labels, "subcluster": self.subclusters}
+        return rows.to_networkx(self.source, self._row_sites, **columns)
+
+    @cached_property
+    def cluster_graph(self) -> nx.Graph:
+        """One node for each cluster, with its `size`; an edge's `weight` is the cut between two."""
+        import networkx as nx
+
+        network = nx.Graph()
+        sizes = np.bincount(self.labels + 1)[1:].tolist()
+        network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes))
+        edges = (column.tolist() for column in self.row_graph.contract(self.labels + 1).edges())
+        network.add_weighted_edges_from(
+            (tail - 1, head - 1, weight) for tail, head, weight in zip(*edges, strict=True) if tail
+        )
+        return network
+
+    def annotate(self, graph: nx.Graph, attribute: str = "cluster") -> None:
+        """Write each node's cluster onto the caller's own graph."""
+        ids = rows.unique_ids(self.source)
+        if missing := [node for node in ids if node not in graph]:
+            raise ValueError(f"the graph has no node {missing[0]!r}, which was clustered")
+        for node, label in zip(ids, self.labels.tolist(), strict=True):
+            graph.nodes[node][attribute] = label
+
+    def summary(self) -> Summary:
+        """Each cluster's size, separation, typical members and telling columns."""
+        from graphcluster.views.summary import summarize
+
+        return summarize(self)
+
+    def plot(self, kind: str = "clusters", *, ax: Any = None, path: Path | None = None) -> Any:
+        """Draw the "clusters", "stages", "dendrogram" or "scores" with Matplotlib."""
+        from graphcluster.views.plots import plot
+
+        return plot(self, kind, ax=ax, path=path)
+
+    def write_html(self, path: Path) -> None:
+        """Write a self-contained page for moving through the hierarchy."""
+        from graphcluster.views.explorer import write_html
+
+        write_html(self, path)
+
+    def write_graphml(self, path: Path) -> None:
+        """Write the graph, with clusters, positions and colours."""
+        from graphcluster.files.graphml import write_graphml
+
+        write_graphml(self, path)
+
+    def write_cluster_graph(self, path: Path) -> None:
+        """Write `cluster_graph` as GraphML."""
+        from graphcluster.files.graphml import write_cluster_graph
+
+        write_cluster_graph(self, path)
+
+    def write_hierarchy(self, path: Path) -> None:
+        """Write the hierarchy as Newick or JSON, by the extension."""
+        from graphcluster.files.trees import write_hierarchy
+
+        write_hierarchy(self, path)
+
+    def save(self, path: Path) -> None:
+        """Write a file that `graphcluster.load` reads."""
+        from graphcluster.files.saved import save
+
+        save(self, path)

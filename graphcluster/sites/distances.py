@@ -1,0 +1,85 @@
+"""Sites for precomputed distances, dense or sparse."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, Matrix, compact, is_sparse, without_rounding_noise
+from graphcluster.graph.csr import Graph
+from graphcluster.inputs.edges import Edges, check_matrix, matrix_entries
+from graphcluster.inputs.ordering import node_ranks
+from graphcluster.neighbors.search import Neighbors
+from graphcluster.runtime import map_blocks
+from graphcluster.sites.sites import Sites
+from graphcluster.sites.weights import sites_from_neighbors
+
+
+def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int) -> Sites:
+    """Rows at distance 0 share a site. In a sparse matrix, an absent entry is no link."""
+    n_rows = matrix.shape[0]
+    if is_sparse(matrix):
+        tails, heads, lengths = matrix_entries(matrix, "distance", ids)
+    else:
+        check_matrix(matrix, "distance", ids)
+        tails, heads, lengths = _near_entries(matrix, n_neighbors)
+
+    same, apart = lengths == 0, (lengths > 0) & (tails != heads)
+    ranks = node_ranks(Edges(tails[apart], heads[apart], lengths[apart]), ids)
+    twins = Graph.from_edges(n_rows, ranks[tails[same]], ranks[heads[same]], lengths[same])
+    of_row = compact(twins.components()[ranks])
+    masses = np.bincount(of_row)
+    links = Graph.from_edges(
+        len(masses), of_row[tails[apart]], of_row[heads[apart]], lengths[apart], add=False
+    )
+    sites = sites_from_neighbors(_shortest_links(links, n_neighbors), masses, of_row)
+    if is_sparse(matrix):
+        return sites
+    return replace(sites, nearest_outside=_Outside(matrix, np.unique(of_row, return_index=True)[1]))
+
+
+def _near_entries(matrix: np.ndarray, k: int) -> Edges:
+    """For each row, one zero, and the entries up to its k-th nearest distinct row."""
+    n_rows = len(matrix)
+    block = max(1, 2**20 // n_rows)
+
+    def first_zeros(rows: slice) -> Ints:
+        zero = matrix[rows] == 0
+        zero[np.arange(len(zero)), np.arange(rows.start, rows.stop)] = True
+        return zero.argmax(axis=1)
+
+    first_twin = np.concatenate(map_blocks(first_zeros, n_rows, block))
+    distinct = np.flatnonzero(first_twin == np.arange(n_rows))
+    k = min(k, len(distinct) - 1)
+
+    def near(span: slice) -> Edges:
+        lengths = matrix[np.ix_(distinct[span], distinct)].astype(np.float64)
+        limits = np.partition(lengths, k, axis=1)[:, k, None]
+        tails, heads = np.nonzero(lengths <= limits * (1 + 1e-7))
+        return Edges(distinct[span][tails], distinct[heads], lengths[tails, heads])
+
+    twins = Edges(np.arange(n_rows), first_twin, np.zeros(n_rows))
+    pieces = twins, *map_blocks(near, len(distinct), block)
+    return Edges(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+
+
+def _shortest_links(links: Graph, k: int) -> Neighbors:
+    relative: Floats = without_rounding_noise(links.weights / links.weights.max(initial=0))
+    order = np.lexsort((relative, links.tails))
+    place = np.arange(len(order)) - links.indptr[links.tails]
+    keep = place < k
+    neighbors = Neighbors.none(links.n_nodes, min(k, place.max(initial=0) + 1))
+    neighbors.indices[links.tails[keep], place[keep]] = links.indices[order[keep]]
+    neighbors.distances[links.tails[keep], place[keep]] = links.weights[order[keep]]
+    return neighbors
+
+
+class _Outside:
+    def __init__(self, matrix: np.ndarray, row_of_site: Ints) -> None:
+        self._matrix, self._row_of_site = matrix, row_of_site
+
+    def __call__(self, sites: Ints, groups: Ints) -> Neighbors:
+        rows = self._row_of_site[sites]
+        lengths = np.where(groups[:, None] == groups, np.inf, self._matrix[np.ix_(rows, rows)])
+        return Neighbors(lengths.argmin(axis=1)[:, None], lengths.min(axis=1)[:, None])

@@ -1,0 +1,32 @@
+"""Sites for a given graph: its nodes."""
+
+import numpy as np
+
+from graphcluster.graph.csr import Graph
+from graphcluster.inputs.edges import read_edges
+from graphcluster.inputs.ordering import node_ranks
+from graphcluster.inputs.source import Source
+from graphcluster.sites.sites import Sites
+
+# `knn_graph` sets this graph attribute to the name of the node attribute that holds the spacing.
+SPACING_KEY = "graphcluster_spacing"
+_SAFE_MAGNITUDE = 1e100
+_LEAST_SHARE = 1e-50  # of the heaviest edge
+
+
+def sites_from_network(source: Source) -> Sites:
+    edges, n_nodes = read_edges(source), len(source.ids)
+    ranks = node_ranks(edges, source.ids)
+    weights, heaviest = edges.weights, edges.weights.max(initial=0)
+    if heaviest and not 1 / _SAFE_MAGNITUDE < heaviest < _SAFE_MAGNITUDE:
+        weights, heaviest = weights / heaviest, 1.0  # products of volumes must stay finite
+    weights = np.maximum(weights, _LEAST_SHARE * heaviest)
+    graph = Graph.from_edges(n_nodes, ranks[edges.tails], ranks[edges.heads], weights)
+
+    spacing = None
+    if source.network is not None and (name := source.network.graph.get(SPACING_KEY)):
+        values = np.array([value for _, value in source.network.nodes(name, np.nan)], np.float64)
+        if (values > 0).all():
+            spacing = np.empty(n_nodes)
+            spacing[ranks] = np.log(values)
+    return Sites(graph, np.ones(n_nodes, np.int64), ranks, spacing)

@@ -1,0 +1,44 @@
+"""Sites for points."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphcluster import progress
+from graphcluster.arrays import Ints, Matrix
+from graphcluster.condense.points import condense_points
+from graphcluster.inputs.ordering import distinct_rows
+from graphcluster.inputs.space import Space
+from graphcluster.neighbors.search import Neighbors, nearest_others
+from graphcluster.sites.sites import Sites
+from graphcluster.sites.weights import sites_from_neighbors
+
+
+def sites_from_points(rows: Matrix, space: Space, n_neighbors: int, budget: int | None) -> Sites:
+    """One site for each distinct row, or about `budget` sites if the rows are more."""
+    if budget is None:
+        points = space.embed(rows)
+        firsts, of_row = distinct_rows(points)
+        return link_points(points[firsts], space, n_neighbors, np.bincount(of_row), of_row)
+    progress.stage("condensing")
+    points, of_row, distances = condense_points(rows, space, budget)
+    sites = link_points(points, space, n_neighbors, np.bincount(of_row), of_row)
+    return replace(sites, budget=budget, row_distances=distances)
+
+
+def link_points(
+    points: Matrix, space: Space, n_neighbors: int, masses: Ints, of_row: Ints
+) -> Sites:
+    """Sites at `points`, which are embedded, distinct and in lexicographic order."""
+    progress.stage("finding neighbours")
+    k = max(1, min(n_neighbors, points.shape[0] - 1))
+    sites = sites_from_neighbors(nearest_others(points, k, space.manhattan), masses, of_row)
+    return replace(sites, points=points, space=space, nearest_outside=_Outside(points, space))
+
+
+class _Outside:
+    def __init__(self, points: Matrix, space: Space) -> None:
+        self._points, self._manhattan = points, space.manhattan
+
+    def __call__(self, sites: Ints, groups: Ints) -> Neighbors:
+        return nearest_others(self._points[sites], 1, self._manhattan, groups)

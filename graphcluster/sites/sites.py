@@ -1,0 +1,55 @@
+"""The weighted graph that is clustered, and how it stands for the caller's rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from graphcluster.arrays import Floats, Ints, Matrix
+from graphcluster.graph.csr import Graph
+from graphcluster.inputs.space import Space
+from graphcluster.neighbors.search import Index, Neighbors
+
+# Given some sites and a group for each, finds each one's nearest among those of other groups.
+NearestOutside = Callable[[Ints, Ints], Neighbors]
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """A site is a node of a given graph, a distinct point, or a point standing for many nearby.
+
+    Sites are in a canonical order, lexicographic for points, and ties always go to the first.
+    """
+
+    graph: Graph
+    masses: Ints  # the number of rows at each site
+    of_row: Ints  # each row's site
+
+    # Set for points and distances, and None for a given graph:
+    spacing: Floats | None = None  # log of the typical distance between rows around each site
+    lengths: Floats | None = None  # the length of each edge of `graph`, in multiples of `unit`
+    unit: float = 1.0
+    nearest_outside: NearestOutside | None = None
+
+    # Set for points only:
+    points: Matrix | None = None  # embedded in `space`
+    space: Space | None = None
+
+    # Set for condensed points only:
+    budget: int | None = None  # the number of sites asked for
+    row_distances: Floats | None = None  # from each row to its site
+
+    @property
+    def is_spatial(self) -> bool:
+        """Whether the graph joins nearest neighbours, so that it has a notion of density."""
+        return self.spacing is not None
+
+    @property
+    def is_condensed(self) -> bool:
+        return self.row_distances is not None
+
+    @cached_property
+    def index(self) -> Index:
+        assert self.space is not None
+        return Index(self.points, self.space.manhattan)

@@ -1,0 +1,67 @@
+"""Turning nearest neighbours into a weighted graph and a density estimate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, without_rounding_noise
+from graphcluster.graph.csr import Graph
+from graphcluster.neighbors.search import Neighbors
+from graphcluster.sites.sites import Sites
+from graphcluster.tune import T
+
+DEFAULT_NEIGHBORS = 10
+_LEAST_WEIGHT = 1e-9  # keeps an outlier attached to its neighbours
+
+
+def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Sites:
+    """Join two sites when either is among the other's nearest.
+
+    The weight is exp(-(d / s)²), where s is the smaller of the two sites' mean neighbour
+    distances: a dense region does not reach out to a sparse one beside it.
+    """
+    n_sites, k = neighbors.indices.shape
+    found = neighbors.indices >= 0
+    distances = neighbors.distances[found]
+    unit = float(np.median(distances[:: 1 + len(distances) // 1000])) if found.any() else 0.0
+    unit = unit or 1.0
+    distances = without_rounding_noise(np.maximum(distances / unit, 1e-150))
+    tails = np.repeat(np.arange(n_sites), k)[found.ravel()]
+    counts = np.maximum(np.bincount(tails, minlength=n_sites), 1)
+    reach = np.bincount(tails, distances, n_sites) / counts
+    reach = np.where(reach > 0, reach, 1.0)
+
+    lengths = Graph.from_edges(n_sites, tails, neighbors.indices[found], distances, add=False)
+    scales = np.minimum(reach[lengths.tails], reach[lengths.indices])
+    ratios = np.minimum(lengths.weights / scales, 10)
+    graph = lengths.with_weights(np.maximum(np.exp(-T.c * ratios**2), _LEAST_WEIGHT))
+    sites = Sites(graph, masses, of_row, np.log(reach), lengths.weights, unit)
+    return _weigh_by_mass(sites, _dimension(neighbors)) if masses.max() > 1 else sites
+
+
+def _weigh_by_mass(sites: Sites, dimension: float) -> Sites:
+    """Where sites hold more rows, the rows are closer together and joined by more edges."""
+    graph = sites.graph
+    crowding = local_mean(graph, sites.masses.astype(np.float64))
+    crowding /= np.median(crowding)
+    roots = np.sqrt(crowding)
+    return replace(
+        sites,
+        graph=graph.with_weights(graph.weights * roots[graph.tails] * roots[graph.indices]),
+        spacing=sites.spacing - np.log(crowding) / dimension,
+    )
+
+
+def local_mean(graph: Graph, values: Floats) -> Floats:
+    """Average each site's value with its neighbours'."""
+    return (values + graph.neighbor_sums(values)) / (1 + graph.degrees)
+
+
+def _dimension(neighbors: Neighbors) -> float:
+    """The intrinsic dimension, from how fast neighbour distances grow (Levina and Bickel)."""
+    distances = neighbors.distances[:: 1 + len(neighbors.distances) // 1000]
+    distances = distances[np.isfinite(distances).all(axis=1) & (distances > 0).all(axis=1)]
+    if distances.shape[1] < 2 or not len(distances):
+        return 2.0
+    growth = np.log(distances[:, -1:] / distances[:, :-1]).mean()
+    return float(np.round(1 / np.clip(growth, 0.01, 1), 2))

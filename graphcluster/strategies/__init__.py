@@ -1,0 +1,29 @@
+"""Merge strategies. Subclass `Strategy`, or pass a function of `Pairs`, to add your own."""
+
+from graphcluster.merging.pairs import Pairs
+from graphcluster.strategies.base import Strategy
+from graphcluster.strategies.chameleon import RIRC, Chameleon2, Threshold
+from graphcluster.strategies.cut_and_valley import CutAndValley
+from graphcluster.strategies.nearest_pairs import NearestPairs
+from graphcluster.strategies.structural import StructuralEquivalence
+
+BY_NAME: dict[str, type[Strategy]] = {
+    "auto": CutAndValley,
+    "rirc": RIRC,
+    "threshold": Threshold,
+    "chameleon2": Chameleon2,
+    "structural": StructuralEquivalence,
+    "nearest-pairs": NearestPairs,
+}
+
+__all__ = [
+    "BY_NAME",
+    "RIRC",
+    "Chameleon2",
+    "CutAndValley",
+    "NearestPairs",
+    "Pairs",
+    "Strategy",
+    "StructuralEquivalence",
+    "Threshold",
+]

@@ -1,0 +1,111 @@
+"""A simplified Chameleon that links clusters by their two closest pairs of points."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints
+from graphcluster.graph.csr import Graph
+from graphcluster.merging.clusters import Clusters
+from graphcluster.merging.pairs import Pairs
+from graphcluster.neighbors.search import Index, Neighbors
+from graphcluster.sites.sites import Sites
+from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
+
+MAX_WORK = 10**9  # sub-clusters times points: every cluster is measured against all points
+
+
+@dataclass
+class NearestPairs(Strategy):
+    """Grows one cluster at a time while RI · RC^alpha exceeds `min_score`. For points only.
+
+    Edges weigh 1 / distance. EC(i) is the weight inside cluster i, and EC(i,j) that of two
+    bridges: the closest pair across, and the closest pair of the points left.
+    RI = 2 EC(i,j) / (EC(i) + EC(j)) and RC = EC(i,j) (n_i + n_j) / (n_j EC(i) + n_i EC(j)).
+    """
+
+    min_score: float = 0.1
+    alpha: float = 1.0
+    schedule = "grow"
+    reach = "all"
+
+    def __post_init__(self) -> None:
+        check_not_negative(min_score=self.min_score, alpha=self.alpha)
+
+    def weigh(self, sites: Sites) -> Graph:
+        if sites.points is None or sites.lengths is None:
+            raise ValueError("merge='nearest-pairs' needs points, not a graph or distances")
+        return sites.graph.with_weights(1 / sites.lengths)
+
+    def start(self, clusters: Clusters) -> None:
+        if clusters.n_leaves * clusters.graph.n_nodes > MAX_WORK:
+            raise ValueError(
+                f"merge='nearest-pairs' got {clusters.n_leaves:,} sub-clusters of "
+                f"{clusters.graph.n_nodes:,} points, and their product may be {MAX_WORK:,} at most: "
+                "raise n_neighbors, or use partition='metis'"
+            )
+        self._clusters, self._floor = clusters, self.min_score
+        self._inside = clusters.inner_weights.copy()
+        self._owners = clusters.parts.copy()
+        self._terms = np.full((2, clusters.n_leaves - 1), np.nan)  # RI and RC of each merge
+        self._grower = -1
+
+    def score(self, pairs: Pairs) -> Floats:
+        ri, rc = self._relative_terms(pairs.ids)
+        scores = ri * rc**self.alpha
+        return np.where(scores > self._floor, scores, -np.inf)
+
+    def merged(self, left: int, right: int, new: int) -> None:
+        ids = np.array([[left], [right]])
+        self._terms[:, new - self._clusters.n_leaves] = np.ravel(self._relative_terms(ids))
+        self._inside[new] = self._inside[left] + self._inside[right] + self._bridges[right]
+        added = self._nearest_in(right)
+        indices, distances = (np.hstack(both) for both in zip(self._nearest, added, strict=True))
+        best = np.lexsort((indices, distances))[:, :2]
+        self._owners[(self._owners == left) | (self._owners == right)] = new
+        kept = (np.take_along_axis(values, best, axis=1) for values in (indices, distances))
+        self._measure(new, Neighbors(*kept))
+
+    def relax(self) -> bool:
+        self._floor = self._floor / 10 if self._floor > 1e-12 else -1.0
+        return True
+
+    def describe(self, merges: Pairs) -> Mapping[str, Floats]:
+        return {"RI": self._terms[0], "RC": self._terms[1]}
+
+    def rate_levels(self, merges: Pairs, n_allowed: int, stopped_early: bool) -> Floats:
+        return rate_stop(merges, n_allowed)
+
+    def _relative_terms(self, ids: Ints) -> tuple[Floats, Floats]:
+        if ids[0, 0] != self._grower:
+            self._measure(ids[0, 0], self._nearest_in(ids[0, 0]))
+        bridges, inside, sizes = self._bridges[ids[1]], self._inside[ids], self._clusters.sizes[ids]
+        ri = 2 * bridges / inside.sum(axis=0)
+        return ri, bridges * sizes.sum(axis=0) / (sizes[::-1] * inside).sum(axis=0)
+
+    def _nearest_in(self, cluster: int) -> Neighbors:
+        """For every point, the two nearest points of `cluster`."""
+        sites, inside = self._clusters.sites, np.flatnonzero(self._owners == cluster)
+        assert sites.points is not None and sites.space is not None
+        found = Index(sites.points[inside], sites.space.manhattan).nearest(sites.points, 2)
+        lengths = np.maximum(found.distances / sites.unit, 1e-150)
+        return Neighbors(np.append(inside, -1)[found.indices], lengths)
+
+    def _measure(self, grower: int, nearest: Neighbors) -> None:
+        """Weigh the two bridges from `grower` to every other cluster."""
+        self._grower, self._nearest = grower, nearest
+        owners, (closest, second_closest) = self._owners, nearest.distances.T
+        first, second = np.full((2, len(self._inside)), np.inf)
+        np.minimum.at(first, owners, closest)
+        far_end = np.full(len(first), len(owners) - 1)
+        ties = np.flatnonzero(closest <= first[owners] * (1 + 1e-9))
+        np.minimum.at(far_end, owners[ties], ties)
+
+        near_end = nearest.indices[far_end, 0]
+        left_over = np.where(nearest.indices[:, 0] == near_end[owners], second_closest, closest)
+        left_over[far_end[np.isfinite(first)]] = np.inf
+        np.minimum.at(second, owners, left_over)
+        self._bridges = 1 / first + 1 / second
