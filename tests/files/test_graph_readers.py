@@ -80,6 +80,7 @@ def test_matrix_market(tmp_path, symmetry):
         ("who,whom,start,end,from date,to date,w\na,b,1,2,3,4,2\nb,c,1,2,3,4,3\n", PATH),
         ("who,whom,value\na,b,2\nb,c,3\n", PATH),
         ("% sym positive weights\n1 2 2\n2 3 3\n", NUMBERED),
+        ("% bip unweighted\n1 1\n1 2\n", [("left 1", "right 1", 1), ("left 1", "right 2", 1)]),
         ("1.0,2,2\n2.0,3,3\n", NUMBERED),
         ("1 2\n2 3 3\n", [(1, 2, 1), (2, 3, 3)]),
         ("u v\nv w\n", [("u", "v", 1), ("v", "w", 1)]),
@@ -141,7 +142,7 @@ def test_choosing_the_weight(read):
     text = "source,target,weight,calls,km\na,b,5,2,0\nb,c,6,3,10\n"
     assert "Weight: weight" in read(text).graph["reading"]
     by_calls = read(text, weight="Calls")
-    assert edges(by_calls) == PATH
+    assert edges(by_calls) == edges(read(text, weight="4")) == PATH
     assert by_calls.edges["a", "b"]["input_weight"] == 5
     assert [w for *_, w in edges(read(text, distance="km"))] == [1, 0.5]
     assert [w for *_, w in edges(read(text, weight=None))] == [1, 1]

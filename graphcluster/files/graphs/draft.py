@@ -19,6 +19,7 @@ class Draft:
     edges: list[tuple[Hashable, Hashable, Attributes]] = field(default_factory=list)
     directed: bool | None = None  # None if the file does not say.
     attributes: Attributes = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)  # Other names for edge attributes.
     notes: list[str] = field(default_factory=list)
 
     def add_node(self, node: Hashable, attributes: Attributes) -> None:

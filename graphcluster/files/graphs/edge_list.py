@@ -59,6 +59,9 @@ def read_edge_list(text: str, options: TableOptions, ends: Ends) -> Draft:
     draft = edges_from_table(table, ends)
     if draft.directed is None and re.match(r"[#%]\s*(directed|asym)\b", text, re.IGNORECASE):
         draft.directed = True
+    if re.match(r"%\s*bip\b", text):  # KONECT numbers each side of a bipartite graph from 1.
+        draft.edges = [(f"left {u}", f"right {v}", values) for u, v, values in draft.edges]
+        draft.nodes, draft.directed = {}, False
     if not table.named and options.header is None and file.delimiter != SPACES:
         _check_first_row_is_an_edge(draft, table)
     return draft
@@ -179,6 +182,10 @@ def edges_from_table(table: Table, ends: Ends) -> Draft:
         draft.notes.append(f"Edges: from {source} to {target}")
     elif others and table.holds_numbers(others[0]):
         columns = {"weight": columns.pop(others[0])} | columns
+        draft.notes.append(f"There is no header, so {others[0]} is called weight")
+    for name in others:
+        known_as = name if name in columns else "weight"
+        draft.aliases |= {str(table.names.index(name) + 1): known_as, name: known_as}
     if kind := find_name("type", others):  # Gephi's column.
         kinds = {str(value).lower() for value in columns[kind]}
         draft.directed = "directed" in kinds if kinds <= {"directed", "undirected"} else None

@@ -43,7 +43,10 @@ def read_matrix_market(text: str) -> Draft:
     if len(size) != (3 if kind[1] == "coordinate" else 2):
         raise ValueError("the line after the MatrixMarket banner must give the matrix's size")
     if size[0] != size[1]:
-        raise ValueError(f"the matrix is {size[0]} by {size[1]}, but a graph's must be square")
+        raise ValueError(
+            f"the matrix is {size[0]} by {size[1]}, but a graph's must be square: to cluster its "
+            "rows as points, pass scipy.io.mmread(path) to graphcluster.cluster"
+        )
     draft = Draft(numbered_nodes(size[0], text))
     entries = size[2] if kind[1] == "coordinate" else size[0] * (size[0] - 1) // 2
     if entries >= len(lines):

@@ -62,7 +62,7 @@ def _choose(
     if wanted is None:
         return None, False
     if wanted != "auto":
-        if (name := find_name(wanted, list(map(str, names)))) is None:
+        if (name := find_name(draft.aliases.get(wanted, wanted), names)) is None:
             raise ValueError(f"no edge has {wanted!r}; they have {listing(names) or 'no values'}")
         return name, False
     spelled = {" ".join(words(str(name))): name for name in reversed(names)}

@@ -98,7 +98,7 @@ def _graphml_values(root: Element, domain: str, elements: list[Element]) -> Iter
             name, kind = keys.get(code, (code, "string"))
             if len(data):
                 values = _yed_values(data) | values
-            elif data.text or (kind == "string" and name != code):
+            elif data.text or kind == "string":
                 values[name] = _typed(data.text or "", kind)
         yield values
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from graphcluster.files.names import listing, words
 from graphcluster.files.tables.scaling import is_coordinate
-from graphcluster.files.tables.table import Table
+from graphcluster.files.tables.table import Table, default_names
 
 ID, TEXT, LABEL, DATE, EMPTY, IGNORED = "id", "text", "label", "date", "empty", "ignored"
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pk", "sku", "isbn", "ean", "ssn", "rownames"}
-_ID_NAMES = {"index", "idx", "row", "#", "unnamed 0", "level 0"}
-_ID_WORDS_IF_DISTINCT = {"no", "nr", "num", "number", "key", "code", "ref", "serial", "name", "#"}
-_CODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "fips", "phone"}
+_ID_NAMES = {"#", "unnamed 0", "level 0"}
+_ID_IF_DISTINCT = re.compile(r"index|idx|row|no|nr|num|number|key|ref|serial|#|.{3,}(?<!pa)id")
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "plz", "fips", "phone"}
 _LABEL_NAMES = {"class", "label", "labels", "target", "cluster", "subcluster", "category", "group"}
 _DATE_WORDS = {"date", "datetime", "timestamp"}
 _MEASURE_WORDS = {
@@ -121,17 +121,18 @@ def _has_fractions(table: Table, name: str) -> bool:
 def _whole_number_role(table: Table, name: str, typed: list[str], others: int) -> str | None:
     """What a column of whole numbers is, if it is not a measurement."""
     parts = words(name) if table.named else []
-    if " ".join(parts).removeprefix("input ") in _LABEL_NAMES or _CODE_WORDS.intersection(parts):
+    if " ".join(parts).removeprefix("input ") in _LABEL_NAMES or _CODE_WORDS & {*parts[-1:]}:
         return LABEL
     if is_coordinate(name) or _MEASURE_WORDS.intersection(parts[-1:]):
         return None
-    if any(re.fullmatch(r"0\d{2,}", cell) for cell in typed):
+    is_unnamed_index = table.named and name == default_names(1)[0]  # As pandas and R write it.
+    if is_unnamed_index or any(re.fullmatch(r"0\d{2,}", cell) for cell in typed):
         return ID
     values = table.numbers(name)
     values = values[np.isfinite(values)]
     if len(values) < 3 or len(np.unique(values[:1000])) < 0.9 * len(values[:1000]):
         return None
-    if parts and (parts[-1] in _ID_WORDS_IF_DISTINCT or parts[-1].endswith("id")):
+    if parts and _ID_IF_DISTINCT.fullmatch(parts[-1]):
         return ID
     # In a table of two, a sorted or evenly spread first column may just as well be x.
     is_leading = name == table.names[0] and others >= 2

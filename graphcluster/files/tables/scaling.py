@@ -32,6 +32,11 @@ class Scaling:
     def apply(self, points: np.ndarray) -> np.ndarray:
         return (points - np.array(self.offsets)) / np.array(self.divisors)
 
+    def is_standard(self, points: np.ndarray) -> bool:
+        """Whether plain z-scores would weigh the columns about the same."""
+        widths = (points.std(axis=0) / np.array(self.divisors))[np.ptp(points, axis=0) > 0]
+        return not len(widths) or bool(widths.max() < 1.25 * widths.min())
+
 
 def choose_scaling(points: np.ndarray, names: Sequence[str], how: str) -> Scaling | None:
     """The scaling that `how` asks for: "auto", "standard", "range" or "none"."""

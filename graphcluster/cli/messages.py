@@ -1,0 +1,22 @@
+"""What the command tells the person at the terminal."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    """Print to standard error. Text from a file cannot send commands to the terminal."""
+    print(_CONTROL.sub("\ufffd", text), file=sys.stderr)
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Put a file's name in front of complaints about its contents."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{'standard input' if path == '-' else path}: {error}") from error

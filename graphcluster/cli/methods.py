@@ -1,0 +1,96 @@
+"""From --merge and its parameters to a call of the library."""
+
+from __future__ import annotations
+
+import inspect
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import graphcluster
+from graphcluster.files.names import listing
+from graphcluster.strategies import BY_NAME
+
+if TYPE_CHECKING:
+    from graphcluster.result import Result
+
+# These two work on the points themselves, with no neighbour graph.
+MCHAMELEON, KMEANS = "mchameleon", "kmeans"
+_PARAMETERS = {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol"]} | {
+    name: list(inspect.signature(strategy).parameters) for name, strategy in BY_NAME.items()
+}
+_PIPELINE_OPTIONS = ["partition", "neighbors", "min_cluster_size", "noise"]
+_NEED_A_RESULT = ["details", "plot", "html", "graphml", "cluster_graph", "hierarchy", "save"]
+
+
+def check_method(arguments: Namespace) -> None:
+    """Refuse options that the method would ignore, before any file is read."""
+    method = arguments.merge
+    choices = [*BY_NAME, MCHAMELEON, KMEANS] if arguments.command == "points" else list(BY_NAME)
+    if method not in choices:
+        raise ValueError(f"--merge {method!r} is not one of {listing(choices)}")
+    for name in _given(arguments, {name for names in _PARAMETERS.values() for name in names}):
+        if name not in _PARAMETERS[method]:
+            owners = [other for other in choices if name in _PARAMETERS[other]]
+            raise ValueError(f"{_flag(name)} needs --merge {' or '.join(owners)}")
+    if method in BY_NAME:
+        _strategy(arguments)
+        return
+    unused = list(_given(arguments, _PIPELINE_OPTIONS + _NEED_A_RESULT * (method == KMEANS)))
+    if unused or arguments.metric != "euclidean":
+        raise ValueError(f"{_flag((unused or ['metric'])[0])} does not work with --merge {method}")
+    if method == KMEANS and arguments.n_clusters is None:
+        raise ValueError("--merge kmeans needs the number of clusters: add -k")
+
+
+def fit(data: Any, arguments: Namespace, standardize: bool = False) -> Result:
+    if arguments.merge == MCHAMELEON:
+        from graphcluster.mchameleon import mchameleon
+
+        parameters = _parameters(arguments)
+        return mchameleon(data, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)
+    options = _given(arguments, [*_PIPELINE_OPTIONS, "metric"])
+    return graphcluster.cluster(
+        data,
+        n_clusters=arguments.n_clusters,
+        merge=_strategy(arguments),
+        n_neighbors=options.pop("neighbors", None),
+        standardize=standardize,
+        seed=arguments.seed,
+        n_jobs=arguments.jobs,
+        progress=False if arguments.quiet else None,
+        **options,
+    )
+
+
+def fit_kmeans(points: np.ndarray, arguments: Namespace) -> tuple[np.ndarray, dict[str, Any]]:
+    """The labels, and what else k-means reports."""
+    model = graphcluster.KMeans(
+        arguments.n_clusters,
+        random_state=arguments.seed,
+        n_jobs=arguments.jobs,
+        **_parameters(arguments),
+    ).fit(points)
+    return model.labels_, {"iterations": int(model.n_iter_), "inertia": float(model.inertia_)}
+
+
+def _strategy(arguments: Namespace) -> Any:
+    parameters = _parameters(arguments)
+    return BY_NAME[arguments.merge](**parameters) if parameters else arguments.merge
+
+
+def _parameters(arguments: Namespace) -> dict[str, Any]:
+    return _given(arguments, _PARAMETERS[arguments.merge])
+
+
+def _given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    values = {name: getattr(arguments, name, None) for name in sorted(names)}
+    return {
+        name: value for name, value in values.items() if value is not None and value is not False
+    }
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

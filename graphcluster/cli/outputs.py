@@ -1,0 +1,130 @@
+"""Checking the output paths before the work, and writing all of them or none after it."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcluster.cli.messages import say
+from graphcluster.cli.report import Report
+from graphcluster.extras import require
+from graphcluster.files import trees
+from graphcluster.files.atomic import check_writable, replacing, writing_text
+from graphcluster.files.graphml import write_cluster_graph, write_graphml
+from graphcluster.files.labels import write_columns
+from graphcluster.files.names import displaced, listing
+
+if TYPE_CHECKING:
+    from graphcluster.result import Result
+
+Writers = dict[str, Callable[[Path], object]]
+TextColumns = Mapping[str, Sequence[str]]
+
+_OPTIONS = ["output", "graphml", "cluster_graph", "hierarchy", "plot", "html", "save"]
+_SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
+_NOT_CSV = {
+    **dict.fromkeys([".xlsx", ".xls", ".parquet", ".npy"], "end its name in .csv or .tsv"),
+    **dict.fromkeys([".graphml", ".gexf", ".gml"], "use --graphml for the graph"),
+    **dict.fromkeys([".png", ".svg", ".pdf"], "use --plot for a picture"),
+    ".html": "use --html for a page",
+    ".json": "use --json for a summary",
+}
+
+
+def check_outputs(arguments: Namespace) -> None:
+    paths = _paths(arguments)
+    inputs = [arguments.file, *([arguments.model] if arguments.command == "predict" else [])]
+    written: dict[Path, str] = {}
+    for option, path in paths.items():
+        flag, suffix = "--" + option.replace("_", "-"), path.suffix.lower()
+        if str(path) == "-":
+            raise ValueError(f"{flag} needs a file name: standard output is for the CSV")
+        if any(_is_same_file(path, source) for source in inputs):
+            raise ValueError(f"{flag} {path} would overwrite the input: choose another name")
+        if (earlier := written.setdefault(path.resolve(), flag)) != flag:
+            raise ValueError(f"{earlier} and {flag} both name {path}")
+        if option in _SUFFIXES and suffix not in _SUFFIXES[option]:
+            raise ValueError(f"{flag} {path}: end the name in one of {listing(_SUFFIXES[option])}")
+        if option == "output" and suffix in _NOT_CSV:
+            raise ValueError(f"{flag} {path} would hold CSV: {_NOT_CSV[suffix]}")
+        check_writable(path)
+    if "plot" in paths and find_spec("matplotlib") is None:
+        require("matplotlib", "plot")
+
+
+def _paths(arguments: Namespace) -> dict[str, Path]:
+    given = {option: getattr(arguments, option, None) for option in _OPTIONS}
+    if given["output"] == "-":
+        del given["output"]
+    return {option: Path(path) for option, path in given.items() if path is not None}
+
+
+def _is_same_file(path: Path, source: str) -> bool:
+    with suppress(OSError):  # A file that does not exist yet is no input.
+        status = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
+        return path.is_file() and os.path.samestat(path.stat(), status)
+    return False
+
+
+def result_writers(result: Result) -> Writers:
+    return {
+        "graphml": lambda path: write_graphml(result, path),
+        "cluster_graph": lambda path: write_cluster_graph(result, path),
+        "hierarchy": lambda path: trees.write_hierarchy(result, path),
+        "plot": lambda path: result.plot(path=path),
+        "html": lambda path: result.write_html(path),
+        "save": lambda path: result.save(path),
+    }
+
+
+def deliver(arguments: Namespace, given: TextColumns, report: Report, writers: Writers) -> None:
+    """Write the files, the CSV with the `given` columns in front, and the summary."""
+    added = _result_columns(report, getattr(arguments, "details", False))
+    columns = {
+        displaced(n, given) if n in added else n: cells for n, cells in given.items()
+    } | added
+    paths = _paths(arguments)
+    writers = writers | {"output": lambda path: _write_csv(path, columns)}
+    summary = None if arguments.quiet else report.text()
+    facts = report.facts(with_labels="output" not in paths) if arguments.json else None
+    with ExitStack() as drafts:
+        for option, path in paths.items():
+            writers[option](drafts.enter_context(replacing(path)))
+
+    if facts is not None:
+        print(json.dumps(facts, allow_nan=False, default=str))
+    elif "output" not in paths:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+        write_columns(sys.stdout, columns)
+    sys.stdout.flush()
+    if summary is not None:
+        say(summary + (f"\nWrote {listing(paths.values())}" if paths else ""))
+
+
+def _write_csv(path: Path, columns: TextColumns) -> None:
+    with writing_text(path) as file:
+        is_tsv = path.name.lower().removesuffix(".gz").endswith(".tsv")
+        write_columns(file, columns, "\t" if is_tsv else ",")
+
+
+def _result_columns(report: Report, details: bool) -> dict[str, Sequence[str]]:
+    values: dict[str, Any] = {"cluster": report.labels}
+    if details and report.result is not None:
+        values["subcluster"] = report.result.subclusters
+        values["strength"] = np.round(report.result.strengths.astype(float), 3)
+    columns: dict[str, Sequence[str]] = {}
+    for name, column in values.items():
+        levels, codes = np.unique(column, return_inverse=True)
+        columns[name] = report.aligned(levels.astype(str).astype(object)[codes], "")
+    return columns

@@ -1,0 +1,45 @@
+"""What `points` and `predict` share: reading a table, and describing its rows and columns."""
+
+from argparse import Namespace
+from typing import Any
+
+from graphcluster.files.contents import read_contents
+from graphcluster.files.names import counted, displaced, listing
+from graphcluster.files.tables import Table, TableOptions, read_table
+from graphcluster.files.tables.features import Features
+from graphcluster.files.tables.roles import Roles
+
+
+def read_input(arguments: Namespace) -> Table:
+    options = TableOptions(
+        arguments.delimiter, arguments.decimal, arguments.header, arguments.sheet
+    )
+    return read_table(read_contents(arguments.file, arguments.encoding), options)
+
+
+def carried_columns(table: Table, roles: Roles, everything: bool) -> dict[str, list[str]]:
+    """The input's columns for the output. Rows that nothing else identifies are numbered."""
+    columns = table.texts(table.names if everything else list(roles.carried))
+    if roles.id is None:
+        name = "row" if "row" not in table.names else displaced("row", table.names)
+        return {name: list(map(str, range(len(table))))} | columns
+    if roles.id.startswith("column") and roles.id[6:].isdecimal() and "id" not in columns:
+        return {"id" if name == roles.id else name: cells for name, cells in columns.items()}
+    return columns
+
+
+def describe(table: Table, roles: Roles, features: Features) -> tuple[list[str], dict[str, Any]]:
+    """Lines for the summary, and the same facts for scripts."""
+    notes = [f"Read {counted(len(table), 'row')}", *table.notes]
+    notes.append(f"Columns used: {listing(roles.features)}")
+    if roles.carried:
+        reasons = (f"{name} ({reason})" for name, reason in roles.carried.items())
+        notes.append(f"Not clustered: {listing(reasons)}")
+    facts = {
+        "n_rows": len(table),
+        "n_dropped": int((~features.kept).sum()),
+        "columns": roles.features,
+        "not_clustered": roles.carried,
+        "id": roles.id,
+    }
+    return notes + features.notes, facts
