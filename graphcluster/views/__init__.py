@@ -1,0 +1,1 @@
+"""Ways to look at a result: a summary, plots, and a page for exploring the hierarchy."""

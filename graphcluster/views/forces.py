@@ -1,0 +1,75 @@
+"""A graph layout in linear time: neighbours attract, and randomly drawn pairs repel.
+
+The forces are those of LargeVis (Tang et al., 2016), under which dense groups become islands.
+"""
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, inverse
+from graphcluster.graph.csr import Graph
+from graphcluster.runtime import kernel
+
+_PULLS = 12_000_000  # in all, shared among the nodes within the limits below
+_FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000
+_PUSHES_PER_PULL = 4
+_START_WIDTH = 16.0
+_CURVE_DEPTH = 12
+
+
+def force_layout(graph: Graph, order: Ints) -> Floats:
+    """Positions for the nodes. Those close together in `order` start close together."""
+    graph = graph.renumbered(inverse(order))  # neighbours are then close in memory too
+    xy = _START_WIDTH * _hilbert_curve(graph.n_nodes)
+    rounds = int(np.clip(_PULLS // graph.n_nodes, _FEWEST_ROUNDS, _MOST_ROUNDS))
+    shares = np.cumsum(graph.weights / graph.degrees[graph.tails])
+    _settle(graph.indptr, graph.indices, np.append(0.0, shares), xy, rounds)
+    return xy[inverse(order)]
+
+
+def _hilbert_curve(count: int) -> Floats:
+    """Evenly spaced stops on a curve that fills the unit square, so any run of them is compact."""
+    steps = ((np.arange(count) + 0.5) / count * 4**_CURVE_DEPTH).astype(np.int64)
+    x = y = np.full(count, 0.5)
+    for depth in range(_CURVE_DEPTH):
+        quadrant = (steps >> 2 * depth) & 3
+        x, y = (
+            np.choose(quadrant, (y, x, 1 + x, 2 - y)),
+            np.choose(quadrant, (x, 1 + y, 1 + y, 1 - x)),
+        )
+        x, y = x / 2, y / 2
+    return np.column_stack((x, y))
+
+
+@kernel
+def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int) -> None:
+    n_nodes, state = len(xy), 1
+    for done in range(rounds):
+        rate = (1 - done / rounds) ** 2
+        for node in range(n_nodes):
+            first, last = indptr[node], indptr[node + 1] - 1
+            if first > last:
+                continue
+            # A neighbour, drawn by weight. The golden ratio spreads the draws evenly over rounds.
+            wanted = shares[first] + ((done + node) * 0.6180339887498949) % 1
+            while first < last:
+                middle = (first + last) // 2
+                if shares[middle + 1] > wanted:
+                    last = middle
+                else:
+                    first = middle + 1
+            other = indices[first]
+            dx, dy = xy[other, 0] - xy[node, 0], xy[other, 1] - xy[node, 1]
+            pull = 0.5 * rate / (1 + dx * dx + dy * dy)
+            xy[other, 0] -= pull * dx
+            xy[other, 1] -= pull * dy
+            x, y = xy[node, 0] + pull * dx, xy[node, 1] + pull * dy
+
+            for _ in range(_PUSHES_PER_PULL):
+                state = (state * 1103515245 + 12345) & 0x7FFFFFFF
+                other = (state * n_nodes) >> 31
+                if other != node:
+                    dx, dy = x - xy[other, 0], y - xy[other, 1]
+                    squared = dx * dx + dy * dy
+                    push = 0.5 * rate / ((0.01 + squared) * (1 + squared))
+                    x, y = x + push * dx, y + push * dy
+            xy[node, 0], xy[node, 1] = x, y

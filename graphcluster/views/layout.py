@@ -1,0 +1,118 @@
+"""A place in the plane for every row or node."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcluster.arrays import Floats, is_sparse
+from graphcluster.inputs.space import block_rows
+from graphcluster.runtime import map_blocks
+from graphcluster.views.forces import force_layout
+from graphcluster.views.sites import site_labels
+from graphcluster.views.tree import leaf_places
+
+if TYPE_CHECKING:
+    from graphcluster.result import Result
+
+_FAITHFUL_SHARE = 0.9  # of the variance: a projection that keeps less piles clusters on each other
+_WIDEST_PROJECTED = 1000  # columns
+_PULL_BETWEEN_CLUSTERS = 0.1
+_SITE_SPREAD = 0.1
+_MOST_STRETCH = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    xy: Floats
+    axes: tuple[str, str] | None = None  # their names, where coordinates mean something
+    note: str = ""  # how the places were found, unless they are the data itself
+    same_units: bool = True
+
+    @property
+    def keeps_shape(self) -> bool:
+        """Whether to draw both axes at one scale: not if that would flatten the picture."""
+        short, long = sorted(np.ptp(axis / 2) for axis in self.xy.T)
+        return self.same_units and bool(long / _MOST_STRETCH <= short)
+
+
+def positions(result: Result) -> Floats:
+    """An x and a y for each row or node, in the input's order."""
+    return layout(result).xy
+
+
+def layout(result: Result) -> Layout:
+    """The data's own coordinates, or else a faithful projection, or else a graph layout."""
+    return _own_coordinates(result) or _projection(result) or _graph_layout(result)
+
+
+def _own_coordinates(result: Result) -> Layout | None:
+    source, options = result.source, result.model.options
+    if source.network is not None:
+        return _node_coordinates(source.network, source.ids)
+    if source.points is None or source.points.shape[1] > 2:
+        return None
+    points = np.array(source.points.toarray() if is_sparse(source.points) else source.points, float)
+    names = [str(name) for name in source.columns or ()]
+    if options.metric == "haversine":
+        latitude, longitude = names or ("latitude", "longitude")
+        return Layout(points[:, ::-1], (longitude, latitude))
+    x_name, y_name, *_ = [*names, *(f"column {n}" for n in range(len(names), 2))]
+    if points.shape[1] == 2:
+        return Layout(points, (x_name, y_name), same_units=not options.standardize)
+    heights = np.random.default_rng(0).random(len(points))
+    note = "rows are spread upwards at random"
+    return Layout(np.column_stack((points, heights)), (x_name, ""), note, same_units=False)
+
+
+def _node_coordinates(network: Any, ids: Any) -> Layout | None:
+    """From the attribute `pos`, as in NetworkX, or `x` and `y`, if every node has its own."""
+    try:
+        records = (network.nodes[node] for node in ids)
+        xy = np.array([r["pos"] if "pos" in r else (r["x"], r["y"]) for r in records], float)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    is_usable = xy.shape == (len(ids), 2) and np.isfinite(xy).all() and (xy != xy[0]).any()
+    return Layout(xy, ("x", "y")) if is_usable else None
+
+
+def _projection(result: Result) -> Layout | None:
+    """Onto the first two principal components of the space that was clustered."""
+    sites, rows = result.model.sites, result.source.points
+    if rows is None or is_sparse(rows) or rows.shape[1] > _WIDEST_PROJECTED:
+        return None
+    assert sites.points is not None and sites.space is not None
+    space, center = sites.space, np.average(sites.points, axis=0, weights=sites.masses)
+    centered = (sites.points - center) * np.sqrt(sites.masses)[:, None]
+    variances, directions = np.linalg.eigh(centered.T @ centered)
+    shares = variances[:-3:-1] / max(variances.sum(), 1e-300)
+    if shares.sum() < _FAITHFUL_SHARE:
+        return None
+    plane = directions[:, :-3:-1]
+    plane = plane * np.sign(plane[np.abs(plane).argmax(axis=0), [0, 1]])  # LAPACK's signs vary
+    if space.scale is None and space.metric != "cosine":
+        plane = plane / space.prescale  # back to the data's units
+
+    def project(span: slice) -> Floats:
+        return (space.embed(rows[span]) - center) @ plane
+
+    xy = np.concatenate(map_blocks(project, len(rows), block_rows(rows)))
+    first, second = (f"principal component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
+    return Layout(xy, (first, second), f"{rows.shape[1]:,} columns projected onto two")
+
+
+def _graph_layout(result: Result) -> Layout:
+    sites, labels = result.model.sites, site_labels(result)
+    graph = sites.graph
+    if not sites.is_spatial:  # the many links between communities would pull them into one ball
+        crosses = labels[graph.tails] != labels[graph.indices]
+        graph = graph.with_weights(graph.weights * np.where(crosses, _PULL_BETWEEN_CLUSTERS, 1))
+    places = leaf_places(result.hierarchy)[result.model.parts]
+    cluster_places = np.bincount(labels, places) / np.bincount(labels)
+    xy = force_layout(graph, np.lexsort((places, labels, cluster_places[labels])))[sites.of_row]
+    if sites.is_condensed:
+        xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
+    what = "the neighbour graph" if sites.is_spatial else "the graph"
+    return Layout(xy, note=f"a layout of {what}; long distances mean little")
