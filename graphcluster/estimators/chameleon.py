@@ -1,0 +1,218 @@
+"""Chameleon and M-Chameleon as scikit-learn estimators."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from graphcluster.api import cluster
+from graphcluster.arrays import Floats, Ints, is_sparse
+from graphcluster.graph.csr import Graph
+from graphcluster.inputs.source import MATRIX_METRICS, as_matrix, as_new_rows
+from graphcluster.mchameleon import mchameleon
+from graphcluster.neighbors.search import nearest_others
+from graphcluster.options import make_seed
+from graphcluster.result import Result
+from graphcluster.runtime import using_threads
+
+_SCORE_NEIGHBORS = 10
+
+
+class _Clusterer(ClusterMixin, BaseEstimator):
+    """Shows a `Result` as scikit-learn's fitted attributes."""
+
+    n_jobs: int | None
+
+    def _cluster(self, X: Any) -> Result:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Cluster the rows or nodes of X."""
+        is_graph = hasattr(X, "is_multigraph")
+        if not is_graph:
+            _check_table(X)
+        result = self._cluster(X)
+        if is_graph:
+            for stale in "n_features_in_", "feature_names_in_":
+                self.__dict__.pop(stale, None)
+        else:
+            validate_data(self, X, skip_check_array=True)
+        self.result_, self.labels_, self.n_clusters_ = result, result.labels, result.n_clusters
+        return self
+
+    @property
+    def probabilities_(self) -> Floats:
+        check_is_fitted(self)
+        return self.result_.strengths
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        check_is_fitted(self)
+        points, labels = self.result_.source.points, self.labels_
+        if points is None:
+            raise AttributeError("cluster_centers_ needs points, not a graph or a matrix")
+        rows = np.flatnonzero(labels >= 0)
+        shares = 1 / np.bincount(labels[rows])[labels[rows]]
+        means = csr_array((shares, (labels[rows], rows)), (self.n_clusters_, len(labels))) @ points
+        return means.toarray() if is_sparse(means) else means
+
+    def predict(self, X: Any) -> Ints:
+        """Labels for new points, by the clustered points nearest to them."""
+        check_is_fitted(self)
+        if self.result_.source.points is not None:
+            _check_table(X)
+            validate_data(self, X, skip_check_array=True, reset=False)
+        return self.result_.predict(X)
+
+    def score(self, X: Any, y: None = None) -> float:
+        """Modularity of the predicted labels on the 10-nearest-neighbour graph of X.
+
+        Larger is better. The graph is unweighted and does not depend on the strategy or on
+        `n_neighbors`, so the scores of different settings can be compared.
+        """
+        labels = self.predict(X)
+        space, n_rows = self.result_.model.sites.space, len(labels)
+        assert space is not None
+        points = space.embed(as_new_rows(X, self.result_.source))
+        with using_threads(self.n_jobs):
+            neighbors = nearest_others(points, _SCORE_NEIGHBORS, space.manhattan).indices
+        tails, places = np.nonzero(neighbors >= 0)
+        heads, ones = neighbors[tails, places], np.ones(len(tails))
+        graph = Graph.from_edges(n_rows, tails, heads, ones, add=False)
+        return graph.modularity(np.where(labels < 0, self.n_clusters_ + np.arange(n_rows), labels))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _check_table(X: Any) -> None:
+    """Refuse a malformed table in scikit-learn's words, or in ours where they name the cell."""
+    try:
+        check_array(X, accept_sparse=["csr", "csc", "coo"], ensure_all_finite=False)
+    except ValueError as error:
+        if "string" in str(error):
+            as_matrix(X)
+        raise
+
+
+class Chameleon(_Clusterer):
+    """Chameleon clustering of points or of a graph.
+
+    Parameters
+    ----------
+    n_clusters : int or None, default=None
+        Exactly this many clusters. None chooses the number.
+    merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
+        As in `graphcluster.cluster`.
+    n_jobs, progress
+        As in `graphcluster.cluster`.
+    random_state : int, Generator, RandomState or None, default=0
+        The `seed` of `graphcluster.cluster`.
+
+    Attributes
+    ----------
+    labels_ : array of shape (n_samples,)
+        Clusters are numbered from the largest. With `noise=True`, outliers have -1.
+    n_clusters_ : int
+    probabilities_ : array of shape (n_samples,)
+        How firmly each row belongs to its cluster, from 0 to 1. Noise has 0.
+    cluster_centers_ : array of shape (n_clusters_, n_features)
+        The mean of each cluster's rows. `predict` does not use them.
+    result_ : Result
+        The whole result, with its hierarchy, cuts and outputs.
+
+    Examples
+    --------
+    >>> Chameleon(2).fit_predict([[0], [1], [2], [50], [51]]).tolist()
+    [0, 0, 0, 1, 1]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        merge: Any = "auto",
+        partition: Any = "metis",
+        metric: str = "euclidean",
+        n_neighbors: int | None = None,
+        weight: str | None = "weight",
+        standardize: bool = False,
+        min_cluster_size: int | None = None,
+        noise: bool = False,
+        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.merge = merge
+        self.partition = partition
+        self.metric = metric
+        self.n_neighbors = n_neighbors
+        self.weight = weight
+        self.standardize = standardize
+        self.min_cluster_size = min_cluster_size
+        self.noise = noise
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def _cluster(self, X: Any) -> Result:
+        keywords = self.get_params(deep=False)
+        try:
+            seed = make_seed(keywords.pop("random_state"))
+        except ValueError as error:
+            raise ValueError(str(error).replace("seed=", "random_state=", 1)) from None
+        return cluster(X, seed=seed, **keywords)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric in MATRIX_METRICS
+        return tags
+
+
+class MChameleon(_Clusterer):
+    """Exact M-Chameleon: structural equivalence on the complete graph of z-scored points.
+
+    Memory is quadratic in the number of points, which may be 20,000 at most. For more, use
+    `Chameleon(merge="structural")`.
+
+    Parameters
+    ----------
+    n_clusters : int or None, default=None
+        Exactly this many clusters. None lets `stop` choose.
+    stop : {"max", "first-drop"}, default="max"
+        Take the level of highest modularity, or the last before modularity first falls.
+    n_jobs : int or None, default=None
+        Threads: None or -1 is every core.
+
+    Attributes
+    ----------
+    modularity_ : float
+        Weighted modularity Q of the clusters on the complete graph.
+    labels_, n_clusters_, probabilities_, cluster_centers_, result_
+        As in `Chameleon`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        stop: Literal["max", "first-drop"] = "max",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.stop = stop
+        self.n_jobs = n_jobs
+
+    def _cluster(self, X: Any) -> Result:
+        return mchameleon(X, self.n_clusters, self.stop, self.n_jobs)
+
+    @property
+    def modularity_(self) -> float:
+        check_is_fitted(self)
+        return self.result_.modularity

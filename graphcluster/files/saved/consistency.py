@@ -1,0 +1,52 @@
+"""Checking that the arrays of a loaded result fit together, since kernels check no bounds."""
+
+from typing import Any
+
+import numpy as np
+
+from graphcluster.result import Result
+from graphcluster.sites.sites import Sites
+
+
+def check_consistent(result: Result) -> None:
+    model, tree = result.model, result.hierarchy
+    sites, source = model.sites, model.source
+    n_rows, n_sites, n_merges = len(source.ids), sites.graph.n_nodes, len(tree)
+    _check_sites(sites, n_rows)
+    _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
+    _check_indices("site_labels", result._site_labels, (n_sites,), result.n_clusters)
+    _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
+    _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
+    _check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)
+    _check_shape("is_outlier", result._is_outlier, (n_sites,))
+    _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
+    if source.points is not None and sites.space is not None:
+        _check_shape("source/points", source.points, (n_rows, source.points.shape[1]))
+        n_columns = sites.space.embed(source.points[:1]).shape[1]
+        _check_shape("sites/points", sites.points, (n_sites, n_columns))
+
+
+def _check_sites(sites: Sites, n_rows: int) -> None:
+    graph = sites.graph
+    n_sites, n_arcs = graph.n_nodes, len(graph.weights)
+    _check_indices("sites/graph/indptr", graph.indptr, (n_sites + 1,), n_arcs + 1)
+    _check_indices("sites/graph/indices", graph.indices, (n_arcs,), n_sites)
+    _check_indices("sites/of_row", sites.of_row, (n_rows,), n_sites)
+    _check_indices("sites/masses", sites.masses, (n_sites,), n_rows + 1)
+    _check_shape("sites/spacing", sites.spacing, (n_sites,))
+    _check_shape("sites/lengths", sites.lengths, (n_arcs,))
+    _check_shape("sites/row_distances", sites.row_distances, (n_rows,))
+    tails, heads = graph.tails, graph.indices
+    if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
+        raise ValueError("sites/graph is not symmetric")
+
+
+def _check_shape(name: str, array: Any, shape: tuple[int, ...]) -> None:
+    if array is not None and array.shape != shape:
+        raise ValueError(f"{name} has shape {array.shape}, not {shape}")
+
+
+def _check_indices(name: str, array: Any, shape: tuple[int, ...], end: int, least: int = 0) -> None:
+    _check_shape(name, array, shape)
+    if array.dtype.kind != "i" or (array.size and not least <= array.min() <= array.max() < end):
+        raise ValueError(f"{name} must hold whole numbers from {least} to {end - 1}")
