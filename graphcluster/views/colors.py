@@ -23,9 +23,10 @@ Colors = NDArray[np.uint8]
 NOISE_COLOR = (184, 184, 184)
 # The most distinct come first, as the largest clusters take them.
 _PALETTE = (
-    "2a6fbb f28a1e 2fa35a d6333f 8e5bc7 1fbfcf e0c016 f07cc0 8a5530 1b2f73 "
-    "9bd13c a3166e 0b6660 86b4f5 ffab91 737a12 c9a5ee 74dcb0 6e1420 e022d8"
-).split()
+    "2a6fbb", "f28a1e", "2fa35a", "d6333f", "8e5bc7", "1fbfcf", "e0c016",
+    "f07cc0", "8a5530", "1b2f73", "9bd13c", "a3166e", "0b6660", "86b4f5",
+    "ffab91", "737a12", "c9a5ee", "74dcb0", "6e1420", "e022d8",
+)  # fmt: skip
 _NEAREST_CLUSTERS = 6
 
 

@@ -13,13 +13,15 @@ _PULLS = 12_000_000  # in all, shared among the nodes within the limits below
 _FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000
 _PUSHES_PER_PULL = 4
 _START_WIDTH = 16.0
+_GRAVITY = 0.0012  # keeps islands near each other, so that they can be drawn large
+_ELBOW_ROOM = 1.0  # neighbours nearer than this hardly pull
 _CURVE_DEPTH = 12
 
 
 def force_layout(graph: Graph, order: Ints) -> Floats:
     """Positions for the nodes. Those close together in `order` start close together."""
     graph = graph.renumbered(inverse(order))  # neighbours are then close in memory too
-    xy = _START_WIDTH * _hilbert_curve(graph.n_nodes)
+    xy = _START_WIDTH * (_hilbert_curve(graph.n_nodes) - 0.5)
     rounds = int(np.clip(_PULLS // graph.n_nodes, _FEWEST_ROUNDS, _MOST_ROUNDS))
     shares = np.cumsum(graph.weights / graph.degrees[graph.tails])
     _settle(graph.indptr, graph.indices, np.append(0.0, shares), xy, rounds)
@@ -59,7 +61,8 @@ def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int
                     first = middle + 1
             other = indices[first]
             dx, dy = xy[other, 0] - xy[node, 0], xy[other, 1] - xy[node, 1]
-            pull = 0.5 * rate / (1 + dx * dx + dy * dy)
+            squared = dx * dx + dy * dy
+            pull = 0.5 * rate * squared / ((_ELBOW_ROOM**2 + squared) * (1 + squared))
             xy[other, 0] -= pull * dx
             xy[other, 1] -= pull * dy
             x, y = xy[node, 0] + pull * dx, xy[node, 1] + pull * dy
@@ -72,4 +75,4 @@ def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int
                     squared = dx * dx + dy * dy
                     push = 0.5 * rate / ((0.01 + squared) * (1 + squared))
                     x, y = x + push * dx, y + push * dy
-            xy[node, 0], xy[node, 1] = x, y
+            xy[node, 0], xy[node, 1] = x * (1 - _GRAVITY * rate), y * (1 - _GRAVITY * rate)

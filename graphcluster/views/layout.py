@@ -17,7 +17,7 @@ from graphcluster.views.tree import leaf_places
 if TYPE_CHECKING:
     from graphcluster.result import Result
 
-_FAITHFUL_SHARE = 0.9  # of the variance: a projection that keeps less piles clusters on each other
+_FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clusters on each other
 _WIDEST_PROJECTED = 1000  # columns
 _PULL_BETWEEN_CLUSTERS = 0.1
 _SITE_SPREAD = 0.1
@@ -36,6 +36,11 @@ class Layout:
         """Whether to draw both axes at one scale: not if that would flatten the picture."""
         short, long = sorted(np.ptp(axis / 2) for axis in self.xy.T)
         return self.same_units and bool(long / _MOST_STRETCH <= short)
+
+    def in_unit_square(self) -> Floats:
+        """The places scaled to run from 0 to 1; if the shape is kept, on the longer axis only."""
+        shifted = self.xy / 2 - self.xy.min(axis=0) / 2  # halved, so that no span overflows
+        return shifted / np.maximum(shifted.max(axis=None if self.keeps_shape else 0), 1e-300)
 
 
 def positions(result: Result) -> Floats:
@@ -99,7 +104,7 @@ def _projection(result: Result) -> Layout | None:
         return (space.embed(rows[span]) - center) @ plane
 
     xy = np.concatenate(map_blocks(project, len(rows), block_rows(rows)))
-    first, second = (f"principal component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
+    first, second = (f"component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
     return Layout(xy, (first, second), f"{rows.shape[1]:,} columns projected onto two")
 
 
@@ -109,10 +114,11 @@ def _graph_layout(result: Result) -> Layout:
     if not sites.is_spatial:  # the many links between communities would pull them into one ball
         crosses = labels[graph.tails] != labels[graph.indices]
         graph = graph.with_weights(graph.weights * np.where(crosses, _PULL_BETWEEN_CLUSTERS, 1))
-    places = leaf_places(result.hierarchy)[result.model.parts]
+    places = leaf_places(result.hierarchy.children)[result.model.parts]
     cluster_places = np.bincount(labels, places) / np.bincount(labels)
     xy = force_layout(graph, np.lexsort((places, labels, cluster_places[labels])))[sites.of_row]
     if sites.is_condensed:
         xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
-    what = "the neighbour graph" if sites.is_spatial else "the graph"
-    return Layout(xy, note=f"a layout of {what}; long distances mean little")
+    if sites.is_spatial:
+        return Layout(xy, note="a layout of the neighbour graph: long distances mean little")
+    return Layout(xy, note="a layout of the graph that draws the clusters apart")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from graphcluster.arrays import Ints
 
@@ -15,5 +18,45 @@ def site_labels(result: Result) -> Ints:
     return result._site_labels
 
 
+def is_network(result: Result) -> bool:
+    """Whether the edges were the caller's own, not found between neighbouring points."""
+    return result.source.network is not None or not result.model.sites.is_spatial
+
+
 def row_noun(result: Result) -> str:
-    return "row" if result.model.sites.is_spatial and result.source.network is None else "node"
+    return "node" if is_network(result) else "row"
+
+
+def node_names(result: Result) -> Sequence[Any]:
+    """The ids, or a `label` or `name` that every node has: graph files often number their nodes."""
+    network, ids = result.source.network, result.source.ids
+    for key in ("label", "name") if network is not None else ():
+        if all(isinstance(name, str) and name for _, name in network.nodes(key)):
+            return [network.nodes[node][key] for node in ids]
+    return ids
+
+
+def links(result: Result, most: int) -> tuple[Ints, Ints]:
+    """The graph's edges as pairs of rows: all of them, or a sample of `most`."""
+    sites = result.model.sites
+    tails, heads, _ = sites.graph.edges()
+    if len(tails) > most:
+        kept = np.random.default_rng(0).choice(len(tails), most, replace=False)
+        tails, heads = tails[kept], heads[kept]
+    row_at = np.empty(sites.graph.n_nodes, np.int64)
+    row_at[sites.of_row] = np.arange(len(sites.of_row))
+    return row_at[tails], row_at[heads]
+
+
+def overlaps(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """The pairs of non-negative labels that occur together, and how often: the commonest first."""
+    base = int(second.max(initial=0)) + 1
+    pairs, counts = np.unique(first * base + second, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return pairs[order] // base, pairs[order] % base, counts[order]
+
+
+def majority(groups: Ints, labels: Ints) -> Ints:
+    """The commonest label in each group."""
+    groups, labels, _ = overlaps(groups, labels)
+    return labels[np.unique(groups, return_index=True)[1]]

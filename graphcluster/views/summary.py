@@ -10,9 +10,10 @@ import numpy as np
 
 from graphcluster.arrays import Floats
 from graphcluster.files.names import counted, listing
+from graphcluster.hierarchy.cut import splits_for_count
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.profiles import Profiler, Trait
-from graphcluster.views.sites import row_noun, site_labels
+from graphcluster.views.sites import majority, row_noun, site_labels
 from graphcluster.views.text import number, one_line
 
 if TYPE_CHECKING:
@@ -157,10 +158,21 @@ class Summary:
         result, remarks = self._result, []
         if not result.model.sites.is_spatial:
             remarks.append(f"modularity: {result.modularity:.3f}")
+        elif pairs := self._unclear_borders():
+            borders = listing((f"{first} and {second}" for first, second in pairs), 6)
+            remarks.append(f"no clear border between clusters {borders}")
         if result.alternatives:
             remarks.append(f"other counts worth a look: {listing(result.alternatives)}")
         return remarks
 
+    def _unclear_borders(self) -> list[tuple[int, int]]:
+        """Large clusters keep nearly all their edges even where a line is drawn through a blob."""
+        model, hierarchy = self._result.model, self._result.hierarchy
+        splits = splits_for_count(hierarchy, len(self), model.options.min_size, model.skip_strays)
+        contacts = hierarchy.contacts[splits[hierarchy.separations[splits] <= 0]]
+        sides = np.sort(majority(model.parts, site_labels(self._result))[contacts])
+        return sorted({(first, second) for first, second in sides.tolist() if first != second})
+
 
 def _fraction(value: float) -> str:
-    return f"{value:.2f}"
+    return f"{value:.3f}"

@@ -1,0 +1,153 @@
+"""The rows as coloured dots: the clusters, and the stages that led to them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, members
+from graphcluster.files.names import counted
+from graphcluster.views.colors import NOISE_COLOR, Colors, cluster_colors, color_numbers, rgb
+from graphcluster.views.layout import Layout, layout
+from graphcluster.views.plots.style import FAINT, INK, tidy
+from graphcluster.views.sites import is_network, links, node_names
+from graphcluster.views.text import one_line
+
+if TYPE_CHECKING:
+    from graphcluster.result import Result
+
+_MOST_LINKS = 50_000
+_MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
+_MOST_NUMBERED = 20
+_MOST_NAMED = 150  # nodes
+_LETTER = np.array([0.0125, 0.03])  # its width and height, as shares of the picture's
+
+
+def draw_clusters(result: Result, ax: Any) -> None:
+    places, colors, summary = layout(result), cluster_colors(result), result.summary()
+    if is_network(result):
+        _draw_links(ax, result, places.xy, 0.35)
+    _draw_dots(ax, places.xy, result.labels, colors)
+    _frame(ax, places, summary.headline(), with_axes=True)
+    if is_network(result) and len(result.labels) <= _MOST_NAMED:
+        _name_nodes(ax, result, places)
+    elif result.n_clusters > 1:
+        _number_clusters(ax, places, result.labels, colors)
+    _add_legend(ax, summary.sizes, summary.n_noise, colors)
+
+
+def draw_stages(result: Result, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
+    places, model = layout(result), result.model
+    _draw_links(graph_ax, result, places.xy, 0.7)
+    ink = np.array([list(bytes.fromhex(INK[1:]))], np.uint8)
+    _draw_dots(graph_ax, places.xy, np.zeros_like(result.labels), ink, shrink=0.12)
+    part_colors = rgb(color_numbers(model, model.parts))
+    _draw_dots(parts_ax, places.xy, result.subclusters, part_colors, shrink=0.5)
+    _draw_dots(clusters_ax, places.xy, result.labels, cluster_colors(result), shrink=0.5)
+    n_edges = len(model.sites.graph.indices) // 2
+    titles = {
+        graph_ax: f"1. A graph of {counted(n_edges, 'edge')}",
+        parts_ax: f"2. Cut into {counted(result.hierarchy.n_leaves, 'sub-cluster')}",
+        clusters_ax: f"3. Merged into {counted(result.n_clusters, 'cluster')}",
+    }
+    for ax, title in titles.items():
+        _frame(ax, places, title, with_axes=False)
+
+
+def _draw_dots(ax: Any, xy: Floats, labels: Ints, colors: Colors, shrink: float = 1.0) -> None:
+    """One call for each colour, which Matplotlib draws far faster than a colour for each dot."""
+    area = max(shrink * min(110, 2600 / len(xy) ** 0.7), 0.3)
+    palette, firsts, numbers = np.unique(colors, True, True, axis=0)
+    groups = members(np.append(numbers + 1, 0)[labels])
+    largest_first = [(palette[number], groups[number + 1]) for number in np.argsort(firsts)]
+    for color, rows in [(np.array(NOISE_COLOR), groups[0]), *largest_first]:
+        if len(rows):
+            is_large = len(xy) > _MOST_VECTOR_MARKS
+            ax.scatter(*xy[rows].T, area, color=color / 255, linewidths=0, rasterized=is_large)
+
+
+def _draw_links(ax: Any, result: Result, xy: Floats, opacity: float) -> None:
+    from matplotlib.collections import LineCollection
+
+    segments = xy[np.column_stack(links(result, _MOST_LINKS))]
+    thinning = min(1, (400 / max(1, len(segments))) ** 0.25)
+    fading = 1.5 if is_network(result) else 0.5  # long edges cross and darken each other
+    lines = LineCollection(list(segments), colors=FAINT, linewidths=0.9 * thinning, zorder=0.5)
+    lines.set(alpha=opacity * thinning**fading, rasterized=len(segments) > _MOST_VECTOR_MARKS)
+    ax.add_collection(lines)
+
+
+def _frame(ax: Any, places: Layout, title: str, with_axes: bool) -> None:
+    if places.keeps_shape:
+        ax.set_aspect("equal")
+    ax.margins(0.04)
+    if with_axes and places.axes is not None:
+        tidy(ax, title, *map(one_line, places.axes))
+        if not places.axes[1]:
+            ax.set_yticks([])
+        return
+    tidy(ax, title)
+    ax.set(xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+    if with_axes:
+        ax.set_xlabel(places.note, color=FAINT, fontsize=9)
+
+
+def _number_clusters(ax: Any, places: Layout, labels: Ints, colors: Colors) -> None:
+    """Each number stands on a member near its cluster's middle, even if that is a ring."""
+    xy, shares = places.xy, places.in_unit_square()
+    taken: list[Floats] = []
+    for cluster in range(min(len(colors), _MOST_NUMBERED)):
+        rows = np.flatnonzero(labels == cluster)
+        rows = rows[:: 1 + len(rows) // 2000]
+        remoteness = np.hypot(*(shares[rows] - np.median(shares[rows], axis=0)).T)
+        for place in taken:
+            remoteness[np.hypot(*(shares[rows] - place).T) < 0.04] = np.inf
+        if not np.isfinite(remoteness).any():
+            continue
+        row = rows[remoteness.argmin()]
+        taken.append(shares[row])
+        badge = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colors[cluster] / 255}
+        # A badge on a very small cluster would hide it.
+        offset = (9, 9) if np.ptp(shares[rows], axis=0).max() < 0.06 else (0, 0)
+        text = ax.annotate(str(cluster), xy[row], offset, textcoords="offset points", bbox=badge)
+        text.set(color=INK, fontsize=8, ha="center", va="center")
+
+
+def _name_nodes(ax: Any, result: Result, places: Layout) -> None:
+    """As many names as fit, those of the best connected nodes first."""
+    from matplotlib.patheffects import withStroke
+
+    sites, names = result.model.sites, node_names(result)
+    xy, shares = places.xy, places.in_unit_square()
+    halo = [withStroke(linewidth=2, foreground="white")]
+    boxes: list[tuple[Floats, Floats]] = []
+    for row in np.argsort(-sites.graph.degrees[sites.of_row], kind="stable").tolist():
+        name = one_line(names[row])
+        reach = _LETTER * (len(name), 1) / 2
+        if all((abs(shares[row] - place) > reach + other).any() for place, other in boxes):
+            boxes.append((shares[row], reach))
+            text = ax.annotate(name, xy[row], (0, 5), textcoords="offset points", parse_math=False)
+            text.set(color=INK, fontsize=7.5, ha="center", va="bottom", path_effects=halo)
+
+
+def _add_legend(ax: Any, sizes: list[int], n_noise: int, colors: Colors) -> None:
+    from matplotlib.lines import Line2D
+
+    entries = [(f"{n}: {size:,}", colors[n] / 255) for n, size in enumerate(sizes[:_MOST_NUMBERED])]
+    if len(sizes) > _MOST_NUMBERED:
+        entries.append((f"{len(sizes) - _MOST_NUMBERED:,} more", np.zeros(4)))
+    if n_noise:
+        entries.append((f"noise: {n_noise:,}", np.array(NOISE_COLOR) / 255))
+    dots = [Line2D([], [], ls="", marker="o", color=color, label=text) for text, color in entries]
+    ax.legend(
+        handles=dots,
+        title="cluster: size",
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize=9,
+        title_fontsize=9,
+        handletextpad=0.1,
+    )
