@@ -1,6 +1,6 @@
 """A graph layout in linear time: neighbours attract, and randomly drawn pairs repel.
 
-The forces are those of LargeVis (Tang et al., 2016), under which dense groups become islands.
+The forces follow LargeVis (Tang et al., 2016), under which dense groups become islands.
 """
 
 import numpy as np
@@ -14,7 +14,8 @@ _FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000
 _PUSHES_PER_PULL = 4
 _START_WIDTH = 16.0
 _GRAVITY = 0.0012  # keeps islands near each other, so that they can be drawn large
-_ELBOW_ROOM = 1.0  # neighbours nearer than this hardly pull
+_ROOMY_NODES = 300
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _CURVE_DEPTH = 12
 
 
@@ -45,34 +46,41 @@ def _hilbert_curve(count: int) -> Floats:
 @kernel
 def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int) -> None:
     n_nodes, state = len(xy), 1
+    slack = _ROOMY_NODES / (
+        _ROOMY_NODES / 2 + n_nodes
+    )  # few nodes are drawn large: keep them apart
     for done in range(rounds):
         rate = (1 - done / rounds) ** 2
         for node in range(n_nodes):
-            first, last = indptr[node], indptr[node + 1] - 1
-            if first > last:
-                continue
-            # A neighbour, drawn by weight. The golden ratio spreads the draws evenly over rounds.
-            wanted = shares[first] + ((done + node) * 0.6180339887498949) % 1
-            while first < last:
-                middle = (first + last) // 2
-                if shares[middle + 1] > wanted:
-                    last = middle
-                else:
-                    first = middle + 1
-            other = indices[first]
-            dx, dy = xy[other, 0] - xy[node, 0], xy[other, 1] - xy[node, 1]
-            squared = dx * dx + dy * dy
-            pull = 0.5 * rate * squared / ((_ELBOW_ROOM**2 + squared) * (1 + squared))
-            xy[other, 0] -= pull * dx
-            xy[other, 1] -= pull * dy
-            x, y = xy[node, 0] + pull * dx, xy[node, 1] + pull * dy
-
+            x, y = xy[node, 0] * (1 - _GRAVITY * rate), xy[node, 1] * (1 - _GRAVITY * rate)
+            if indptr[node] < indptr[node + 1]:
+                draw = ((done + node) * _GOLDEN_RATIO) % 1  # spreads evenly over the rounds
+                other = indices[_edge_at(shares, indptr[node], indptr[node + 1] - 1, draw)]
+                dx, dy = xy[other, 0] - x, xy[other, 1] - y
+                squared = dx * dx + dy * dy
+                pull = 0.5 * rate * squared / ((slack + squared) * (1 + squared))
+                xy[other, 0] -= pull * dx
+                xy[other, 1] -= pull * dy
+                x, y = x + pull * dx, y + pull * dy
             for _ in range(_PUSHES_PER_PULL):
-                state = (state * 1103515245 + 12345) & 0x7FFFFFFF
+                state = (state * 1103515245 + 12345) & 0x7FFFFFFF  # the C standard's generator
                 other = (state * n_nodes) >> 31
                 if other != node:
                     dx, dy = x - xy[other, 0], y - xy[other, 1]
                     squared = dx * dx + dy * dy
                     push = 0.5 * rate / ((0.01 + squared) * (1 + squared))
                     x, y = x + push * dx, y + push * dy
-            xy[node, 0], xy[node, 1] = x * (1 - _GRAVITY * rate), y * (1 - _GRAVITY * rate)
+            xy[node, 0], xy[node, 1] = x, y
+
+
+@kernel
+def _edge_at(shares: Floats, first: int, last: int, draw: float) -> int:
+    """The edge from `first` to `last` at which the running share of weight passes `draw`."""
+    wanted = shares[first] + draw
+    while first < last:
+        middle = (first + last) // 2
+        if shares[middle + 1] > wanted:
+            last = middle
+        else:
+            first = middle + 1
+    return first

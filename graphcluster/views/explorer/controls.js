@@ -7,7 +7,8 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const [bundles, shown] = [data.bundles, data.shown].map(unpack);
 const picture = new Picture(
-  document.querySelector("main"), unpack(data.xy), unpack(data.edges), data.keepsShape);
+  document.querySelector("main"), unpack(data.xy), unpack(data.edges), data.keepsShape,
+  data.showsNames && ((dot) => data.names[dot] ?? idOf(shown[dot])));
 const bundleSizes = [];
 for (const bundle of bundles) bundleSizes[bundle] = (bundleSizes[bundle] ?? 0) + 1;
 
@@ -100,10 +101,11 @@ function nameOf(dot) {
 function search() {
   const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
   const query = plain(byId("search").value);
-  searchTexts ??= Array.from(shown, (_, dot) => plain(nameOf(dot)));
-  const isExact = (dot) => searchTexts[dot] === query || idOf(shown[dot]) === query;
-  const found = query ? [...shown.keys()].filter((dot) => searchTexts[dot].includes(query)) : [];
-  matches = [...found.filter(isExact), ...found.filter((dot) => !isExact(dot))];
+  searchTexts ??= Array.from(shown, (row, dot) => [idOf(row), data.names[dot] ?? ""].map(plain));
+  const holdsQuery = (dot) => searchTexts[dot].some((text) => text.includes(query));
+  const found = query ? [...shown.keys()].filter(holdsQuery) : [];
+  const exact = new Set(found.filter((dot) => searchTexts[dot].includes(query)));
+  matches = [...exact, ...found.filter((dot) => !exact.has(dot))];
   const where = shown.length < bundles.length ? " in the sample" : "";
   byId("match-count").textContent = query && `${counted(matches.length, data.noun)} found${where}`;
   picture.ringed = matches.slice(0, MOST_RINGS);

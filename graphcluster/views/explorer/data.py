@@ -28,7 +28,7 @@ def page_data(result: Result) -> dict[str, Any]:
     shown, places, ids = _shown_rows(result.labels), layout(result), result.source.ids
     cuts, edges = Cuts(result, shown), _edges(result, shown)
     columns, columns_left_out = value_columns(result, shown)
-    texts = [] if isinstance(ids, range) and ids == range(len(ids)) else list(map(str, ids))
+    texts = [] if _are_row_numbers(ids) else list(map(str, ids))
     names, notes = node_names(result), [places.note]
     if places.axes is not None:
         notes += [
@@ -60,11 +60,17 @@ def page_data(result: Result) -> dict[str, Any]:
         "alternatives": result.alternatives,
         "shown": _packed(shown),
         "xy": _packed(places.in_unit_square()[shown]),
+        "showsNames": is_network(result) or bool(texts),
         "keepsShape": places.keeps_shape,
         "edges": _packed(edges),
         "columns": columns,
         "columnsLeftOut": columns_left_out,
     }
+
+
+def _are_row_numbers(ids: Any) -> bool:
+    """Whether `ids` is a plain range, of Python's or of pandas'."""
+    return [getattr(ids, part, None) for part in ("start", "step")] == [0, 1]
 
 
 def _shown_rows(labels: Ints) -> Ints:

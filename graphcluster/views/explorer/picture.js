@@ -1,14 +1,15 @@
 "use strict";
 
-const MARGIN = 30;
+const MARGIN = 36;
+const MOST_NAMED = 150; // Names appear once no more dots than this are in view.
 const QUICK_EDGES = 2000; // More are drawn only once the view has come to rest.
 
 /** Dots that can be coloured, ringed, moved and zoomed. `xy` runs from 0 to 1. */
 class Picture {
-  constructor(frame, xy, edges, keepsShape) {
-    Object.assign(this, { frame, xy, edges, keepsShape, count: xy.length / 2 });
-    [this.edgeLayer, this.dotLayer, this.markLayer] =
-      [...frame.querySelectorAll("canvas")].map((canvas) => canvas.getContext("2d"));
+  constructor(frame, xy, edges, keepsShape, nameOf) {
+    Object.assign(this, { frame, xy, edges, keepsShape, nameOf, count: xy.length / 2 });
+    this.layers = [...frame.querySelectorAll("canvas")].map((canvas) => canvas.getContext("2d"));
+    [this.edgeLayer, this.dotLayer, this.nameLayer, this.markLayer] = this.layers;
     this.extent = [1e-9, 1e-9];
     xy.forEach((value, i) => (this.extent[i % 2] = Math.max(this.extent[i % 2], value)));
     this.pixels = new Uint32Array(this.count); // Each dot's colour, as ImageData stores it.
@@ -21,7 +22,7 @@ class Picture {
   resize() {
     [this.width, this.height] = [this.frame.clientWidth || 1, this.frame.clientHeight || 1];
     this.ratio = Math.min(Math.max(devicePixelRatio, 1), 2);
-    for (const layer of [this.edgeLayer, this.dotLayer, this.markLayer]) {
+    for (const layer of this.layers) {
       layer.canvas.width = this.width * this.ratio;
       layer.canvas.height = this.height * this.ratio;
       layer.scale(this.ratio, this.ratio);
@@ -73,6 +74,7 @@ class Picture {
       this.drawRings();
       if (!this.hasMoved) return;
       this.hasMoved = false;
+      if (this.nameOf) this.drawNames();
       this.edgeLayer.clearRect(0, 0, this.width, this.height);
       clearTimeout(this.edgeTimer);
       if (this.edges.length / 2 <= QUICK_EDGES) this.drawEdges();
@@ -86,7 +88,7 @@ class Picture {
     const screen = new Uint32Array(this.image.data.buffer).fill(0);
     const radius = this.radius * this.ratio, reach = Math.floor(radius);
     const halfWidths = Array.from({ length: 2 * reach + 1 },
-      (_, line) => Math.floor(Math.sqrt((reach + 0.4) ** 2 - (line - reach) ** 2)));
+      (_, line) => Math.floor(Math.sqrt((reach + (reach > 1 ? 0.7 : 0)) ** 2 - (line - reach) ** 2)));
     for (const layer of [1, 0]) {
       for (let dot = 0; dot < this.count; dot++) {
         if (this.isBehind[dot] !== layer) continue;
@@ -111,6 +113,25 @@ class Picture {
       pen.moveTo(this.x(edges[end]), this.y(edges[end]));
       pen.lineTo(this.x(edges[end + 1]), this.y(edges[end + 1]));
       pen.stroke();
+    }
+  }
+
+  drawNames() {
+    const pen = this.nameLayer, inView = [], boxes = [];
+    pen.clearRect(0, 0, this.width, this.height);
+    for (let dot = 0; dot < this.count; dot++) {
+      const x = this.x(dot), y = this.y(dot) - this.radius - 3;
+      const isInView = x > 0 && x < this.width && y > 0 && y < this.height;
+      if (isInView && inView.push([dot, x, y]) > MOST_NAMED) return;
+    }
+    Object.assign(pen, { font: "11px sans-serif", textAlign: "center", lineJoin: "round" });
+    Object.assign(pen, { fillStyle: "#30343b", strokeStyle: "white", lineWidth: 3 });
+    for (const [dot, x, y] of inView) {
+      const name = this.nameOf(dot).slice(0, 32), half = pen.measureText(name).width / 2;
+      if (boxes.some((b) => Math.abs(b.x - x) < b.half + half && Math.abs(b.y - y) < 12)) continue;
+      boxes.push({ x, y, half });
+      pen.strokeText(name, x, y);
+      pen.fillText(name, x, y);
     }
   }
 
