@@ -94,8 +94,8 @@ def _check_table(X: Any) -> None:
     """Refuse a malformed table in scikit-learn's words, or in ours where they name the cell."""
     try:
         check_array(X, accept_sparse=["csr", "csc", "coo"], ensure_all_finite=False)
-    except ValueError as error:
-        if "string" in str(error):
+    except (TypeError, ValueError) as error:
+        if hasattr(X, "columns") or "convert string" in str(error):
             as_matrix(X)
         raise
 
@@ -178,13 +178,12 @@ class Chameleon(_Clusterer):
 class MChameleon(_Clusterer):
     """Exact M-Chameleon: structural equivalence on the complete graph of z-scored points.
 
-    Memory is quadratic in the number of points, which may be 20,000 at most. For more, use
+    The method chooses the number of clusters; `result_.cut(k)` gives any other. Memory is quadratic
+    in the number of points, which may be 20,000 at most. For more, use
     `Chameleon(merge="structural")`.
 
     Parameters
     ----------
-    n_clusters : int or None, default=None
-        Exactly this many clusters. None lets `stop` choose.
     stop : {"max", "first-drop"}, default="max"
         Take the level of highest modularity, or the last before modularity first falls.
     n_jobs : int or None, default=None
@@ -200,17 +199,15 @@ class MChameleon(_Clusterer):
 
     def __init__(
         self,
-        n_clusters: int | None = None,
         *,
         stop: Literal["max", "first-drop"] = "max",
         n_jobs: int | None = None,
     ) -> None:
-        self.n_clusters = n_clusters
         self.stop = stop
         self.n_jobs = n_jobs
 
     def _cluster(self, X: Any) -> Result:
-        return mchameleon(X, self.n_clusters, self.stop, self.n_jobs)
+        return mchameleon(X, stop=self.stop, n_jobs=self.n_jobs)
 
     @property
     def modularity_(self) -> float:

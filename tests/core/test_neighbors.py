@@ -1,0 +1,103 @@
+"""Neighbour search against brute force."""
+
+import numpy as np
+import pytest
+from samples import mixture
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances
+
+import graphcluster as gc
+from graphcluster.inputs.ordering import distinct_rows
+from graphcluster.neighbors import search
+
+STORES = [np.asarray, sparse.csr_array]
+
+
+def make_points(kind, n_columns):
+    rng = np.random.default_rng(n_columns)
+    if kind == "tied":
+        points = rng.integers(-1, 2, (300, n_columns)) * (rng.random((300, n_columns)) < 0.5)
+        points = points if n_columns > 3 else rng.integers(-9, 9, (300, n_columns))
+    elif kind == "one-hot":
+        points = np.eye(40 * n_columns)[rng.integers(40 * n_columns, size=(200, 2))].sum(axis=1)
+    elif kind == "far apart":
+        points = rng.normal(size=(300, n_columns)) + 1e6 * rng.integers(3, size=(300, 1))
+    else:
+        points = rng.normal(size=(300, n_columns)) * (rng.random((300, n_columns)) < 0.7)
+    return np.unique(points[points.any(axis=1)], axis=0).astype(float)
+
+
+def brute_force(distances, k):
+    """Rows are in lexicographic order, so a stable sort sends ties to the smaller point."""
+    others = distances + np.diag(np.full(len(distances), np.inf))
+    return np.argsort(others, axis=1, kind="stable")[:, :k]
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+@pytest.mark.parametrize("n_columns", [1, 3, 12, 40])
+@pytest.mark.parametrize("kind", ["real", "tied", "one-hot", "far apart"])
+def test_the_nearest_are_exact(kind, n_columns, metric, store):
+    points = make_points(kind, n_columns)
+    distances = cdist(points, points, metric)
+    found = search.nearest_others(store(points), 7, metric == "cityblock")
+    expected = brute_force(distances, 7)
+    assert np.array_equal(found.indices, expected)
+    assert np.allclose(found.distances, np.take_along_axis(distances, expected, axis=1))
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("n_columns", [2, 12])
+def test_groups_are_passed_over_and_missing_neighbours_are_marked(n_columns, store):
+    points = make_points("real", n_columns)
+    groups = (np.arange(len(points)) < 2).astype(np.int64)
+    found = search.nearest_others(store(points), 3, groups=groups)
+    assert np.array_equal(found.indices[2:, 0], cdist(points[2:], points[:2]).argmin(axis=1))
+    assert (found.indices[2:, 2] == -1).all()
+    assert np.isinf(found.distances[2:, 2]).all()
+
+
+def test_the_approximate_search_finds_nearly_all(monkeypatch):
+    points = mixture(6000, 10)[0]
+    exact = search.nearest_others(points, 10).indices
+    monkeypatch.setattr(search, "_EXACT_ROWS", 100)
+    found = search.nearest_others(points, 10).indices
+    assert (found[:, :, None] == exact[:, None]).any(axis=2).mean() > 0.97
+    assert (np.diff(np.sort(found)) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("metric", "store"),
+    [(metric, store) for metric in ("euclidean", "manhattan", "cosine") for store in STORES]
+    + [("haversine", np.asarray)],
+)
+def test_knn_graph_joins_points_when_either_is_near(metric, store):
+    points = np.random.default_rng(0).uniform(-1.5, 1.5, (150, 2 if metric == "haversine" else 8))
+    distances = pairwise_distances(points, metric=metric)
+    graph = gc.knn_graph(store(points), 4, metric=metric)
+    expected = {frozenset((u, v)) for u, row in enumerate(brute_force(distances, 4)) for v in row}
+    assert set(map(frozenset, graph.edges)) == expected
+    for u, v, data in graph.edges(data=True):
+        assert data["distance"] == pytest.approx(distances[u, v], rel=1e-5)
+        assert data["weight"] > 0
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+def test_standardize_is_z_scoring(metric, store):
+    points = np.random.default_rng(0).normal([0, 50, -3], [1, 100, 0.01], (100, 3))
+    scores = (points - points.mean(axis=0)) / points.std(axis=0, ddof=1)
+    if metric == "cosine" and store is sparse.csr_array:  # sparse columns are not centred
+        scores = points / points.std(axis=0, ddof=1)
+    graph = gc.knn_graph(store(points), 5, metric=metric, standardize=True)
+    assert set(graph.edges) == set(gc.knn_graph(scores, 5, metric=metric).edges)
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("seed", range(3))
+def test_distinct_rows_are_in_lexicographic_order(seed, store):
+    points = np.random.default_rng(seed).integers(-2, 3, (400, 4)) / 2
+    firsts, of_row = distinct_rows(store(points))
+    assert np.array_equal(points[firsts], np.unique(points, axis=0))
+    assert np.array_equal(points[firsts][of_row], points)
