@@ -158,7 +158,7 @@ function followPointer(canvas) {
 function start() {
   const own = data.cuts.findIndex((cut) => cut.isOwn);
   const jump = (level, text) => element("button", { value: level, onclick: () => showCut(level) }, text);
-  const others = [...data.alternatives].sort((a, b) => a - b).map(
+  const others = data.alternatives.map(
     (count) => jump(data.cuts.findIndex((cut) => countOf(cut) === count), grouped(count)));
   byId("suggestions").append("Go to", jump(own, `the result, ${countOf(data.cuts[own])}`), ...others);
   byId("notes").textContent = [...data.notes, "scroll to zoom, drag to move"].join(" · ");

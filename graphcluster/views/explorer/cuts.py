@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcluster.arrays import Ints
+from graphcluster.condense.points import site_budget
 from graphcluster.views.colors import color_numbers
 from graphcluster.views.sites import overlaps, site_labels
 
@@ -74,7 +75,16 @@ def offered_counts(result: Result) -> list[int]:
     most = min(most, model.sites.graph.n_nodes, n_rows // model.options.min_size)
     nearby = range(own - _NEARBY, own + _NEARBY + 1)
     wanted = {*range(1, _EVERY_COUNT_TO + 1), *_LADDER, *nearby, *result.alternatives}
-    return sorted(count for count in wanted if 1 <= count <= most)
+    return sorted(count for count in wanted if 1 <= count <= most and _has_sites_for(result, count))
+
+
+def _has_sites_for(result: Result, count: int) -> bool:
+    """Condensed points would have to be fitted again, more finely, for a count too high."""
+    budget = result.model.sites.budget
+    if budget is None:
+        return True
+    needed = site_budget(result.source.data.shape, count)
+    return needed is not None and needed <= budget
 
 
 def _inherited(earlier: Ints, colors: Ints, cut: Result, shown: Ints) -> Ints:

@@ -57,7 +57,7 @@ def page_data(result: Result) -> dict[str, Any]:
             for cut in stops
         ],
         "palette": hex_codes(np.vstack((NOISE_COLOR, palette)).astype(np.uint8)),
-        "alternatives": result.alternatives,
+        "alternatives": sorted({len(cut.colors) for cut in stops} & {*result.alternatives}),
         "shown": _packed(shown),
         "xy": _packed(places.in_unit_square()[shown]),
         "showsNames": is_network(result) or bool(texts),

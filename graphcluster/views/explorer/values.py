@@ -20,7 +20,7 @@ Column = tuple[str, list[str]]
 _MOST_COLUMNS = 20
 _MOST_CELLS = 1_000_000
 _LONGEST_TEXT = 120
-_DIGITS = 8
+_DIGITS = 7
 
 
 def value_columns(result: Result, rows: Ints) -> tuple[list[Column], int]:

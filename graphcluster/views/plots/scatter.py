@@ -40,8 +40,9 @@ def draw_clusters(result: Result, ax: Any) -> None:
 def draw_stages(result: Result, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
     places, model = layout(result), result.model
     _draw_links(graph_ax, result, places.xy, 0.7)
-    ink = np.array([list(bytes.fromhex(INK[1:]))], np.uint8)
-    _draw_dots(graph_ax, places.xy, np.zeros_like(result.labels), ink, shrink=0.12)
+    if len(places.xy) <= _MOST_VECTOR_MARKS:  # more dots would hide the edges
+        graph_ax.scatter(*places.xy.T, 0.12 * _dot_area(places.xy), INK, linewidths=0)
+    graph_ax.update_datalim([places.xy.min(axis=0), places.xy.max(axis=0)])
     part_colors = rgb(color_numbers(model, model.parts))
     _draw_dots(parts_ax, places.xy, result.subclusters, part_colors, shrink=0.5)
     _draw_dots(clusters_ax, places.xy, result.labels, cluster_colors(result), shrink=0.5)
@@ -55,9 +56,13 @@ def draw_stages(result: Result, graph_ax: Any, parts_ax: Any, clusters_ax: Any) 
         _frame(ax, places, title, with_axes=False)
 
 
+def _dot_area(xy: Floats) -> float:
+    return min(110, 2600 / len(xy) ** 0.7)
+
+
 def _draw_dots(ax: Any, xy: Floats, labels: Ints, colors: Colors, shrink: float = 1.0) -> None:
     """One call for each colour, which Matplotlib draws far faster than a colour for each dot."""
-    area = max(shrink * min(110, 2600 / len(xy) ** 0.7), 0.3)
+    area = max(shrink * _dot_area(xy), 0.3)
     palette, firsts, numbers = np.unique(colors, True, True, axis=0)
     groups = members(np.append(numbers + 1, 0)[labels])
     largest_first = [(palette[number], groups[number + 1]) for number in np.argsort(firsts)]

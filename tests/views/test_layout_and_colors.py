@@ -1,0 +1,82 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
+from sklearn.datasets import load_digits
+
+import graphcluster as gc
+from graphcluster.views.colors import NOISE_COLOR, cluster_colors
+from graphcluster.views.layout import layout, positions
+
+
+def share_beside_own_cluster(result):
+    xy = positions(result)
+    nearest = KDTree(xy).query(xy, 6)[1][:, 1:]
+    return (result.labels[nearest] == result.labels[:, None]).mean()
+
+
+def test_every_row_has_a_place_and_every_cluster_a_colour(any_result):
+    xy, colors = positions(any_result), cluster_colors(any_result)
+    assert xy.shape == (len(any_result.labels), 2)
+    assert np.isfinite(xy).all()
+    assert np.array_equal(xy, positions(any_result))
+    assert (colors.shape, colors.dtype) == ((any_result.n_clusters, 3), np.uint8)
+    assert NOISE_COLOR not in map(tuple, colors)
+
+
+def test_two_columns_are_their_own_places(shapes):
+    assert np.array_equal(positions(shapes), shapes.source.points)
+    assert layout(shapes).axes == ("x", "y")
+
+
+def test_longitude_runs_across():
+    places = np.array([[50.0, 4.0], [51.0, 5.0], [-30.0, 150.0]])
+    assert np.array_equal(positions(gc.cluster(places, metric="haversine")), places[:, ::-1])
+
+
+def test_a_plane_among_many_columns_keeps_its_distances():
+    rng = np.random.default_rng(0)
+    flat = rng.normal(size=(80, 2)) * 50
+    rotation = np.linalg.qr(rng.normal(size=(6, 6)))[0][:2]
+    assert pdist(positions(gc.cluster(flat @ rotation + 7, 2))) == pytest.approx(pdist(flat))
+
+
+def test_digits_are_laid_out_as_islands():
+    assert share_beside_own_cluster(gc.cluster(load_digits().data, 10)) > 0.9
+
+
+def test_communities_are_visible_despite_many_links_between_them():
+    graph = nx.planted_partition_graph(8, 50, 0.25, 0.02, seed=0)
+    assert share_beside_own_cluster(gc.cluster(graph)) > 0.9
+
+
+def test_layout_does_not_depend_on_node_order(novel):
+    graph, reordered = novel.source.network, nx.Graph()
+    reordered.add_nodes_from(reversed(list(graph)))
+    reordered.add_edges_from(graph.edges(data=True))
+    assert np.array_equal(positions(gc.cluster(reordered))[::-1], positions(novel))
+
+
+def test_nodes_keep_their_own_positions_only_if_all_have_one():
+    graph = nx.random_geometric_graph(40, 0.3, seed=0)
+    assert positions(gc.cluster(graph)).tolist() == [pos for _, pos in graph.nodes("pos")]
+    graph.add_edge(0, "unplaced")
+    assert layout(gc.cluster(graph)).axes is None
+
+
+def test_linked_clusters_differ_in_colour(shapes):
+    all_linked = nx.caveman_graph(30, 6)
+    all_linked.add_edges_from(nx.complete_graph(range(0, 180, 6)).edges, weight=0.01)
+    for result in shapes.cut(100), gc.cluster(all_linked, 30):
+        colors = cluster_colors(result)
+        assert all((colors[a] != colors[b]).any() for a, b in result.cluster_graph.edges)
+
+
+def test_nearby_clusters_differ_in_colour_even_with_no_edge_between_them():
+    centers = np.indices((8, 8)).reshape(2, -1).T
+    points = np.repeat(centers, 30, axis=0) + np.random.default_rng(0).normal(0, 0.02, (1920, 2))
+    result = gc.cluster(points, 64)
+    grid = cluster_colors(result)[result.labels[::30]].reshape(8, 8, 3)
+    assert (grid[1:] != grid[:-1]).any(axis=2).all()
+    assert (grid[:, 1:] != grid[:, :-1]).any(axis=2).all()
