@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits, load_wine
+from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 import graphcluster as gc
@@ -56,7 +56,6 @@ def test_wine_is_scaled_and_digits_are_not(run):
         "chameleon2 --alpha 2 --beta 1",
         "structural --stop first-drop",
         "nearest-pairs --partition components --neighbors 3 --min-score 0.1",
-        "mchameleon --stop max",
         "kmeans --init farthest --max-iter 50 --tol 0",
         "auto --metric manhattan --scale range --min-cluster-size 5 --seed 3 --jobs 1",
     ],
@@ -64,6 +63,17 @@ def test_wine_is_scaled_and_digits_are_not(run):
 def test_every_method_takes_its_parameters(run, method):
     labels = run(f"points people.csv -k 3 --merge {method}").labels
     assert adjusted_rand_score(GROUPS, labels) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("stop", "sizes"), [("max", [101, 49]), ("first-drop", [70, 29, 20, 16, 13, 2])]
+)
+def test_exact_mchameleon(run, stop, sizes):
+    load_iris(as_frame=True).frame.to_csv("iris.csv")
+    assert (
+        np.bincount(run(f"points iris.csv --merge mchameleon --stop {stop}").labels).tolist()
+        == sizes
+    )
 
 
 def test_haversine_finds_latitude_and_longitude_in_either_order(run):
@@ -98,7 +108,7 @@ def test_its_own_output_gives_the_same_clusters(run):
     run("points people.csv -k 3 --all-columns --details -o first.tsv.gz")
     first = pd.read_csv("first.tsv.gz", sep="\t", dtype=str)
     assert first[list(people())].equals(people())
-    second = run("points first.tsv.gz -k 3 --ignore strength")
+    second = run("points first.tsv.gz -k 3")
     assert "Columns used: age, income\n" in second.err
     assert second.table["cluster"].equals(second.table["input_cluster"])
 

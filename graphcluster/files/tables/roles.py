@@ -95,6 +95,8 @@ def _recognise(table: Table, names: list[str], keep_one: bool) -> dict[str, str]
             reasons[name] = TEXT
         elif table.named and _DATE_WORDS.intersection(words(name)[-1:]):
             reasons[name] = DATE
+        elif name == "strength" and "subcluster" in names:  # The output of an earlier run.
+            reasons[name] = LABEL
     numeric = [name for name in names if name not in reasons]
     whole = [name for name in numeric if not _has_fractions(table, name)]
     typed = table.texts(whole, _ROWS_CHECKED_FOR_ZEROS)
