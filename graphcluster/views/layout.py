@@ -104,7 +104,7 @@ def _projection(result: Result) -> Layout | None:
         return (space.embed(rows[span]) - center) @ plane
 
     xy = np.concatenate(map_blocks(project, len(rows), block_rows(rows)))
-    first, second = (f"component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
+    first, second = (f"principal component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
     return Layout(xy, (first, second), f"{rows.shape[1]:,} columns projected onto two")
 
 

@@ -101,7 +101,7 @@ class Summary:
         def cells(row: list[str], tag: str) -> str:
             sides = ["right"] * _NUMBER_COLUMNS + ["left"] * len(row)
             return "".join(
-                f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+                f'<{tag} style="text-align:{side};padding:2px 8px">{escape(cell)}</{tag}>'
                 for cell, side in zip(row, sides, strict=False)
             )
 
@@ -175,4 +175,5 @@ class Summary:
 
 
 def _fraction(value: float) -> str:
-    return f"{value:.3f}"
+    """Rounding never claims that no edge leaves."""
+    return f"{value if value == 1 else min(value, 0.999):.3f}"

@@ -2,13 +2,11 @@
 
 import math
 
-_LONGEST = 32
 
-
-def one_line(name: object) -> str:
+def one_line(name: object, longest: int = 32) -> str:
     """Short, and free of line breaks and terminal control codes."""
     text = " ".join(str(name).split())
-    text = text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    text = text if len(text) <= longest else text[: longest - 3] + "..."
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 

@@ -36,7 +36,12 @@ function element(tag, properties, ...children) {
 
 function listEntry(slot, text, detail, onclick) {
   const swatch = element("i", { style: `background: ${colorOf(slot)}` });
-  return element("button", { onclick }, swatch, element("span", {}, text), element("small", {}, detail));
+  const texts = [element("span", {}, text), element("small", {}, detail)];
+  return element("button", { onclick }, swatch, ...texts);
+}
+
+function markPressed(list, value) {
+  for (const button of list.children) button.ariaPressed = button.value === `${value}`;
 }
 
 function showCut(level) {
@@ -45,7 +50,7 @@ function showCut(level) {
   const clusters = counted(countOf(cut), "cluster");
   byId("headline").textContent = `${counted(bundles.length, data.noun)} in ${clusters}`;
   Object.assign(byId("level"), { value: level, ariaValueText: clusters });
-  for (const button of byId("suggestions").children) button.ariaPressed = button.value === `${level}`;
+  markPressed(byId("suggestions"), level);
   const sizes = cut.colors.map(() => 0);
   bundleSizes.forEach((size, bundle) => (sizes[slots[bundle]] += size));
   const entries = sizes.slice(0, MOST_LISTED + 1).flatMap((size, slot) => {
@@ -63,7 +68,7 @@ function showCut(level) {
 /** Fade all but one cluster. Asking again for the same one brings them all back. */
 function focusOn(slot) {
   focused = slot === focused ? undefined : slot;
-  for (const entry of byId("legend").children) entry.ariaPressed = entry.value === `${focused}`;
+  markPressed(byId("legend"), focused);
   const isFaded = (slot) => focused !== undefined && slot !== focused;
   const pixels = cut.colors.map((_, slot) => {
     const bytes = `${colorOf(slot)}${isFaded(slot) ? "28" : "ff"}`.match(/\w\w/g);
@@ -81,7 +86,7 @@ function showTooltip(dot) {
   picture.drawRings(dot);
   tooltip.hidden = dot < 0;
   if (dot < 0) return;
-  const lines = data.columns.flatMap(([name, texts]) => (texts[dot] ? `${name}: ${texts[dot]}` : []));
+  const lines = data.columns.flatMap(([name, all]) => (all[dot] ? `${name}: ${all[dot]}` : []));
   if (data.columnsLeftOut) lines.push(`and ${counted(data.columnsLeftOut, "more value")}`);
   const title = element("b", {}, `${nameOf(dot)} · ${slotName(slotOf(shown[dot]))}`);
   tooltip.replaceChildren(title, ["", ...lines].join("\n"));
@@ -126,8 +131,9 @@ function visit(dot) {
 }
 
 function download() {
-  const lines = Array.from(bundles, (_, row) => `${data.csvIds[row] ?? idOf(row)},${slotOf(row) - 1}\n`);
-  const href = URL.createObjectURL(new Blob(["id,cluster\n", lines.join("")], { type: "text/csv" }));
+  const line = (_, row) => `${data.csvIds[row] ?? idOf(row)},${slotOf(row) - 1}\n`;
+  const text = "id,cluster\n" + Array.from(bundles, line).join("");
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   element("a", { href, download: `clusters-${countOf(cut)}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
@@ -150,17 +156,20 @@ function followPointer(canvas) {
   canvas.ondblclick = () => picture.fit();
   canvas.onwheel = (event) => {
     event.preventDefault();
-    picture.zoomBy(Math.exp(-event.deltaY / (event.deltaMode ? 12 : 400)), event.offsetX, event.offsetY);
+    const factor = Math.exp(-event.deltaY / (event.deltaMode ? 12 : 400)); // by lines, or pixels
+    picture.zoomBy(factor, event.offsetX, event.offsetY);
     showTooltip(-1);
   };
 }
 
 function start() {
   const own = data.cuts.findIndex((cut) => cut.isOwn);
-  const jump = (level, text) => element("button", { value: level, onclick: () => showCut(level) }, text);
+  const jump = (level, text) =>
+    element("button", { value: level, onclick: () => showCut(level) }, text);
   const others = data.alternatives.map(
     (count) => jump(data.cuts.findIndex((cut) => countOf(cut) === count), grouped(count)));
-  byId("suggestions").append("Go to", jump(own, `the result, ${countOf(data.cuts[own])}`), ...others);
+  const back = jump(own, `the result, ${grouped(countOf(data.cuts[own]))}`);
+  byId("suggestions").append("Go to", back, ...others);
   byId("notes").textContent = [...data.notes, "scroll to zoom, drag to move"].join(" · ");
   if (shown.length < bundles.length) {
     byId("sampling").textContent = `Showing a sample of ${counted(shown.length, data.noun)}. ` +

@@ -33,8 +33,12 @@ class Picture {
     this.scales = this.keepsShape ? scales.map(() => Math.min(...scales)) : scales;
   }
 
-  x(dot) { return this.width / 2 + (this.xy[2 * dot] - this.center[0]) * this.scales[0] * this.zoom; }
-  y(dot) { return this.height / 2 - (this.xy[2 * dot + 1] - this.center[1]) * this.scales[1] * this.zoom; }
+  fromCenter(dot, axis) {
+    return (this.xy[2 * dot + axis] - this.center[axis]) * this.scales[axis] * this.zoom;
+  }
+
+  x(dot) { return this.width / 2 + this.fromCenter(dot, 0); }
+  y(dot) { return this.height / 2 - this.fromCenter(dot, 1); }
   get radius() { return Math.min(7, Math.max(1, 26 * Math.sqrt(this.zoom) / this.count ** 0.28)); }
 
   look(center, zoom) {
@@ -87,8 +91,9 @@ class Picture {
     const { width, height } = this.image;
     const screen = new Uint32Array(this.image.data.buffer).fill(0);
     const radius = this.radius * this.ratio, reach = Math.floor(radius);
+    const rounded = reach > 1 ? reach + 0.7 : reach;
     const halfWidths = Array.from({ length: 2 * reach + 1 },
-      (_, line) => Math.floor(Math.sqrt((reach + (reach > 1 ? 0.7 : 0)) ** 2 - (line - reach) ** 2)));
+      (_, line) => Math.floor(Math.sqrt(rounded ** 2 - (line - reach) ** 2)));
     for (const layer of [1, 0]) {
       for (let dot = 0; dot < this.count; dot++) {
         if (this.isBehind[dot] !== layer) continue;

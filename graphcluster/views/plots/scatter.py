@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_LINKS = 50_000
 _MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
+_LONGEST_AXIS_NAME = 70
 _MOST_NUMBERED = 20
 _MOST_NAMED = 150  # nodes
 _LETTER = np.array([0.0125, 0.03])  # its width and height, as shares of the picture's
@@ -88,7 +89,7 @@ def _frame(ax: Any, places: Layout, title: str, with_axes: bool) -> None:
         ax.set_aspect("equal")
     ax.margins(0.04)
     if with_axes and places.axes is not None:
-        tidy(ax, title, *map(one_line, places.axes))
+        tidy(ax, title, *(one_line(name, _LONGEST_AXIS_NAME) for name in places.axes))
         if not places.axes[1]:
             ax.set_yticks([])
         return

@@ -45,8 +45,9 @@ def draw_scores(result: Result, ax: Any) -> None:
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     ax.minorticks_off()
     ax.axvline(n_clusters, color=FAINT, linestyle="--", linewidth=1)
-    mark = f" {counted(n_clusters, 'cluster')}"
-    ax.text(n_clusters, 0.02, mark, transform=ax.get_xaxis_transform(), color=INK)
+    mark = f" {counted(n_clusters, 'cluster')} "
+    side = "right" if n_clusters > most / 2 else "left"
+    ax.text(n_clusters, 0.02, mark, transform=ax.get_xaxis_transform(), color=INK, ha=side)
 
 
 def _modularity(model: Model, count: int) -> float:
