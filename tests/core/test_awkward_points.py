@@ -101,6 +101,33 @@ def test_dense_distances_give_the_graph_of_the_points():
     assert np.array_equal(ours.labels[200:], ours.labels[:20])
 
 
+def test_distances_that_rounding_made_negative():
+    directions = blobs() + 20
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    distances = 1 - directions @ directions.T
+    distances[0, 0] = -2e-16
+    assert_same_partition(gc.cluster(distances, 3, metric="precomputed").labels, BLOB_LABELS)
+
+
+@pytest.mark.parametrize("half", [np.triu, np.tril])
+def test_half_a_dense_distance_matrix_is_refused(half):
+    with pytest.raises(ValueError, match="symmetric"):
+        gc.cluster(half(cdist(blobs(), blobs())), 3, metric="precomputed")
+
+
+def test_a_square_frame_is_matched_by_its_labels():
+    frame = pd.DataFrame(cdist(blobs(), blobs()))
+    frame = frame[np.random.default_rng(0).permutation(120)]
+    assert_same_partition(gc.cluster(frame, 3, metric="precomputed").labels, BLOB_LABELS)
+
+
+@pytest.mark.parametrize("size", [2, 3, 5, 8])
+def test_groups_smaller_than_the_neighbour_count(size):
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(20), size)
+    points = 100.0 * truth[:, None] + rng.normal(size=(len(truth), 2))
+    assert_same_partition(gc.cluster(points, 20).labels, truth)
+
+
 def _memmap(points, folder):
     np.save(folder / "points.npy", points)
     return np.load(folder / "points.npy", mmap_mode="r")
