@@ -62,6 +62,11 @@ def cluster(
         make_seed(seed), n_jobs,
     )  # fmt: skip
     check_choice("progress", progress, (None, False, True))
+    if hasattr(data, "__dask_graph__"):
+        from graphcluster.distributed.fit import cluster_out_of_core
+
+        with using_threads(n_jobs), showing(progress):
+            return cluster_out_of_core(data, n_clusters, options)
     source = Source.of(data, metric, weight)
     check_cluster_count(n_clusters, len(source.ids), options.min_size)
     with using_threads(n_jobs), showing(progress):

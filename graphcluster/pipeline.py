@@ -27,7 +27,6 @@ from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
 from graphcluster.sites.points import sites_from_points
 from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import DEFAULT_NEIGHBORS
 from graphcluster.strategies import Strategy
 from graphcluster.tune import T
 
@@ -48,7 +47,7 @@ class Model:
 
 def make_sites(source: Source, options: Options, budget: int | None = None) -> Sites:
     """The weighted graph. With a `budget`, points are condensed into about that many sites."""
-    n_neighbors = options.n_neighbors or DEFAULT_NEIGHBORS
+    n_neighbors = options.n_neighbors
     if source.points is not None:
         space = Space.fit(source.points, options.metric, options.standardize, source.columns)
         return sites_from_points(source.points, space, n_neighbors, budget)
@@ -125,7 +124,7 @@ def cut(model: Model, n_clusters: int | None) -> Ints:
 
 def _cut_at_best_level(model: Model) -> Ints:
     hierarchy, min_size, graph = model.hierarchy, model.options.min_size, model.sites.graph
-    splits = splits_for_best_level(hierarchy, min_size)
+    splits = splits_for_best_level(hierarchy, min_size, skip_strays=model.refine)
     labels = _refined(model, splits, keep_count=min_size > 1)
     if model.sites.is_spatial or not model.refine:
         return labels
@@ -133,7 +132,7 @@ def _cut_at_best_level(model: Model) -> Ints:
     n_components = int(graph.components().max()) + 1
     while len(splits) >= n_components and fits_only_chance(graph, labels):
         most = n_components + (len(splits) + 2 - n_components) // 4
-        splits = splits_for_best_level(hierarchy, min_size, most)
+        splits = splits_for_best_level(hierarchy, min_size, most, skip_strays=True)
         labels = _refined(model, splits, keep_count=min_size > 1)
     return labels
 

@@ -45,7 +45,7 @@ class Result:
         self.model, self.metadata = model, dict[str, Any]()
         self.n_clusters = int(site_labels.max()) + 1
         sites, options = model.sites, model.options
-        self._site_labels = site_labels
+        self.site_labels = site_labels
         self._is_outlier: Mask | None = None
         if options.noise:
             self._is_outlier = membership.outliers(sites, site_labels, options.min_size)
@@ -59,7 +59,7 @@ class Result:
         labels += 1  # in place, as there may be many millions
         first_sites = np.unique(site_labels, return_index=True)[1]
         numbers = inverse(np.lexsort((first_sites, -np.bincount(labels)[1:])))
-        self._site_labels = numbers[site_labels]
+        self.site_labels = numbers[site_labels]
         self.labels: Ints = np.append(-1, numbers).take(labels, out=labels, mode="clip")
 
     @classmethod
@@ -124,7 +124,7 @@ class Result:
     def strengths(self) -> Floats:
         """How firmly each row belongs to its cluster, from 0 to 1. Noise has 0."""
         sites = self.model.sites
-        strengths = membership.strengths(sites, self._site_labels)[sites.of_row]
+        strengths = membership.strengths(sites, self.site_labels)[sites.of_row]
         return np.where(self.labels < 0, 0, np.minimum(strengths, 1))
 
     @property
@@ -155,7 +155,7 @@ class Result:
 
     def _labeller(self) -> RowLabeller:
         vote = self.model.refine and self.model.options.min_size == 1
-        return RowLabeller(self.model.sites, self._site_labels, self._is_outlier, vote)
+        return RowLabeller(self.model.sites, self.site_labels, self._is_outlier, vote)
 
     @cached_property
     def _row_sites(self) -> Sites:

@@ -57,7 +57,14 @@ def sampling_keys(rows: Matrix, space: Space) -> Floats:
 
 
 def even_sample(keys: Floats, count: int) -> Ints:
-    return np.argsort(keys)[((np.arange(count) + 0.5) * len(keys) / count).astype(np.int64)]
+    """Up to `count` rows at even ranks among the distinct keys."""
+    order = np.argsort(keys)
+    ranked = keys[order]
+    is_new = ranked[1:] != ranked[:-1]
+    if not is_new.all():
+        order = order[np.append(True, is_new)]
+    count = min(count, len(order))
+    return order[((np.arange(count) + 0.5) * len(order) / count).astype(np.int64)]
 
 
 def nearest_sites(rows: Matrix, space: Space, sites: Floats) -> tuple[Ints, Floats]:

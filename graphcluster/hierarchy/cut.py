@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphcluster.arrays import Ints
+from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.tune import T
@@ -16,21 +16,36 @@ def splits_for_count(
     A group that is small beside an average cluster must not take a place while a real border is
     left, but it does come before a line drawn through a large cluster.
     """
-    last_first = np.argsort(hierarchy.urgencies, kind="stable")[::-1]
-    sides = hierarchy.children[last_first]
-    turn = np.zeros(len(hierarchy), np.int64)
-    if skip_strays:
-        bulk = hierarchy.bulks[sides].min(axis=1, initial=np.inf)
-        is_stray = bulk <= T.stray * hierarchy.bulks[-1] / n_clusters
-        is_real = hierarchy.separations[last_first] > 0
-        large = np.flatnonzero(~is_stray)[: n_clusters - 1]
-        turn[:] = np.where(is_stray, np.where(is_real, 1, 3), 2)
-        turn[large[large <= large[is_real[large]].max(initial=-1)]] = 0
-    turn[hierarchy.sizes[sides].min(axis=1, initial=2**62) < min_size] = 4
-    return last_first[np.argsort(turn, kind="stable")[: n_clusters - 1]]
+    order = np.argsort(hierarchy.urgencies, kind="stable")[::-1]
+    order = order[np.argsort(_smaller_sizes(hierarchy, order) < min_size, kind="stable")]
+    chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
+    if not skip_strays:
+        return chosen
+    spare = spare[_smaller_sizes(hierarchy, spare) >= min_size]
+    spare = spare[_smallness(hierarchy, spare, n_clusters) == 0]
+    smallness = _smallness(hierarchy, chosen, n_clusters)
+    # The smaller a group is, the less clear the border that takes its place has to be.
+    bars = hierarchy.separations[chosen] - np.minimum(T.ks * smallness, T.pl)
+    strays = np.flatnonzero(smallness > 0)
+    strays = strays[np.argsort(bars[strays], kind="stable")][: len(spare)]
+    spare = spare[: len(strays)]
+    count = np.flatnonzero(hierarchy.separations[spare] > bars[strays]).max(initial=-1) + 1
+    chosen[strays[:count]] = spare[:count]
+    return chosen
 
 
-def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | None = None) -> Ints:
+def _smaller_sizes(hierarchy: Hierarchy, merges: Ints) -> Ints:
+    return np.minimum(*hierarchy.sizes[hierarchy.children[merges].T])
+
+
+def _smallness(hierarchy: Hierarchy, merges: Ints, n_clusters: int) -> Floats:
+    """How far each merge's smaller side is below the bulk of a stray, as a log ratio; else 0."""
+    bulks = np.minimum(*hierarchy.bulks[hierarchy.children[merges].T])
+    limit = T.stray * hierarchy.bulks[-1] / n_clusters
+    return np.log(np.maximum(limit / np.maximum(bulks, 1e-9 * limit + 1e-300), 1))
+
+
+def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | None = None, skip_strays: bool = False) -> Ints:
     """The merges above the best rated level, less those with a side under `min_size`.
 
     `most` limits the level's number of clusters, where the ratings allow so few.
@@ -40,9 +55,11 @@ def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | N
         coarsest = np.flatnonzero(np.isfinite(hierarchy.ratings))[-1]
         levels = levels[levels >= min(hierarchy.n_leaves - most, coarsest)]
     splits = np.arange(levels[0], len(hierarchy))
-    return splits[
-        hierarchy.sizes[hierarchy.children[splits]].min(axis=1, initial=2**62) >= min_size
-    ]
+    is_kept = _smaller_sizes(hierarchy, splits) >= min_size
+    if skip_strays:
+        is_large = _smallness(hierarchy, splits, len(splits) + 1) == 0
+        is_kept &= is_large | (hierarchy.separations[splits] > 0)
+    return splits[is_kept]
 
 
 def ranked_counts(hierarchy: Hierarchy) -> list[int]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from graphcluster.arrays import Floats
-from graphcluster.hierarchy.separation import separation
+from graphcluster.hierarchy.separation import density_ratio, neck, separation
+from graphcluster.tune import T
 from graphcluster.merging.pairs import Pairs
 
 WELL_APART = 0.05  # links weaker than this share of chance all mean the same
@@ -13,6 +14,8 @@ _LIFETIME_POWER = 1 / 3
 
 def rate_levels(merges: Pairs) -> Floats:
     """One rating for each level, after 0, 1, ... merges. Components always stay apart."""
+    if not len(merges):
+        return np.zeros(1)
     ratings = _rate_by_evidence(merges) if merges.is_spatial else _rate_by_modularity(merges)
     linked = np.flatnonzero(merges.cut_weight > 0)
     ratings[linked.max(initial=-1) + 2 :] = -np.inf
@@ -25,8 +28,15 @@ def _undone(values: Floats) -> Floats:
 
 
 def _rate_by_evidence(merges: Pairs) -> Floats:
-    """Gain for every real border that a level keeps, and lose for every false one."""
-    return _undone(np.clip(separation(merges), -1, 1))
+    """Favour clusters whose outer border is much clearer than any line through them."""
+    smaller = merges.sizes.min(axis=0)
+    evidence = neck(merges) + T.ll / 2 * density_ratio(merges, merges.border_spacing) + T.ka * np.log(smaller / 100)
+    evidence = np.where(merges.cut_weight > 0, np.clip(evidence, -2, T.cap), T.cap + 1)
+    ratings = _lifetimes(merges, evidence, -2.0, merges.sizes / merges.sizes[:, -1].sum())
+    # One cluster has no outer border. It is the answer if no border in the tree is real.
+    is_real = (separation(merges) > 0) & (smaller >= T.rs)
+    ratings[-1] = ratings[:-1].min() - 1 if is_real.any() else ratings.max() + 1
+    return ratings
 
 
 def _rate_by_modularity(merges: Pairs) -> Floats:
@@ -34,13 +44,16 @@ def _rate_by_modularity(merges: Pairs) -> Floats:
     shares = merges.volumes / merges.total_volume
     chance = 2 * shares.prod(axis=0)
     closeness = 2 * merges.cut_weight / merges.total_volume / np.maximum(chance, 1e-300)
-    heights = np.log(closeness + WELL_APART)
-
-    n_leaves = len(merges) + 1
-    born = np.where(merges.ids < n_leaves, heights, heights[np.maximum(merges.ids - n_leaves, 0)])
-    child_lives = (born - heights) * shares
-    own_lives = np.zeros(2 * n_leaves - 1)
-    own_lives[merges.ids] = child_lives
-    lifetime = _undone(child_lives.sum(axis=0) - own_lives[n_leaves:])
+    lifetimes = _lifetimes(merges, -np.log(closeness + WELL_APART), None, shares)
     corrected = _undone(-merges.modularity_gain) / (_undone(chance) + 1e-12) ** _CHANCE_POWER
-    return corrected * np.exp(_LIFETIME_POWER * lifetime)
+    return corrected * np.exp(_LIFETIME_POWER * lifetimes)
+
+
+def _lifetimes(merges: Pairs, heights: Floats, leaf_height: float | None, shares: Floats) -> Floats:
+    """For each level, the weighted mean rise from a cluster's own merge to the one that ends it."""
+    n_leaves = len(merges) + 1
+    born = heights[np.maximum(merges.ids - n_leaves, 0)]
+    born = np.where(merges.ids < n_leaves, heights if leaf_height is None else leaf_height, born)
+    lives = np.zeros(2 * n_leaves - 1)
+    lives[merges.ids] = (heights - born) * shares
+    return _undone(lives[merges.ids].sum(axis=0) - lives[n_leaves:])

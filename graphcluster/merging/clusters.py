@@ -13,6 +13,7 @@ from graphcluster.merging.pairs import (
     LEFT,
     LINK_WIDTH,
     RIGHT,
+    SADDLE,
     SPACING_SUM,
     WEIGHT,
     Pairs,
@@ -20,6 +21,8 @@ from graphcluster.merging.pairs import (
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.runtime import kernel
 from graphcluster.sites.sites import Sites
+from graphcluster.sites.weights import local_mean
+from graphcluster.tune import T
 
 
 class Clusters:
@@ -55,14 +58,20 @@ class Clusters:
         values[:, 0] = graph.weights
         n_sites = np.diff(self._site_starts)
         if (spacing := self.sites.spacing) is not None:
+            sm = [spacing]
+            for _ in range(max(T.psm, T.bsm)):
+                sm.append(local_mean(graph, sm[-1]))
+            spacing = sm[T.bsm]
             values[:, 2] = graph.weights * np.maximum(spacing[graph.tails], spacing[graph.indices])
-            self.peak_spacings[leaves] = np.bincount(parts, spacing) / n_sites
+            self.peak_spacings[leaves] = np.bincount(parts, sm[T.psm]) / n_sites + T.pen / np.sqrt(n_sites)
+            self.rough = np.bincount(parts, np.abs(sm[0] - local_mean(graph, sm[0])))
         self._link_starts, others, between, inside = graph.sum_by_groups(parts, values)
 
         self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())
         self.leaf_links = np.zeros((len(others), LINK_WIDTH))
         self.leaf_links[:, LEFT], self.leaf_links[:, RIGHT] = self.leaf_graph.tails, others
         self.leaf_links[:, WEIGHT : WEIGHT + between.shape[1]] = between
+        self.leaf_links[:, SADDLE] = self.leaf_links[:, SPACING_SUM] / between[:, 0]
         self.leaf_links[:, CONTACT_WEIGHT] = between[:, 0]
         self.leaf_links[:, CONTACT] = self.leaf_graph.tails * self.n_leaves + others
 
@@ -161,6 +170,8 @@ def _all_current(merged_into: Ints, ids: Ints) -> Ints:
 
 @kernel(inline="always")
 def _add_link(total: Floats, link: Floats) -> None:
+    if total[EDGES] == 0 or link[SADDLE] < total[SADDLE]:
+        total[SADDLE] = link[SADDLE]
     total[WEIGHT] += link[WEIGHT]
     total[EDGES] += link[EDGES]
     total[SPACING_SUM] += link[SPACING_SUM]

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from graphcluster.merging.clusters import Clusters
 
 # The columns of a table of links between clusters.
-LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT = range(7)
-LINK_WIDTH = 7
+LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT, SADDLE = range(8)
+LINK_WIDTH = 8
 
 
 class Pairs:
@@ -40,12 +40,12 @@ class Pairs:
     @property
     def cut_weight(self) -> Floats:
         """The total weight of the edges between the two."""
-        return self._links[:, WEIGHT]
+        return self._links[:, WEIGHT].copy()
 
     @property
     def cut_edges(self) -> Floats:
         """The number of edges between the two."""
-        return self._links[:, EDGES]
+        return self._links[:, EDGES].copy()
 
     @property
     def mean_weight(self) -> Floats:
@@ -115,6 +115,16 @@ class Pairs:
     def border_spacing(self) -> Floats:
         """The mean log distance between neighbouring points along the border."""
         return self._links[:, SPACING_SUM] / np.maximum(self.cut_weight, 1e-300)
+
+    @property
+    def saddle_spacing(self) -> Floats:
+        """As `border_spacing`, on the densest stretch of the border."""
+        return self._links[:, SADDLE].copy()
+
+    @property
+    def dimension(self) -> float:
+        """The points' intrinsic dimension: it turns a log spacing into a log density."""
+        return self._clusters.sites.dimension
 
     @property
     def peak_spacings(self) -> Floats:

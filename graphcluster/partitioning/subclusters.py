@@ -9,6 +9,7 @@ from graphcluster.condense.moves import move_nodes, tight_groups
 from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.sites.sites import Sites
+from graphcluster.sites.weights import local_mean
 from graphcluster.tune import T
 
 _CONDENSED_NODES = 4000
@@ -18,10 +19,21 @@ _MOVE_SWEEPS = 10
 def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
     """Label sites so that a sub-cluster has about `max_size` of them at most."""
     if sites.spacing is not None:
-        groups = basins(graph, sites.spacing, max_size / T.bc)
+        groups = basins(graph, local_mean(graph, sites.spacing) if T.sm else sites.spacing, max_size / T.bc)
     else:
         groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
     small, sizes = graph.contract(groups), np.bincount(groups)
+    if sites.spacing is not None and T.vs:
+        sp = local_mean(graph, sites.spacing)
+        pk = np.full(len(sizes), np.inf); np.minimum.at(pk, groups, sp)
+        if T.vm: pk = np.bincount(groups, sp) / sizes
+        v = graph.weights * np.maximum(sp[graph.tails], sp[graph.indices])
+        _, _, bt, _ = graph.sum_by_groups(groups, np.column_stack((graph.weights, v)))
+        b = bt[:, 1] / bt[:, 0]
+        T.dbg = groups
+        f = np.minimum if T.vm == 2 else np.maximum
+        val = b - f(pk[small.tails], pk[small.indices])
+        small = small.keep_edges(val < T.vs)
     parts = bisect_until(
         small,
         sizes,

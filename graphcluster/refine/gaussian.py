@@ -63,7 +63,9 @@ def _gaussian_sides(sites: Sites, pair: Ints, sides: Mask) -> Mask | None:
     chances = np.empty(len(pair))
     _judge(points, means, factors, levels, chances, np.empty(len(pair)))
     new = np.where(abs(chances - 0.5) < 1e-6, sides, chances > 0.5)
-    return new if 0 < np.count_nonzero(new) < len(new) and (new != sides).any() else None
+    # A side that all but vanishes has become a net for outliers, and is no longer that cluster.
+    survives = min(new.sum() / sides.sum(), (~new).sum() / (~sides).sum()) > 0.2
+    return new if survives and (new != sides).any() else None
 
 
 def _correlation(first: Floats, second: Floats) -> float:

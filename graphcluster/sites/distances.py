@@ -13,17 +13,17 @@ from graphcluster.inputs.ordering import node_ranks
 from graphcluster.neighbors.search import Neighbors
 from graphcluster.runtime import map_blocks
 from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import sites_from_neighbors
+from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
 
 
-def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int) -> Sites:
+def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int | None) -> Sites:
     """Rows at distance 0 share a site. In a sparse matrix, an absent entry is no link."""
     n_rows = matrix.shape[0]
     if is_sparse(matrix):
         tails, heads, lengths = matrix_entries(matrix, "distance", ids)
     else:
         check_matrix(matrix, "distance", ids)
-        tails, heads, lengths = _near_entries(matrix, n_neighbors)
+        tails, heads, lengths = _near_entries(matrix, n_neighbors or choose_neighbors(n_rows))
 
     same, apart = lengths == 0, (lengths > 0) & (tails != heads)
     ranks = node_ranks(Edges(tails[apart], heads[apart], lengths[apart]), ids)
@@ -33,7 +33,8 @@ def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int) -
     links = Graph.from_edges(
         len(masses), of_row[tails[apart]], of_row[heads[apart]], lengths[apart], add=False
     )
-    sites = sites_from_neighbors(_shortest_links(links, n_neighbors), masses, of_row)
+    k = n_neighbors or choose_neighbors(len(masses))
+    sites = sites_from_neighbors(_shortest_links(links, k), masses, of_row)
     if is_sparse(matrix):
         return sites
     return replace(sites, nearest_outside=_Outside(matrix, np.unique(of_row, return_index=True)[1]))

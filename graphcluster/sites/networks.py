@@ -1,15 +1,18 @@
 """Sites for a given graph: its nodes."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from graphcluster.arrays import inverse
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.edges import read_edges
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.inputs.source import Source
 from graphcluster.sites.sites import Sites
 
-# `knn_graph` sets this graph attribute to the name of the node attribute that holds the spacing.
-SPACING_KEY = "graphcluster_spacing"
+# `knn_graph` sets this graph attribute, which says that the nodes' "spacing" is its own.
+DIMENSION_KEY = "graphcluster_dimension"
 _SAFE_MAGNITUDE = 1e100
 _LEAST_SHARE = 1e-50  # of the heaviest edge
 
@@ -23,10 +26,9 @@ def sites_from_network(source: Source) -> Sites:
     weights = np.maximum(weights, _LEAST_SHARE * heaviest)
     graph = Graph.from_edges(n_nodes, ranks[edges.tails], ranks[edges.heads], weights)
 
-    spacing = None
-    if source.network is not None and (name := source.network.graph.get(SPACING_KEY)):
-        values = np.array([value for _, value in source.network.nodes(name, np.nan)], np.float64)
+    sites = Sites(graph, np.ones(n_nodes, np.int64), ranks)
+    if source.network is not None and (dimension := source.network.graph.get(DIMENSION_KEY)):
+        values = np.array([value for _, value in source.network.nodes("spacing", 0)], np.float64)
         if (values > 0).all():
-            spacing = np.empty(n_nodes)
-            spacing[ranks] = np.log(values)
-    return Sites(graph, np.ones(n_nodes, np.int64), ranks, spacing)
+            return replace(sites, spacing=np.log(values)[inverse(ranks)], dimension=float(dimension))
+    return sites

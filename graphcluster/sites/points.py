@@ -11,10 +11,10 @@ from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import sites_from_neighbors
+from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
 
 
-def sites_from_points(rows: Matrix, space: Space, n_neighbors: int, budget: int | None) -> Sites:
+def sites_from_points(rows: Matrix, space: Space, n_neighbors: int | None, budget: int | None) -> Sites:
     """One site for each distinct row, or about `budget` sites if the rows are more."""
     if budget is None:
         points = space.embed(rows)
@@ -27,11 +27,11 @@ def sites_from_points(rows: Matrix, space: Space, n_neighbors: int, budget: int 
 
 
 def link_points(
-    points: Matrix, space: Space, n_neighbors: int, masses: Ints, of_row: Ints
+    points: Matrix, space: Space, n_neighbors: int | None, masses: Ints, of_row: Ints
 ) -> Sites:
     """Sites at `points`, which are embedded, distinct and in lexicographic order."""
     progress.stage("finding neighbours")
-    k = max(1, min(n_neighbors, points.shape[0] - 1))
+    k = max(1, min(n_neighbors or choose_neighbors(*points.shape), points.shape[0] - 1))
     sites = sites_from_neighbors(nearest_others(points, k, space.manhattan), masses, of_row)
     return replace(sites, points=points, space=space, nearest_outside=_Outside(points, space))
 

@@ -9,7 +9,7 @@ import numpy as np
 from graphcluster.arrays import Floats
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.source import Source
-from graphcluster.sites.networks import SPACING_KEY
+from graphcluster.sites.networks import DIMENSION_KEY
 from graphcluster.sites.sites import Sites
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
         attributes = [{"weight": weight, "distance": distance} for weight, distance in pairs]
         assert sites.spacing is not None
         node_columns["spacing"] = np.exp(sites.spacing)[sites.of_row]
-        network.graph[SPACING_KEY] = "spacing"
+        network.graph[DIMENSION_KEY] = sites.dimension
 
     network.add_nodes_from(ids)
     ends = [ids[tail] for tail in tails.tolist()], [ids[head] for head in heads.tolist()]

@@ -30,6 +30,7 @@ class Sites:
     spacing: Floats | None = None  # log of the typical distance between rows around each site
     lengths: Floats | None = None  # the length of each edge of `graph`, in multiples of `unit`
     unit: float = 1.0
+    dimension: float = 2.0  # intrinsic, not the number of columns
     nearest_outside: NearestOutside | None = None
 
     # Set for points only:

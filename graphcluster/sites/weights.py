@@ -10,8 +10,14 @@ from graphcluster.neighbors.search import Neighbors
 from graphcluster.sites.sites import Sites
 from graphcluster.tune import T
 
-DEFAULT_NEIGHBORS = 10
 _LEAST_WEIGHT = 1e-9  # keeps an outlier attached to its neighbours
+
+
+def choose_neighbors(n_sites: int, n_columns: int | None = None) -> int:
+    """Ten, but fewer for a handful of points, and more on a line, where chance gaps break it."""
+    if n_columns == 1 and n_sites > 40:
+        return int(np.clip(1.5 * np.sqrt(n_sites), 10, 50))
+    return int(np.clip(n_sites // 3, 1, 10))
 
 
 def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Sites:
@@ -35,11 +41,11 @@ def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Si
     scales = np.minimum(reach[lengths.tails], reach[lengths.indices])
     ratios = np.minimum(lengths.weights / scales, 10)
     graph = lengths.with_weights(np.maximum(np.exp(-T.c * ratios**2), _LEAST_WEIGHT))
-    sites = Sites(graph, masses, of_row, np.log(reach), lengths.weights, unit)
-    return _weigh_by_mass(sites, _dimension(neighbors)) if masses.max() > 1 else sites
+    sites = Sites(graph, masses, of_row, np.log(reach), lengths.weights, unit, _dimension(neighbors))
+    return _weigh_by_mass(sites) if masses.max() > 1 else sites
 
 
-def _weigh_by_mass(sites: Sites, dimension: float) -> Sites:
+def _weigh_by_mass(sites: Sites) -> Sites:
     """Where sites hold more rows, the rows are closer together and joined by more edges."""
     graph = sites.graph
     crowding = local_mean(graph, sites.masses.astype(np.float64))
@@ -48,7 +54,7 @@ def _weigh_by_mass(sites: Sites, dimension: float) -> Sites:
     return replace(
         sites,
         graph=graph.with_weights(graph.weights * roots[graph.tails] * roots[graph.indices]),
-        spacing=sites.spacing - np.log(crowding) / dimension,
+        spacing=sites.spacing - np.log(crowding) / sites.dimension,
     )
 
 

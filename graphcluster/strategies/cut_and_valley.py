@@ -42,6 +42,8 @@ class CutAndValley(Strategy):
         if not pairs.is_spatial:
             return np.log(pairs.cut_weight / a / b * pairs.total_volume)
         border = pairs.border_spacing
+        if T.sd: border = (1 - T.sd) * border + T.sd * pairs.saddle_spacing
+        a, b = a + 1, b + 1
         cut = np.log((pairs.cut_weight + T.w0) * (a + b) ** (1 - T.b) / (a * b))
         return cut - T.lam * (border - np.maximum(*pairs.peak_spacings)) - T.ab * border
 
