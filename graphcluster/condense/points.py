@@ -1,4 +1,7 @@
-"""Condensing many rows into a few thousand weighted points."""
+"""Condensing many rows into a few thousand weighted points.
+
+`condense_points` takes the steps in memory; `distributed.condense` takes them chunk by chunk.
+"""
 
 import numpy as np
 
@@ -11,7 +14,7 @@ from graphcluster.runtime import map_blocks
 CONDENSE_FROM = 20_000
 _SITES_PER_CLUSTER = 60
 _MISMATCH = 12  # how far a cell's radius may be from the distances between the sites around it
-_EXTRA_SITES = 24  # enough for a small group to have all its neighbours inside it
+EXTRA_SITES = 24  # enough for a small group to have all its neighbours inside it
 
 
 def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
@@ -32,19 +35,22 @@ def condense_points(rows: Matrix, space: Space, budget: int) -> tuple[Floats, In
     Sites are an even sample of the rows, so they lie on thin shapes as the rows do. Where the
     sample is too coarse for the rows around it, as for a small far group, more are drawn.
     """
-    keys = sampling_keys(rows, space)
-    sites = _distinct(space.embed(rows[even_sample(keys, budget)]))
-    of_row, distances = nearest_sites(rows, space, sites)
-
-    unresolved = _unresolved_rows(sites, of_row, distances, space.manhattan)
+    sites = sample_sites(rows, space, budget)
+    of_row, distances = nearest_sites(rows, space, Index(sites, space.manhattan))
+    reach = site_reach(sites, space)
+    limits = cell_limits(reach, np.bincount(of_row), np.bincount(of_row, distances))
+    unresolved = np.flatnonzero(distances > limits[of_row])
     if len(unresolved):
-        unresolved = unresolved[np.argsort(keys[unresolved])]
-        picks = unresolved[_spread_over_cells(of_row[unresolved], budget // 2)]
-        sites, of_row, distances = _add_sites(rows, space, sites, of_row, distances, picks)
+        extra = extra_sites(rows[unresolved], of_row[unresolved], space, budget)
+        sites, of_row, distances = _add_sites(rows, space, sites, of_row, distances, extra)
     return sites, of_row, distances
 
 
-def sampling_keys(rows: Matrix, space: Space) -> Floats:
+def sample_sites(rows: Matrix, space: Space, budget: int) -> Floats:
+    return distinct_points(space.embed(rows[_even_sample(_sampling_keys(rows, space), budget)]))
+
+
+def _sampling_keys(rows: Matrix, space: Space) -> Floats:
     """Positions along a fixed skew line: their order ignores row order, units and offset."""
     direction = np.random.default_rng(0).normal(size=space.embed(rows[:1]).shape[1])
     keys = np.empty(len(rows))
@@ -56,7 +62,7 @@ def sampling_keys(rows: Matrix, space: Space) -> Floats:
     return keys
 
 
-def even_sample(keys: Floats, count: int) -> Ints:
+def _even_sample(keys: Floats, count: int) -> Ints:
     """Up to `count` rows at even ranks among the distinct keys."""
     order = np.argsort(keys)
     ranked = keys[order]
@@ -67,8 +73,7 @@ def even_sample(keys: Floats, count: int) -> Ints:
     return order[((np.arange(count) + 0.5) * len(order) / count).astype(np.int64)]
 
 
-def nearest_sites(rows: Matrix, space: Space, sites: Floats) -> tuple[Ints, Floats]:
-    index = Index(sites, space.manhattan)
+def nearest_sites(rows: Matrix, space: Space, index: Index) -> tuple[Ints, Floats]:
     of_row, distances = np.empty(len(rows), np.int64), np.empty(len(rows))
 
     def assign(span: slice) -> None:
@@ -79,27 +84,41 @@ def nearest_sites(rows: Matrix, space: Space, sites: Floats) -> tuple[Ints, Floa
     return of_row, distances
 
 
-def _distinct(points: Floats) -> Floats:
+def distinct_points(points: Floats) -> Floats:
     return points[distinct_rows(points)[0]]
 
 
-def _unresolved_rows(sites: Floats, of_row: Ints, distances: Floats, manhattan: bool) -> Ints:
-    """Rows far from any site, and rows of cells that are tiny islands."""
+def site_reach(sites: Floats, space: Space) -> Floats:
+    """The distance from each site to its tenth neighbour, or 0 if the sites are too few."""
     if len(sites) <= 10:
-        return np.flatnonzero(distances > 0)
-    reach = nearest_others(sites, 10, manhattan).distances[:, -1]
-    masses = np.bincount(of_row)
-    radius = np.bincount(of_row, distances) / masses
+        return np.zeros(len(sites))
+    return nearest_others(sites, 10, space.manhattan).distances[:, -1]
+
+
+def far_limits(reach: Floats) -> Floats:
+    """The distance beyond which each site does not stand for a row."""
+    return reach * _MISMATCH / 4
+
+
+def cell_limits(reach: Floats, masses: Ints, distance_sums: Floats) -> Floats:
+    """As `far_limits`, but 0 for cells that are tiny islands, whose rows are all unresolved."""
+    radius = distance_sums / masses
     # On a line, a cell's radius is in proportion to its mass; in more dimensions it is larger.
     is_island = radius * _MISMATCH * 10 < reach * np.minimum(masses / masses.mean(), 1)
-    return np.flatnonzero(distances > np.where(is_island, 0, reach * _MISMATCH / 4)[of_row])
+    return np.where(is_island, 0, far_limits(reach))
+
+
+def extra_sites(rows: Matrix, cells: Ints, space: Space, budget: int) -> Floats:
+    """More sites, drawn from the unresolved `rows` of these `cells`."""
+    order = np.argsort(_sampling_keys(rows, space))
+    return space.embed(rows[order[_spread_over_cells(cells[order], budget // 2)]])
 
 
 def _spread_over_cells(cells: Ints, limit: int) -> Ints:
-    """Positions of up to `_EXTRA_SITES` evenly spaced rows from each cell, `limit` in all."""
+    """Positions of up to `EXTRA_SITES` evenly spaced rows from each cell, `limit` in all."""
     order, starts = group_by(cells)
     counts = np.diff(starts)
-    quotas = np.minimum(counts, _EXTRA_SITES)
+    quotas = np.minimum(counts, EXTRA_SITES)
     quotas = np.ceil(quotas * min(1, limit / quotas.sum())).astype(np.int64)
     cell = np.repeat(np.arange(len(counts)), quotas)
     place = np.arange(len(cell)) - (np.cumsum(quotas) - quotas)[cell]
@@ -107,16 +126,16 @@ def _spread_over_cells(cells: Ints, limit: int) -> Ints:
 
 
 def _add_sites(
-    rows: Matrix, space: Space, sites: Floats, of_row: Ints, distances: Floats, picks: Ints
+    rows: Matrix, space: Space, sites: Floats, of_row: Ints, distances: Floats, extra: Floats
 ) -> tuple[Floats, Ints, Floats]:
-    extra = space.embed(rows[picks])
     # By the triangle inequality, only these rows can be nearer to a new site than to their own.
-    gaps = nearest_sites(sites, Space("manhattan" if space.manhattan else "euclidean", 1), extra)[1]
+    gaps = nearest_sites(sites, Space("euclidean", 1), Index(extra, space.manhattan))[1]
     affected = np.flatnonzero(distances >= (gaps * 0.499)[of_row])
     sites = np.concatenate((sites, extra))
     firsts, new_number = distinct_rows(sites)
     sites, of_row = sites[firsts], new_number[of_row]
+    index = Index(sites, space.manhattan)
     for start in range(0, len(affected), 2**20):
         some = affected[start : start + 2**20]
-        of_row[some], distances[some] = nearest_sites(rows[some], space, sites)
+        of_row[some], distances[some] = nearest_sites(rows[some], space, index)
     return sites, of_row, distances

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,27 +15,100 @@ from graphcluster.runtime import map_blocks
 
 FEATURE_METRICS = ("euclidean", "cosine", "manhattan", "haversine")
 _DIRECTION_GRID = 2.0**36  # on this grid, multiples of one row become the same point
+_NO_DATA = 1.79e308  # raster programs mark gaps with the largest float
+
+Standardize = bool | tuple[float, ...]  # z-scores, or a divisor for each column
+ColumnSums = Callable[[Callable[[Matrix], Matrix]], Floats]  # sums a function of the rows
+
+
+class Extent(NamedTuple):
+    """What a space needs to know of its rows, which may lie in many chunks."""
+
+    n_rows: int
+    low: Floats  # of each column
+    high: Floats
+
+    @classmethod
+    def of(cls, points: Matrix) -> Extent:
+        n_rows, n_columns = points.shape
+        if is_sparse(points):
+            ends = points.min(axis=0), points.max(axis=0)
+            return cls(n_rows, *(end.toarray().ravel() for end in ends))
+
+        def measure(span: slice) -> Extent:
+            # NumPy is slow to reduce down the columns of short rows.
+            block = np.asarray(points[span], order="F" if n_columns < 32 else "K")
+            return cls(len(block), block.min(axis=0).astype(float), block.max(axis=0).astype(float))
+
+        return cls.union(map_blocks(measure, n_rows, 8 * block_rows(points)))
+
+    @classmethod
+    def union(cls, extents: Sequence[Extent]) -> Extent:
+        counts, lows, highs = zip(*extents, strict=True)
+        return cls(sum(counts), np.min(lows, axis=0), np.max(highs, axis=0))
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Maps a row to `(row * prescale - center) / scale`, then onto a sphere if the metric asks."""
+    """Maps a row to `((row - constants) * prescale - center) / scale`, then perhaps to a sphere."""
 
     metric: str
     prescale: float  # a power of two that keeps squares in range; for haversine, to radians
     center: Floats | None = None
     scale: Floats | None = None
+    constants: Floats | None = None  # of columns that never vary, and would drown the others
 
     @classmethod
     def fit(
-        cls, points: Matrix, metric: str, standardize: bool, columns: Sequence[Any] | None = None
+        cls,
+        points: Matrix,
+        metric: str,
+        standardize: Standardize,
+        columns: Sequence[Any] | None = None,
     ) -> Space:
-        largest = check_points(points, metric, columns)
+        check_points(points, metric, columns)
+        sums = partial(column_sums, points)
+        return cls.spanning(Extent.of(points), sums, metric, standardize, is_sparse(points))
+
+    @classmethod
+    def spanning(
+        cls,
+        extent: Extent,
+        sums: ColumnSums,
+        metric: str,
+        standardize: Standardize,
+        sparse: bool = False,
+    ) -> Space:
+        """The space for checked rows that are known only by their `extent` and `sums`."""
+        magnitudes = np.maximum(-extent.low, extent.high)
         if metric == "haversine":
-            in_degrees = largest > 2 * np.pi or abs(points[:, 0]).max() > np.pi / 2
+            in_degrees = magnitudes[0] > np.pi / 2 or magnitudes[1] > 2 * np.pi
             return cls(metric, np.pi / 180 if in_degrees else 1.0)
-        space = cls(metric, prescale_for(largest))
-        return cls(metric, space.prescale, *space._moments(points)) if standardize else space
+        is_divided = isinstance(standardize, tuple)
+        if metric == "cosine" and (is_divided or not standardize):
+            space = cls("euclidean", 1.0)  # each row is measured by its own length
+        else:
+            largest = magnitudes[extent.low < extent.high].max(initial=0)
+            if largest > _NO_DATA:
+                raise ValueError(
+                    f"the data holds ±{largest:.4g}, a marker for no data beside which all other "
+                    "distances vanish: drop those rows or fill them in"
+                )
+            constants = np.where(magnitudes > largest, extent.low, 0)
+            space = cls("euclidean", _prescale_for(largest))
+            space = replace(space, constants=constants) if constants.any() else space
+        if isinstance(standardize, tuple):
+            if len(standardize) != len(magnitudes):
+                raise ValueError(
+                    f"standardize has {len(standardize)} divisors, "
+                    f"but the data has {len(magnitudes)} columns"
+                )
+            scale = np.array(standardize) * space.prescale
+            space = replace(space, center=np.zeros(len(scale)), scale=scale)
+        elif standardize:
+            center, scale = space._moments(extent, sums, sparse)
+            space = replace(space, center=center, scale=scale)
+        return replace(space, metric=metric)
 
     @property
     def manhattan(self) -> bool:
@@ -44,12 +118,15 @@ class Space:
         """A new array or CSR array of floats."""
         if is_sparse(rows):
             return self._embed_sparse(rows)
+        if self.constants is not None:
+            rows = rows - self.constants
         points = np.multiply(rows, self.prescale, dtype=np.float64, order="C")
         if self.scale is not None:
             points -= self.center
             points /= self.scale
         if self.metric == "cosine":
-            points /= np.maximum(np.abs(points).max(axis=1, keepdims=True), 1e-300)
+            largest = np.abs(points).max(axis=1, keepdims=True)
+            points /= np.where(largest > 0, largest, 1)
             points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1)[:, None]
         elif self.metric == "haversine":
             (sin_lat, sin_lon), (cos_lat, cos_lon) = np.sin(points.T), np.cos(points.T)
@@ -59,12 +136,18 @@ class Space:
         return _snap(points)
 
     def _embed_sparse(self, rows: Matrix) -> Matrix:
-        points = rows * self.prescale
+        points = rows.copy()
+        if self.constants is not None:
+            points.data -= self.constants[points.indices]
+        points.data *= self.prescale
         if self.scale is not None:  # centring would fill the matrix, and moves no distance
             points.data /= self.scale[points.indices]
         if self.metric == "cosine":
+            points.eliminate_zeros()
+            counts = np.diff(points.indptr)
+            points.data /= np.repeat(abs(points).max(axis=1).toarray().ravel(), counts)
             norms = np.sqrt(points.power(2).sum(axis=1))
-            points.data = _snap(points.data / np.repeat(norms, np.diff(points.indptr)))
+            points.data = _snap(points.data / np.repeat(norms, counts))
         points.eliminate_zeros()
         return points
 
@@ -76,26 +159,28 @@ class Space:
             return 2 * np.arcsin(np.minimum(lengths / 2, 1))
         return lengths / self.prescale if self.scale is None else lengths
 
-    def _moments(self, points: Matrix) -> tuple[Floats, Floats]:
+    def _moments(self, extent: Extent, sums: ColumnSums, sparse: bool) -> tuple[Floats, Floats]:
         """Column means and sample standard deviations; a constant column gets 1."""
-        n_rows, linear = points.shape[0], Space("euclidean", self.prescale)
-
-        def column_sums(term: Any) -> Floats:
-            def sum_block(rows: slice) -> Floats:
-                return term(linear.embed(points[rows])).sum(axis=0)
-
-            return np.sum(map_blocks(sum_block, n_rows, block_rows(points)), axis=0)
-
-        if is_sparse(points):
-            means = column_sums(lambda block: block) / n_rows
-            squares = column_sums(lambda block: block.power(2)) - n_rows * means**2
+        n_rows, embed = extent.n_rows, self.embed
+        if sparse:
+            means = sums(embed) / n_rows
+            squares = sums(lambda rows: embed(rows).power(2)) - n_rows * means**2
             squares[squares < 1e-12 * n_rows * means**2] = 0
         else:
-            first = linear.embed(points[:1])[0]  # measured from a row, a constant column is exact
-            means = first + column_sums(lambda block: block - first) / n_rows
-            squares = column_sums(lambda block: (block - means) ** 2)
+            low = embed(extent.low)  # measured from here, a constant column is exact
+            means = low + sums(lambda rows: embed(rows) - low) / n_rows
+            squares = sums(lambda rows: (embed(rows) - means) ** 2)
         deviations = np.sqrt(squares / max(1, n_rows - 1))
         return means, np.where(deviations > 1e-14 * np.abs(means), deviations, 1.0)
+
+
+def column_sums(points: Matrix, term: Callable[[Matrix], Matrix]) -> Floats:
+    """The column sums of `term(points)`, without ever holding it whole."""
+
+    def sum_block(span: slice) -> Floats:
+        return term(points[span]).sum(axis=0)
+
+    return np.sum(map_blocks(sum_block, points.shape[0], block_rows(points)), axis=0)
 
 
 def _snap(values: Floats) -> Floats:
@@ -105,9 +190,13 @@ def _snap(values: Floats) -> Floats:
     return values
 
 
-def prescale_for(largest: float) -> float:
-    """The power of two that brings the largest magnitude near 1."""
-    return float(np.ldexp(1.0, -max(int(np.frexp(largest)[1]), -1000)))
+def _prescale_for(largest: float) -> float:
+    """The power of two that brings the largest magnitude near 1.
+
+    A huge one may be a stray, so it stays large enough to leave room for the squares below it.
+    """
+    exponent = max(int(np.frexp(largest)[1]), -1000)
+    return float(np.ldexp(1.0, 200 * (exponent > 200) - exponent))
 
 
 def block_rows(points: Matrix) -> int:
@@ -115,21 +204,22 @@ def block_rows(points: Matrix) -> int:
     return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))
 
 
-def check_points(points: Matrix, metric: str, columns: Sequence[Any] | None = None) -> float:
-    """Refuse rows that the metric cannot place, and return the largest magnitude."""
+def check_points(
+    points: Matrix, metric: str, columns: Sequence[Any] | None = None, first_row: int = 0
+) -> None:
+    """Refuse rows that the metric cannot place. Messages count rows from `first_row`."""
     values = points.data if is_sparse(points) else points
-    low, high = float(values.min(initial=0)), float(values.max(initial=0))
-    if not (np.isfinite(low) and np.isfinite(high)):
+    if not (np.isfinite(values.min(initial=0)) and np.isfinite(values.max(initial=0))):
         row, column, value = find_cell(points, lambda x: ~np.isfinite(x))
         raise ValueError(
-            f"{describe_cell(row, column, columns)} is {'NaN' if np.isnan(value) else value}: "
-            "coordinates must be finite"
+            f"{describe_cell(first_row + row, column, columns)} is "
+            f"{'NaN' if np.isnan(value) else value}: coordinates must be finite"
         )
     if metric == "cosine":
         has_direction = abs(points).sum(axis=1) > 0 if is_sparse(points) else points.any(axis=1)
         if not has_direction.all():
             raise ValueError(
-                f"row {np.argmin(has_direction)} is all zeros, so it has no direction "
+                f"row {first_row + np.argmin(has_direction)} is all zeros, so it has no direction "
                 "under metric='cosine'"
             )
     if metric == "haversine":
@@ -141,7 +231,6 @@ def check_points(points: Matrix, metric: str, columns: Sequence[Any] | None = No
         if abs(points[:, 0]).max() > 90:
             row, _, value = find_cell(points[:, :1], lambda x: abs(x) > 90)
             raise ValueError(
-                f"{describe_cell(row, 0, columns)} is {value}, which is no latitude: "
+                f"{describe_cell(first_row + row, 0, columns)} is {value}, which is no latitude: "
                 "metric='haversine' needs latitude first, then longitude"
             )
-    return max(-low, high)
