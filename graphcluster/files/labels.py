@@ -20,10 +20,10 @@ def write_columns(file: TextIO, columns: Mapping[str, Sequence[str]], delimiter:
 
 
 def _safe(cells: Sequence[str]) -> Sequence[str]:
-    return list(map(_safe_cell, cells)) if _NEEDS_CARE.search("".join(cells)) else cells
+    return list(map(safe_cell, cells)) if _NEEDS_CARE.search("".join(cells)) else cells
 
 
-def _safe_cell(cell: str) -> str:
+def safe_cell(cell: str) -> str:
     if cell.lstrip().startswith(tuple(_FORMULA_MARKS)) and not _HARMLESS.fullmatch(cell):
         cell = "'" + cell
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell

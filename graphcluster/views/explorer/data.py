@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster.arrays import Ints
-from graphcluster.files.labels import _safe_cell
+from graphcluster.files.labels import safe_cell
 from graphcluster.views.colors import NOISE_COLOR, hex_codes, rgb
 from graphcluster.views.explorer.cuts import Cuts
 from graphcluster.views.explorer.values import value_columns
@@ -45,7 +45,7 @@ def page_data(result: Result) -> dict[str, Any]:
         "notes": [note for note in notes if note],
         "ids": texts,
         "names": [] if names is ids else [names[row] for row in shown.tolist()],
-        "csvIds": {row: safe for row, id_ in enumerate(texts) if (safe := _safe_cell(id_)) != id_},
+        "csvIds": {row: safe for row, id_ in enumerate(texts) if (safe := safe_cell(id_)) != id_},
         "bundles": _packed(cuts.bundles),
         # Slot 0 is noise and slot c + 1 is cluster c, in both `slots` and `colors`.
         "cuts": [
