@@ -10,7 +10,7 @@ from samples import TWIN_CLIQUES, as_sets, assert_well_formed, mixture, planted,
 
 import graphcluster as gc
 from graphcluster.merging.clusters import Clusters
-from graphcluster.merging.pairs import SPACING_SUM
+from graphcluster.merging.pairs import LINK_WIDTH, SADDLE, SPACING_SUM
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.strategies import RIRC, Chameleon2, CutAndValley, Strategy, Threshold
 
@@ -41,6 +41,8 @@ class NaiveClusters:
         self.parts, self.leaf_spacing_sums = model.parts, np.zeros((len(self.groups),) * 2)
         ends = leaves.leaf_graph.tails, leaves.leaf_graph.indices
         self.leaf_spacing_sums[ends] = leaves.leaf_links[:, SPACING_SUM]
+        self.leaf_saddles = np.full(self.leaf_spacing_sums.shape, np.inf)
+        self.leaf_saddles[ends] = leaves.leaf_links[:, SADDLE]
         self.bisector = Bisector(self.graph, np.ones(self.graph.n_nodes, np.int64), 0)
         self.cuts = {}
         self.recompute()
@@ -64,7 +66,10 @@ class NaiveClusters:
 
     def pairs(self, couples):
         ids = np.array(couples).T
-        links = np.column_stack([*ids, *self.sums[:, ids[0], ids[1]]])
+        links = np.zeros((len(couples), LINK_WIDTH))
+        links[:, : SPACING_SUM + 1] = np.column_stack([*ids, *self.sums[:, ids[0], ids[1]]])
+        leaves = [np.unique(self.parts[group]) for group in self.groups]
+        links[:, SADDLE] = [self.leaf_saddles[leaves[a]][:, leaves[b]].min() for a, b in couples]
         return gc.strategies.Pairs(self, ids, links)
 
     def merge(self, left, right):

@@ -26,6 +26,7 @@ POINTS = mixture(240, 3, spread=1.5)[0]
 FITS = {
     "dense": (POINTS.astype(np.float32), {"standardize": True, "noise": True}),
     "frame": (pd.DataFrame(POINTS, [f"r{i}" for i in range(240)], ["a", 2, ("c", 3)]), {}),
+    "constant column": (np.insert(POINTS, 1, 1e9, axis=1), {"standardize": (1.0, 2.0, 3.0, 0.5)}),
     "places": (blobs() * 5, {"metric": "haversine", "min_cluster_size": 2}),
     "sparse": (sparse.csr_matrix(POINTS), {"metric": "cosine", "merge": RIRC(1.0)}),
     "condensed": (mixture(20_500)[0], {"noise": True, "n_neighbors": 4}),

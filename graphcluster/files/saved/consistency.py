@@ -14,7 +14,7 @@ def check_consistent(result: Result) -> None:
     n_rows, n_sites, n_merges = len(source.ids), sites.graph.n_nodes, len(tree)
     _check_sites(sites, n_rows)
     _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
-    _check_indices("site_labels", result._site_labels, (n_sites,), result.n_clusters)
+    _check_indices("site_labels", result.site_labels, (n_sites,), result.n_clusters)
     _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
     _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
     _check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)

@@ -26,10 +26,11 @@ OPTION_FIELDS = (
     "metric", "n_neighbors", "standardize", "min_cluster_size", "noise", "seed", "n_jobs",
 )  # fmt: skip
 SITE_FIELDS = (
-    "masses", "of_row", "spacing", "lengths", "unit", "points", "budget", "row_distances",
+    "masses", "of_row", "spacing", "lengths", "unit", "dimension",
+    "points", "budget", "row_distances",
 )  # fmt: skip
 GRAPH_FIELDS = ("indptr", "indices", "weights")
-SPACE_FIELDS = ("metric", "prescale", "center", "scale")
+SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants")
 MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
 HIERARCHY_FIELDS = (
     "children", "scores", "sizes", "bulks", "contacts", "separations", "urgencies", "ratings",
@@ -39,7 +40,7 @@ RESULT_FIELDS = {
     "labels": "labels",
     "n_clusters": "n_clusters",
     "metadata": "metadata",
-    "_site_labels": "site_labels",
+    "site_labels": "site_labels",
     "_is_outlier": "is_outlier",
 }
 
