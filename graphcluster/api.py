@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import pipeline
@@ -30,7 +30,7 @@ def cluster(
     metric: str = "euclidean",
     n_neighbors: int | None = None,
     weight: str | None = "weight",
-    standardize: bool = False,
+    standardize: bool | Sequence[float] = False,
     min_cluster_size: int | None = None,
     noise: bool = False,
     seed: Any = 0,
@@ -50,7 +50,7 @@ def cluster(
             matrix of distances; "adjacency" for a matrix of similarities.
         n_neighbors: neighbours for each point; None chooses.
         weight: the edge attribute, where larger means closer; None weighs every edge 1.
-        standardize: z-score the columns first.
+        standardize: z-score the columns first, or divide them by these numbers.
         min_cluster_size: the fewest rows that a cluster may have.
         noise: give outliers the label -1.
         seed: an integer, a random generator, or None for a different run each time.
@@ -68,7 +68,7 @@ def cluster(
         with using_threads(n_jobs), showing(progress):
             return cluster_out_of_core(data, n_clusters, options)
     source = Source.of(data, metric, weight)
-    check_cluster_count(n_clusters, len(source.ids), options.min_size)
+    n_clusters = check_cluster_count(n_clusters, len(source.ids), options.min_size)
     with using_threads(n_jobs), showing(progress):
         return Result.at(pipeline.model_for(source, options, n_clusters), n_clusters)
 
@@ -78,7 +78,7 @@ def knn_graph(
     n_neighbors: int | None = None,
     *,
     metric: str = "euclidean",
-    standardize: bool = False,
+    standardize: bool | Sequence[float] = False,
     n_jobs: int | None = None,
 ) -> nx.Graph:
     """The graph that joins two points when either is among the other's nearest.
@@ -114,4 +114,4 @@ def merge(
 ) -> Result:
     """Merge the sub-clusters `parts` of a graph. Takes the other keywords of `cluster`."""
     parts = parts if hasattr(parts, "__len__") else list(parts)
-    return cluster(graph, n_clusters, partition=parts, **({"metric": "adjacency"} | options))
+    return cluster(graph, n_clusters, partition=parts, **{"metric": "adjacency", **options})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ class Options:
     partition: Any = "metis"
     metric: str = "euclidean"
     n_neighbors: int | None = None
-    standardize: bool = False
+    standardize: Any = False  # a bool, or a tuple with a divisor for each column
     min_cluster_size: int | None = None
     noise: bool = False
     seed: int = 0
@@ -38,13 +38,16 @@ class Options:
         check_choice("metric", self.metric, METRICS)
         check_count("n_neighbors", self.n_neighbors)
         check_count("min_cluster_size", self.min_cluster_size)
-        check_choice("standardize", self.standardize, (False, True))
+        object.__setattr__(self, "standardize", _checked_standardize(self.standardize))
         check_choice("noise", self.noise, (False, True))
         if self.n_jobs is not None and not (_is_integer(self.n_jobs) and self.n_jobs):
             raise ValueError(
                 f"n_jobs={self.n_jobs!r} is not valid: give a number of threads, or None or -1 "
                 "for every core"
             )
+        for name in "n_neighbors", "min_cluster_size", "n_jobs":  # small NumPy integers overflow
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, int(getattr(self, name)))
         if self.standardize and self.metric in ("haversine", *MATRIX_METRICS):
             raise ValueError(f"standardize=True does not work with metric={self.metric!r}")
 
@@ -59,6 +62,8 @@ class Options:
 
 def make_strategy(merge: Any) -> Strategy:
     if isinstance(merge, Strategy):
+        check_choice("schedule", merge.schedule, ("best", "passes", "grow"))
+        check_choice("reach", merge.reach, ("adjacent", "component", "all"))
         return merge
     if isinstance(merge, type) and hasattr(merge, "score"):
         raise ValueError(f"merge={merge.__name__} is a class: pass an object, {merge.__name__}()")
@@ -66,6 +71,17 @@ def make_strategy(merge: Any) -> Strategy:
         return from_function(function)
     check_choice("merge", merge, tuple(BY_NAME), ", a strategy object or a scoring function")
     return BY_NAME[merge]()
+
+
+def _checked_standardize(value: Any) -> bool | tuple[float, ...]:
+    if (
+        np.ndim(value) == 1
+        and len(value)
+        and all(isinstance(x, Real) and 0 < x < np.inf for x in value)
+    ):
+        return tuple(map(float, value))
+    check_choice("standardize", value, (False, True), ", or a positive divisor for each column")
+    return bool(value)
 
 
 def make_seed(seed: Any) -> int:
@@ -91,8 +107,9 @@ def check_count(name: str, value: Any) -> None:
         raise ValueError(f"{name}={value!r} is not valid: give a whole number from 1 up, or None")
 
 
-def check_cluster_count(n_clusters: Any, n_rows: int, min_size: int) -> None:
+def check_cluster_count(n_clusters: Any, n_rows: int, min_size: int) -> int | None:
     check_count("n_clusters", n_clusters)
+    n_clusters = None if n_clusters is None else int(n_clusters)
     rows = f"{n_rows} row{'s' * (n_rows != 1)}"
     if n_clusters is not None and n_clusters > n_rows:
         raise ValueError(f"n_clusters={n_clusters} is more than the data's {rows}")
@@ -102,6 +119,7 @@ def check_cluster_count(n_clusters: Any, n_rows: int, min_size: int) -> None:
             f"min_cluster_size={min_size} {needs} {(n_clusters or 1) * min_size} rows, "
             f"but the data has {rows}"
         )
+    return n_clusters
 
 
 def _is_integer(value: Any) -> bool:

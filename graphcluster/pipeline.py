@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,16 +20,16 @@ from graphcluster.merging.build import build_hierarchy
 from graphcluster.merging.clusters import Clusters
 from graphcluster.options import Options, make_strategy
 from graphcluster.partitioning.given import given_subclusters
-from graphcluster.partitioning.subclusters import metis_subclusters, subdivide
+from graphcluster.partitioning.subclusters import connected_pieces, metis_subclusters, subdivide
 from graphcluster.refine.beliefs import fits_only_chance, refine_by_beliefs
 from graphcluster.refine.gaussian import refine_by_gaussians
 from graphcluster.refine.sizes import grow_small_clusters
 from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
-from graphcluster.sites.points import sites_from_points
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.points import relink, sites_from_points
+from graphcluster.sites.sites import MANY_DIMENSIONS, Sites
+from graphcluster.sites.weights import choose_neighbors
 from graphcluster.strategies import Strategy
-from graphcluster.tune import T
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Model:
     hierarchy: Hierarchy
     refine: bool
     skip_strays: bool
-    subdivided_for: int | None = None  # the count that needed more sub-clusters, if one did
+    subdivided_for: int | None = None  # set if the model was made finer for this one count
 
 
 def make_sites(source: Source, options: Options, budget: int | None = None) -> Sites:
@@ -57,42 +58,67 @@ def make_sites(source: Source, options: Options, budget: int | None = None) -> S
     return sites_from_network(source)
 
 
-def make_parts(
-    source: Source, options: Options, sites: Sites, graph: Graph, strategy: Strategy
-) -> Ints:
-    progress.stage("partitioning")
-    if options.uses_metis:
-        return metis_subclusters(sites, graph, strategy.max_subcluster_size(sites), options.seed)
-    if not isinstance(options.partition, str):
-        return given_subclusters(options.partition, source.ids, sites)
-    return graph.components() if options.partition == "components" else np.arange(graph.n_nodes)
-
-
 def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None = None) -> Model:
     """Partition and merge. `n_clusters` matters only if it needs more sub-clusters."""
     strategy = copy.copy(make_strategy(options.merge))
-    graph = strategy.weigh(sites)
-    parts = make_parts(source, options, sites, graph, strategy)
+    graph, parts = _partition(source, options, sites, strategy)
     subdivided_for = None
     if n_clusters is not None and parts.max() + 1 < min(n_clusters, graph.n_nodes):
-        parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
         subdivided_for = n_clusters
+        fewer = max(1, graph.n_nodes // n_clusters - 1)
+        if _chooses_neighbors(options, sites) and fewer < 0.7 * choose_neighbors(graph.n_nodes):
+            sites = relink(sites, fewer)  # clusters this small cannot hold the usual neighbours
+            graph, parts = _partition(source, options, sites, strategy)
+        parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
     progress.stage("merging")
     hierarchy = build_hierarchy(Clusters(sites, graph, parts, options.seed), strategy)
     habits = strategy.refine, strategy.skip_strays
     return Model(source, options, sites, parts, hierarchy, *habits, subdivided_for)
 
 
+def _partition(
+    source: Source, options: Options, sites: Sites, strategy: Strategy
+) -> tuple[Graph, Ints]:
+    """The strategy's graph, and each site's sub-cluster."""
+    progress.stage("partitioning")
+    graph = strategy.weigh(sites)
+    if options.uses_metis:
+        parts = metis_subclusters(sites, graph, strategy.max_subcluster_size(sites), options.seed)
+    elif not isinstance(options.partition, str):
+        parts = given_subclusters(options.partition, source.ids, sites)
+    else:
+        parts = (
+            graph.components() if options.partition == "components" else np.arange(graph.n_nodes)
+        )
+    if strategy.connected_parts:
+        parts = connected_pieces(graph, parts, spare_hubs=options.uses_metis)
+    return graph, parts
+
+
+def _chooses_neighbors(options: Options, sites: Sites) -> bool:
+    return sites.points is not None and options.n_neighbors is None and options.uses_metis
+
+
 def model_for(
-    source: Source, options: Options, n_clusters: int | None, earlier: Model | None = None
+    source: Source,
+    options: Options,
+    n_clusters: int | None,
+    earlier: Model | None = None,
+    make_sites: Callable[[Source, Options, int | None], Sites] = make_sites,
 ) -> Model:
-    """The model to cut `n_clusters` from, reusing what it can of an `earlier` one."""
+    """The model to cut `n_clusters` from: the `earlier` one, unless it is too coarse for that."""
+    if earlier is not None and n_clusters is not None and n_clusters == earlier.subdivided_for:
+        return earlier
     budget = _budget(source, options, n_clusters or 0)
     if earlier is not None and earlier.sites.budget == budget:
-        enough = min(n_clusters or 1, earlier.sites.graph.n_nodes) <= earlier.hierarchy.n_leaves
-        if enough and earlier.subdivided_for in (None, n_clusters):
-            return earlier
-        return fit(source, options, earlier.sites, n_clusters)
+        sites = earlier.sites
+        if earlier.subdivided_for is None:
+            if min(n_clusters or 1, sites.graph.n_nodes) <= earlier.hierarchy.n_leaves:
+                return earlier
+        elif _chooses_neighbors(options, sites):
+            sites = relink(sites, None)
+        return fit(source, options, sites, n_clusters)
+
     model = fit(source, options, make_sites(source, options, budget), n_clusters)
     while n_clusters is None and budget is not None:
         # So many clusters may be found that they have too few sites each to be trusted.
@@ -143,8 +169,8 @@ def _refined(model: Model, splits: Ints, keep_count: bool) -> Ints:
         return labels
     if not sites.is_spatial:
         return refine_by_beliefs(sites.graph, labels, keep_count)
-    if T.dif == 2:
+    if sites.dimension > MANY_DIMENSIONS:
         labels = refine_by_beliefs(sites.graph, labels, True)
-    if sites.points is not None and not is_sparse(sites.points) and T.g:
+    if sites.points is not None and not is_sparse(sites.points):
         labels = refine_by_gaussians(sites, labels)
     return labels

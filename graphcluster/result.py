@@ -41,25 +41,22 @@ class Result:
         metadata: a JSON-able dictionary of the caller's own, which `save` keeps.
     """
 
-    def __init__(self, model: pipeline.Model, site_labels: Ints) -> None:
+    def __init__(
+        self, model: pipeline.Model, site_labels: Ints, is_outlier: Mask | None = None
+    ) -> None:
         self.model, self.metadata = model, dict[str, Any]()
-        self.n_clusters = int(site_labels.max()) + 1
-        sites, options = model.sites, model.options
-        self.site_labels = site_labels
-        self._is_outlier: Mask | None = None
-        if options.noise:
-            self._is_outlier = membership.outliers(sites, site_labels, options.min_size)
-        if sites.is_condensed:
+        self.site_labels, self._is_outlier = site_labels, is_outlier
+        if model.sites.is_condensed:
             labels = self._labeller().label_fitted(model.source.points)
-        elif self._is_outlier is None:
-            labels = site_labels[sites.of_row]
+        elif is_outlier is None:
+            labels = site_labels[model.sites.of_row]
         else:
-            labels = np.where(self._is_outlier, -1, site_labels)[sites.of_row]
+            labels = np.where(is_outlier, -1, site_labels)[model.sites.of_row]
 
         labels += 1  # in place, as there may be many millions
-        first_sites = np.unique(site_labels, return_index=True)[1]
-        numbers = inverse(np.lexsort((first_sites, -np.bincount(labels)[1:])))
-        self.site_labels = numbers[site_labels]
+        sizes = np.bincount(labels, minlength=site_labels.max() + 2)[1:]
+        numbers = numbers_by_size(site_labels, sizes)
+        self.n_clusters, self.site_labels = int(np.count_nonzero(sizes)), numbers[site_labels]
         self.labels: Ints = np.append(-1, numbers).take(labels, out=labels, mode="clip")
 
     @classmethod
@@ -73,7 +70,13 @@ class Result:
                 stacklevel=3,
             )
             n_clusters = n_distinct
-        return cls(model, pipeline.cut(model, n_clusters))
+        labels, options = pipeline.cut(model, n_clusters), model.options
+        if not options.noise:
+            return cls(model, labels)
+        keep_count = n_clusters is not None
+        return cls(
+            model, labels, membership.outliers(model.sites, labels, options.min_size, keep_count)
+        )
 
     def __repr__(self) -> str:
         sizes = np.bincount(self.labels + 1).tolist()
@@ -115,8 +118,11 @@ class Result:
         """
         model, n_merges = self.model, self.hierarchy.n_leaves - self.n_clusters
         is_plain_level = not (model.refine or model.skip_strays or model.options.noise)
-        if is_plain_level and n_merges and model.options.min_size == 1:
-            return float(self.hierarchy.details["Q"][n_merges - 1])
+        details = self.hierarchy.details
+        if is_plain_level and len(details.get("Q gain", ())) and model.options.min_size == 1:
+            return float(
+                details["Q"][0] - details["Q gain"][0] + details["Q gain"][:n_merges].sum()
+            )
         alone = self.n_clusters + np.arange(len(self.labels))
         return self.row_graph.modularity(np.where(self.labels < 0, alone, self.labels))
 
@@ -137,7 +143,7 @@ class Result:
     def cut(self, n_clusters: int) -> Result:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
         model, options = self.model, self.model.options
-        check_cluster_count(n_clusters, len(self.labels), options.min_size)
+        n_clusters = check_cluster_count(n_clusters, len(self.labels), options.min_size)
         with using_threads(options.n_jobs):
             model = pipeline.model_for(model.source, options, n_clusters, model)
             result = Result.at(model, n_clusters)
@@ -239,3 +245,8 @@ class Result:
         from graphcluster.files.saved import save
 
         save(self, path)
+
+
+def numbers_by_size(site_labels: Ints, sizes: Ints) -> Ints:
+    """New numbers for clusters of these sizes: the largest first, and ties by their first site."""
+    return inverse(np.lexsort((np.unique(site_labels, return_index=True)[1], -sizes)))

@@ -53,6 +53,10 @@ class Graph:
         """For each node, the weighted sum of its neighbours' values."""
         return _multiply(self.indptr, self.indices, self.weights, values)
 
+    def local_mean(self, values: Floats) -> Floats:
+        """Average each node's value, at weight 1, with its neighbours'."""
+        return (values + self.neighbor_sums(values)) / (1 + self.degrees)
+
     def weight_inside(self, labels: Ints) -> Floats:
         """For each node, the weight of its edges to nodes with the same label."""
         return _weight_inside(self.indptr, self.indices, self.weights, labels)
@@ -62,6 +66,10 @@ class Graph:
         for name in {"tails", "reverse_edges"} & vars(self).keys():
             vars(graph)[name] = vars(self)[name]
         return graph
+
+    def scaled(self, factors: Floats) -> Graph:
+        """Multiply each weight by the factors of its two ends."""
+        return self.with_weights(self.weights * (factors[self.tails] * factors[self.indices]))
 
     def keep_edges(self, keep: Mask) -> Graph:
         kept_before = np.concatenate(([0], np.cumsum(keep)))

@@ -5,7 +5,9 @@ import numpy as np
 from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.tune import T
+
+_STRAY_SHARE = 0.25  # of an average cluster
+_MOST_DISCOUNT = 3  # from a certain border down to one that is just real
 
 
 def splits_for_count(
@@ -25,7 +27,7 @@ def splits_for_count(
     spare = spare[_smallness(hierarchy, spare, n_clusters) == 0]
     smallness = _smallness(hierarchy, chosen, n_clusters)
     # The smaller a group is, the less clear the border that takes its place has to be.
-    bars = hierarchy.separations[chosen] - np.minimum(T.ks * smallness, T.pl)
+    bars = hierarchy.separations[chosen] - np.minimum(2 * smallness, _MOST_DISCOUNT)
     strays = np.flatnonzero(smallness > 0)
     strays = strays[np.argsort(bars[strays], kind="stable")][: len(spare)]
     spare = spare[: len(strays)]
@@ -41,11 +43,13 @@ def _smaller_sizes(hierarchy: Hierarchy, merges: Ints) -> Ints:
 def _smallness(hierarchy: Hierarchy, merges: Ints, n_clusters: int) -> Floats:
     """How far each merge's smaller side is below the bulk of a stray, as a log ratio; else 0."""
     bulks = np.minimum(*hierarchy.bulks[hierarchy.children[merges].T])
-    limit = T.stray * hierarchy.bulks[-1] / n_clusters
+    limit = _STRAY_SHARE * hierarchy.bulks[-1] / n_clusters
     return np.log(np.maximum(limit / np.maximum(bulks, 1e-9 * limit + 1e-300), 1))
 
 
-def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | None = None, skip_strays: bool = False) -> Ints:
+def splits_for_best_level(
+    hierarchy: Hierarchy, min_size: int = 1, most: int | None = None, skip_strays: bool = False
+) -> Ints:
     """The merges above the best rated level, less those with a side under `min_size`.
 
     `most` limits the level's number of clusters, where the ratings allow so few.

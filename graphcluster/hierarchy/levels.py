@@ -4,12 +4,14 @@ import numpy as np
 
 from graphcluster.arrays import Floats
 from graphcluster.hierarchy.separation import density_ratio, neck, separation
-from graphcluster.tune import T
 from graphcluster.merging.pairs import Pairs
 
 WELL_APART = 0.05  # links weaker than this share of chance all mean the same
 _CHANCE_POWER = 0.75  # 0 gives modularity, which is too fine; 1 assortativity, too coarse
 _LIFETIME_POWER = 1 / 3
+_NO_BORDER, _CLEAR_BORDER = -5.0, 5.0
+_SEARCH_PENALTY = 0.4
+_FEWEST_ROWS = 4
 
 
 def rate_levels(merges: Pairs) -> Floats:
@@ -29,12 +31,16 @@ def _undone(values: Floats) -> Floats:
 
 def _rate_by_evidence(merges: Pairs) -> Floats:
     """Favour clusters whose outer border is much clearer than any line through them."""
-    smaller = merges.sizes.min(axis=0)
-    evidence = neck(merges) + T.ll / 2 * density_ratio(merges, merges.border_spacing) + T.ka * np.log(smaller / 100)
-    evidence = np.where(merges.cut_weight > 0, np.clip(evidence, -2, T.cap), T.cap + 1)
-    ratings = _lifetimes(merges, evidence, -2.0, merges.sizes / merges.sizes[:, -1].sum())
-    # One cluster has no outer border. It is the answer if no border in the tree is real.
-    is_real = (separation(merges) > 0) & (smaller >= T.rs)
+    shares, is_linked = merges.sizes / merges.sizes[:, -1].sum(), merges.cut_weight > 0
+    evidence = neck(merges, floor=0.03) + 1.5 * density_ratio(merges, merges.border_spacing)
+    evidence += np.log(shares.min(axis=0))
+    heights = np.where(is_linked, np.clip(evidence, _NO_BORDER, _CLEAR_BORDER), _CLEAR_BORDER + 1)
+    ratings = _lifetimes(merges, heights, _NO_BORDER, shares)
+
+    # One cluster has no outer border. It is the answer if no border in the tree is real; the
+    # further down, the more merges have had the chance to look so.
+    bars = _SEARCH_PENALTY * np.log(np.arange(len(merges), 0, -1))
+    is_real = (separation(merges) > bars) & (merges.sizes.min(axis=0) >= _FEWEST_ROWS)
     ratings[-1] = ratings[:-1].min() - 1 if is_real.any() else ratings.max() + 1
     return ratings
 
@@ -44,16 +50,19 @@ def _rate_by_modularity(merges: Pairs) -> Floats:
     shares = merges.volumes / merges.total_volume
     chance = 2 * shares.prod(axis=0)
     closeness = 2 * merges.cut_weight / merges.total_volume / np.maximum(chance, 1e-300)
-    lifetimes = _lifetimes(merges, -np.log(closeness + WELL_APART), None, shares)
+    heights = -np.log(closeness + WELL_APART)
+    lifetimes = _lifetimes(merges, heights, heights, shares)
     corrected = _undone(-merges.modularity_gain) / (_undone(chance) + 1e-12) ** _CHANCE_POWER
     return corrected * np.exp(_LIFETIME_POWER * lifetimes)
 
 
-def _lifetimes(merges: Pairs, heights: Floats, leaf_height: float | None, shares: Floats) -> Floats:
+def _lifetimes(
+    merges: Pairs, heights: Floats, leaf_height: Floats | float, shares: Floats
+) -> Floats:
     """For each level, the weighted mean rise from a cluster's own merge to the one that ends it."""
     n_leaves = len(merges) + 1
     born = heights[np.maximum(merges.ids - n_leaves, 0)]
-    born = np.where(merges.ids < n_leaves, heights if leaf_height is None else leaf_height, born)
+    born = np.where(merges.ids < n_leaves, leaf_height, born)
     lives = np.zeros(2 * n_leaves - 1)
     lives[merges.ids] = (heights - born) * shares
     return _undone(lives[merges.ids].sum(axis=0) - lives[n_leaves:])

@@ -10,6 +10,8 @@ import numpy as np
 from graphcluster.arrays import Floats, Ints, Matrix, is_sparse
 from graphcluster.inputs.source import Source, find_cell
 
+_PLAIN_NUMBERS = {int, float, np.int64, np.float64}
+
 
 class Edges(NamedTuple):
     """Arcs between row numbers. The weights of all arcs between two rows add up."""
@@ -44,8 +46,11 @@ def matrix_entries(matrix: Matrix, kind: str, ids: Sequence[Any]) -> Edges:
 
 def check_matrix(matrix: Matrix, kind: str, ids: Sequence[Any]) -> None:
     values = matrix.data if is_sparse(matrix) else matrix
-    if not (values.min(initial=0) >= 0 and np.isfinite(values.max(initial=0))):
-        row, column, value = find_cell(matrix, lambda x: ~np.isfinite(x) | (x < 0))
+    largest = float(values.max(initial=0))
+    # A distance computed as 1 - cosine can come out a rounding error below 0.
+    floor = -1e-6 * largest if kind == "distance" and np.isfinite(largest) else 0
+    if not (values.min(initial=0) >= floor and np.isfinite(largest)):
+        row, column, value = find_cell(matrix, lambda x: ~np.isfinite(x) | (x < floor))
         raise _bad_edge(ids[row], ids[column], kind, value)
 
 
@@ -64,10 +69,10 @@ def _network_arcs(network: Any, ids: Sequence[Any], weight: str | None) -> Edges
         attributes = chain.from_iterable(bundle.values() for bundle in bundles)
     values = [attribute.get(weight, 1) for attribute in attributes]
 
-    if set(map(type, values)) <= {int, float, np.float64, np.int64}:
-        weights = np.array(values, dtype=np.float64)
-    else:
-        weights = np.array([_as_weight(value) for value in values], dtype=np.float64)
+    weights = np.array(values) if set(map(type, values)) <= _PLAIN_NUMBERS else None
+    if weights is None or weights.dtype == object:
+        weights = np.array([_as_weight(value) for value in values])
+    weights = weights.astype(np.float64, copy=False)
     wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(wrong):
         raise _bad_edge(ids[tails[wrong[0]]], ids[heads[wrong[0]]], "weight", values[wrong[0]])
@@ -80,7 +85,7 @@ def _as_weight(value: Any) -> float:
         return (
             1.0 if value is None else math.nan if isinstance(value, str | bytes) else float(value)
         )
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return math.nan
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,11 +28,15 @@ class Source:
     @classmethod
     def of(cls, data: Any, metric: str, weight: str | None = "weight") -> Source:
         if hasattr(data, "adjacency") and hasattr(data, "is_multigraph"):
+            if callable(weight) or not isinstance(weight, Hashable):
+                raise ValueError(f"weight={weight!r} is not valid: name an edge attribute, or None")
             if len(data) == 0:
                 raise ValueError("the graph has 0 nodes, so there is nothing to cluster")
             return cls(list(data), network=data, weight=weight)
-        table = as_matrix(data)
         is_frame = hasattr(data, "columns") and hasattr(data, "index")
+        if is_frame and metric in MATRIX_METRICS:
+            data = _aligned(data)
+        table = as_matrix(data)
         ids = data.index if is_frame else range(table.shape[0])
         if metric not in MATRIX_METRICS:
             return cls(ids, points=table, columns=column_names(data))
@@ -43,6 +47,12 @@ class Source:
     @property
     def data(self) -> Any:
         return next(x for x in (self.points, self.matrix, self.network) if x is not None)
+
+
+def _aligned(frame: Any) -> Any:
+    """A pivot table may list the same names in another order across than down."""
+    same_names = frame.index.is_unique and set(frame.columns) == set(frame.index)
+    return frame if frame.columns.equals(frame.index) or not same_names else frame[frame.index]
 
 
 def column_names(data: Any) -> list[Any] | None:
@@ -89,11 +99,11 @@ def _is_masked(data: Any) -> bool:
 def _to_numbers(table: np.ndarray, columns: Sequence[Any] | None) -> np.ndarray:
     try:
         return table.astype(np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         for (row, column), value in np.ndenumerate(table.astype(object)):
             try:
                 float(value)
-            except (TypeError, ValueError):
+            except (TypeError, ValueError, OverflowError):
                 place = describe_cell(row, column, columns)
                 raise ValueError(f"{place} holds {value!r}, which is not a number") from None
         raise

@@ -26,7 +26,7 @@ def build_hierarchy(clusters: Clusters, strategy: Strategy) -> Hierarchy:
 
     merges = clusters.pairs(clusters.merges)
     with np.errstate(all="ignore"):
-        details = {"Q": _modularity_after(clusters, merges.modularity_gain)}
+        details = {"Q": _modularity_after(clusters)}
         if clusters.has_bisections:
             details |= {"RI": merges.ri, "RC": merges.rc}
         details |= strategy.describe(merges)
@@ -56,7 +56,14 @@ def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
     return bool((clusters.current(leaves.tails) != clusters.current(leaves.indices)).any())
 
 
-def _modularity_after(clusters: Clusters, gains: np.ndarray) -> np.ndarray:
+def _modularity_after(clusters: Clusters) -> np.ndarray:
+    """Q after each merge, on the standard weights, whichever the strategy chose."""
+    if clusters.graph is not clusters.sites.graph:
+        replay = Clusters(clusters.sites, clusters.sites.graph, clusters.parts, 0)
+        for left, right in clusters.merges[:, :2].astype(np.int64).tolist():
+            replay.merge(left, right)
+        clusters = replay
     leaves = slice(clusters.n_leaves)
     inside = 2 * clusters.inner_weights[leaves].sum() / clusters.total_volume
-    return inside - ((clusters.volumes[leaves] / clusters.total_volume) ** 2).sum() + gains.cumsum()
+    start = inside - ((clusters.volumes[leaves] / clusters.total_volume) ** 2).sum()
+    return start + clusters.pairs(clusters.merges).modularity_gain.cumsum()

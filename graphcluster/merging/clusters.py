@@ -21,8 +21,6 @@ from graphcluster.merging.pairs import (
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.runtime import kernel
 from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import local_mean
-from graphcluster.tune import T
 
 
 class Clusters:
@@ -54,17 +52,12 @@ class Clusters:
 
     def _link_leaves(self) -> None:
         graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
-        values = np.ones((len(graph.weights), 3 if self.sites.is_spatial else 2))
-        values[:, 0] = graph.weights
         n_sites = np.diff(self._site_starts)
-        if (spacing := self.sites.spacing) is not None:
-            sm = [spacing]
-            for _ in range(max(T.psm, T.bsm)):
-                sm.append(local_mean(graph, sm[-1]))
-            spacing = sm[T.bsm]
-            values[:, 2] = graph.weights * np.maximum(spacing[graph.tails], spacing[graph.indices])
-            self.peak_spacings[leaves] = np.bincount(parts, sm[T.psm]) / n_sites + T.pen / np.sqrt(n_sites)
-            self.rough = np.bincount(parts, np.abs(sm[0] - local_mean(graph, sm[0])))
+        if self.sites.is_spatial:
+            # A peak is the least of many means, so it needs more smoothing than a border.
+            spacing = self.sites.graph.local_mean(self.sites.smooth_spacing)
+            self.peak_spacings[leaves] = np.bincount(parts, spacing) / n_sites
+        values = self.sites.edge_values(graph)
         self._link_starts, others, between, inside = graph.sum_by_groups(parts, values)
 
         self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())

@@ -13,6 +13,10 @@ from graphcluster.runtime import kernel
 from graphcluster.strategies.base import Strategy
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
+_SPLITTER = 2.0**21 + 1
+
+# The rounded score, negated; the two clusters; whether to score the left again; the exact score.
+Entry = tuple[float, int, int, bool, float]
 
 
 class MergeLoop:
@@ -39,11 +43,11 @@ class MergeLoop:
         queue = [entry for pairs in self._all_pairs() for entry in self._entries(pairs)]
         heapq.heapify(queue)
         while queue:
-            loss, left, right, renew = heapq.heappop(queue)
+            _, left, right, renew, score = heapq.heappop(queue)
             if not is_live[left]:
                 continue
             if is_live[right]:
-                pairs = self._merge(left, right, -loss)
+                pairs = self._merge(left, right, score)
             elif renew:
                 pairs = self._pairs_of(left)
             else:
@@ -57,14 +61,14 @@ class MergeLoop:
         while True:
             picks: dict[int, tuple[float, int, int]] = {}
             entries = (entry for pairs in self._all_pairs() for entry in self._entries(pairs, None))
-            for loss, left, right, _ in sorted(entries):
-                picks.setdefault(left, (loss, left, right))
-                picks.setdefault(right, (loss, left, right))
+            for _, left, right, _, score in sorted(entries):
+                picks.setdefault(left, (score, left, right))
+                picks.setdefault(right, (score, left, right))
             if not picks:
                 return
-            for loss, left, right in picks.values():
+            for score, left, right in picks.values():
                 if is_live[left] and is_live[right]:
-                    self._merge(left, right, -loss)
+                    self._merge(left, right, score)
 
     def _grow(self) -> None:
         """Grow the cluster with the first site until it has no partner, then retire it."""
@@ -74,8 +78,8 @@ class MergeLoop:
             if clusters.is_live[cluster]:
                 pairs = self._pairs_of(cluster)
                 while entries := self._entries(pairs, 1, retired):
-                    loss, left, right, _ = entries[0]
-                    pairs, cluster = self._merge(left, right, -loss), clusters.count - 1
+                    _, left, right, _, score = entries[0]
+                    pairs, cluster = self._merge(left, right, score), clusters.count - 1
                 retired[cluster] = True
 
     def _merge(self, left: int, right: int, score: float) -> Pairs:
@@ -116,8 +120,8 @@ class MergeLoop:
 
     def _entries(
         self, pairs: Pairs, limit: int | None = _SHORTLIST, barred: np.ndarray | None = None
-    ) -> list[tuple[float, int, int, bool]]:
-        """(-score, left, right, renew) for the best allowed pairs of each left cluster."""
+    ) -> list[Entry]:
+        """Entries for the best allowed pairs of each left cluster."""
         if not len(pairs):
             return []
         scores = np.array(self._strategy.score(pairs), dtype=np.float64)
@@ -139,34 +143,37 @@ class MergeLoop:
 
 
 @kernel
-def _shortlist(scores: Floats, ids: Ints, limit: int) -> list[tuple[float, int, int, bool]]:
+def _shortlist(scores: Floats, ids: Ints, limit: int) -> list[Entry]:
     """For each run of one left cluster, its best pairs. Ties go to the lower right cluster.
 
     A NaN score is reported as a single entry whose left cluster is -1.
     """
-    entries = [(0.0, 0, 0, False) for _ in range(0)]
-    best = np.empty(limit, np.int64)
+    entries = [(0.0, 0, 0, False, 0.0) for _ in range(0)]
+    best, keys = np.empty(limit, np.int64), np.empty(limit, np.float64)
     count, overflowed = 0, False
     for pair in range(len(scores)):
         score = scores[pair]
         if score != score:
-            return [(0.0, -1, pair, False)]
+            return [(0.0, -1, pair, False, score)]
         if score > -np.inf:
+            # Rounding to 32 bits, by Veltkamp's split, keeps units and sums from breaking ties.
+            key = score * _SPLITTER - (score * _SPLITTER - score) if abs(score) < 1e301 else score
             slot = count
             overflowed |= count == limit
             count = min(count + 1, limit)
             while slot > 0 and (
-                score > scores[best[slot - 1]]
-                or (score == scores[best[slot - 1]] and ids[1, pair] < ids[1, best[slot - 1]])
+                key > keys[slot - 1]
+                or (key == keys[slot - 1] and ids[1, pair] < ids[1, best[slot - 1]])
             ):
                 if slot < limit:
-                    best[slot] = best[slot - 1]
+                    best[slot], keys[slot] = best[slot - 1], keys[slot - 1]
                 slot -= 1
             if slot < limit:
-                best[slot] = pair
+                best[slot], keys[slot] = pair, key
         if pair + 1 == len(scores) or ids[0, pair + 1] != ids[0, pair]:
             for slot in range(count):
                 renew = overflowed and slot == count - 1
-                entries.append((-scores[best[slot]], ids[0, pair], ids[1, best[slot]], renew))
+                partner, exact = ids[1, best[slot]], scores[best[slot]]
+                entries.append((-keys[slot], ids[0, pair], partner, renew, exact))
             count, overflowed = 0, False
     return entries

@@ -11,7 +11,7 @@ from graphcluster.sites.sites import Sites
 
 def given_subclusters(partition: Any, ids: Sequence[Any], sites: Sites) -> Ints:
     """Label sites from one label for each row, a mapping of ids to labels, or sets of ids."""
-    if not isinstance(partition, Mapping | np.ndarray) and _holds_groups(partition):
+    if not isinstance(partition, Mapping | np.ndarray) and _holds_groups(partition, len(ids)):
         partition = _label_groups(partition, ids)
     if isinstance(partition, Mapping):
         if missing := [node for node in ids if node not in partition]:
@@ -36,8 +36,10 @@ def given_subclusters(partition: Any, ids: Sequence[Any], sites: Sites) -> Ints:
     return compact(parts)
 
 
-def _holds_groups(partition: Collection[Any]) -> bool:
-    return any(isinstance(item, set | frozenset | list | range | np.ndarray) for item in partition)
+def _holds_groups(partition: Collection[Any], n_rows: int) -> bool:
+    """Tuples may be groups or labels; they are labels if there is one for each row."""
+    kinds = (set, frozenset, list, range, np.ndarray) + (tuple,) * (len(partition) != n_rows)
+    return any(isinstance(item, kinds) for item in partition)
 
 
 def _label_groups(groups: Collection[Any], ids: Sequence[Any]) -> dict[Any, int]:

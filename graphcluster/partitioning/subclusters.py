@@ -9,51 +9,44 @@ from graphcluster.condense.moves import move_nodes, tight_groups
 from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import local_mean
-from graphcluster.tune import T
 
 _CONDENSED_NODES = 4000
 _MOVE_SWEEPS = 10
+_SHALLOW_VALLEY = 0.08  # in log spacing
 
 
 def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
     """Label sites so that a sub-cluster has about `max_size` of them at most."""
     if sites.spacing is not None:
-        groups = basins(graph, local_mean(graph, sites.spacing) if T.sm else sites.spacing, max_size / T.bc)
+        groups = basins(graph, sites.spacing, max_size)
+        small = _without_valleys(sites, graph, groups)
     else:
         groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
-    small, sizes = graph.contract(groups), np.bincount(groups)
-    if sites.spacing is not None and T.vs:
-        sp = local_mean(graph, sites.spacing)
-        pk = np.full(len(sizes), np.inf); np.minimum.at(pk, groups, sp)
-        if T.vm: pk = np.bincount(groups, sp) / sizes
-        v = graph.weights * np.maximum(sp[graph.tails], sp[graph.indices])
-        _, _, bt, _ = graph.sum_by_groups(groups, np.column_stack((graph.weights, v)))
-        b = bt[:, 1] / bt[:, 0]
-        T.dbg = groups
-        f = np.minimum if T.vm == 2 else np.maximum
-        val = b - f(pk[small.tails], pk[small.indices])
-        small = small.keep_edges(val < T.vs)
-    parts = bisect_until(
-        small,
-        sizes,
-        small.components(),
-        max_size,
-        seed,
-        sites.is_spatial or T.split,
-        0.75 if sites.is_spatial else T.uf,
-    )[groups]
+        small = graph.contract(groups)
+    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
     if not sites.is_spatial:
         ones = np.ones(graph.n_nodes)
         move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, ones, np.inf, keep_groups=True)
     return parts
 
 
-def bisect_until(
-    graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int, split=True, largest=0.75
-) -> Ints:
+def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
+    """The graph of basins, less the links that cross a valley.
+
+    A balanced cut cannot shave a sliver off a part, so it would leave one that lies over a valley.
+    """
+    indptr, indices, sums, _ = graph.sum_by_groups(groups, sites.edge_values(graph))
+    links = Graph(indptr, indices, sums[:, 0].copy())
+    levels = np.bincount(groups, sites.smooth_spacing) / np.bincount(groups)
+    depths = sums[:, 2] / links.weights - np.maximum(levels[links.tails], levels[indices])
+    # Deciding each link once keeps the graph symmetric, whatever the rounding.
+    keep = (depths < _SHALLOW_VALLEY) & (links.tails < indices)
+    return Graph.from_edges(links.n_nodes, links.tails[keep], indices[keep], links.weights[keep])
+
+
+def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int) -> Ints:
     """Bisect parts until each is a single node or no larger than `max_size`."""
-    bisector = Bisector(graph, sizes, seed, largest)
+    bisector = Bisector(graph, sizes, seed)
     expected = parts.max() + 1 + 2 * sizes.sum() / max_size
     while True:
         order, starts = group_by(parts)
@@ -66,7 +59,7 @@ def bisect_until(
             halves[nodes] += bisector.bisect(nodes)[1]
         # A side may fall apart. Its pieces become parts, unless losing a hub has shattered it.
         pieces = graph.components(within=halves)
-        parts = pieces if split and pieces.max() < 2 * expected else compact(halves)
+        parts = pieces if pieces.max() < 2 * expected else compact(halves)
         progress.report(min(1, parts.max() / expected))
 
 
@@ -82,3 +75,9 @@ def bounded_subclusters(sites: Sites, max_size: float, seed: int) -> Ints:
     """As `metis_subclusters`, but no part is left above `max_size` by the moves that follow."""
     parts = metis_subclusters(sites, sites.graph, max_size, seed)
     return bisect_until(sites.graph, np.ones_like(parts), parts, max_size, seed)
+
+
+def connected_pieces(graph: Graph, parts: Ints, spare_hubs: bool) -> Ints:
+    """Split parts into their components, unless they would shatter, as the leaves of a hub do."""
+    pieces = graph.components(within=parts)
+    return parts if spare_hubs and pieces.max() > 4 * parts.max() + 100 else pieces

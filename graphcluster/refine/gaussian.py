@@ -11,17 +11,20 @@ from graphcluster.arrays import Floats, Ints, Mask, members
 from graphcluster.graph.csr import Graph
 from graphcluster.runtime import kernel
 from graphcluster.sites.sites import Sites
-from graphcluster.tune import T
 
 _ITERATIONS = 15
 _FIT_SITES = 1000
 _LEAST_CUT = 0.5  # with less than about one edge across, two clusters do not overlap
 _WALK_STEPS = 5
+_MOST_COLUMNS = 40  # a covariance costs their square
+_SHRINKAGE = 0.3
+_LEAST_FIT = 0.65  # the correlation of the Gaussians' log density with the measured one
+_MOST_CROSSING = 2  # times that of the old border
 
 
 def refine_by_gaussians(sites: Sites, labels: Ints) -> Ints:
     assert sites.points is not None and sites.spacing is not None
-    if sites.points.shape[1] > T.gd:
+    if sites.points.shape[1] > _MOST_COLUMNS:
         return labels
     tails, heads, cuts = sites.graph.contract(labels).edges()
     groups, scratch = members(labels), np.full(len(labels), -1)
@@ -54,11 +57,11 @@ def _gaussian_sides(sites: Sites, pair: Ints, sides: Mask) -> Mask | None:
     for iteration in range(_ITERATIONS):
         if not 1 < chances.sum() < len(chances) - 1:
             return None
-        _fit_gaussians(sample, weights, chances, spreads, T.shr, means, factors, levels)
+        _fit_gaussians(sample, weights, chances, spreads, means, factors, levels)
         _judge(sample, means, factors, levels, chances, density)
         if iteration in (0, _ITERATIONS - 1):
             fit = _correlation(density, -sites.spacing[pair[in_fit]])
-            if not fit > (T.corr if iteration else T.corr * 0.6):
+            if not fit > (_LEAST_FIT if iteration else _LEAST_FIT * 0.6):
                 return None
     chances = np.empty(len(pair))
     _judge(points, means, factors, levels, chances, np.empty(len(pair)))
@@ -84,7 +87,7 @@ def _graph_agrees(graph: Graph, old: Mask, new: Mask) -> bool:
         return (degrees * arrived)[~side].sum() / degrees[side].sum() / degrees[~side].sum()
 
     with np.errstate(all="ignore"):
-        return bool(crossing(new) <= T.g * crossing(old))
+        return bool(crossing(new) <= _MOST_CROSSING * crossing(old))
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -93,7 +96,6 @@ def _fit_gaussians(
     masses: Floats,
     chances: Floats,
     spreads: Floats,
-    shrinkage: float,
     means: Floats,
     factors: Floats,
     levels: Floats,
@@ -130,7 +132,7 @@ def _fit_gaussians(
         factor, count = factors[side], levels[side] + n_columns
         levels[side] = np.log(levels[side])
         for row in range(n_columns):
-            factor[row, row] += shrinkage * n_columns * spreads[row]
+            factor[row, row] += _SHRINKAGE * n_columns * spreads[row]
             for column in range(row + 1):
                 rest = factor[row, column] / count
                 for inner in range(column):

@@ -4,8 +4,10 @@ import numpy as np
 
 from graphcluster.arrays import Floats, Ints, Mask
 from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import local_mean
-from graphcluster.tune import T
+
+_SPARSE = 0.7  # over sqrt(dimension), as log spacings crowd together in many dimensions
+_CORE_PIECE = 0.1  # of the cluster's largest dense piece
+_RIM_WEIGHT = 0.15  # of a typical site's weight
 
 
 def strengths(sites: Sites, labels: Ints) -> Floats:
@@ -18,27 +20,40 @@ def strengths(sites: Sites, labels: Ints) -> Floats:
     return loyalty * np.exp(-np.maximum(_sparseness(sites, labels), 0))
 
 
-def outliers(sites: Sites, labels: Ints, min_size: int) -> Mask:
-    """Points much sparser than their cluster, or nodes in scraps of a graph.
+def outliers(sites: Sites, labels: Ints, min_size: int, keep_count: bool) -> Mask:
+    """Points outside the dense core of their cluster, or nodes in scraps of a graph.
 
-    The firmest `min_size` rows of a cluster are never outliers, so no cluster disappears.
+    The firmest `min_size` rows of a cluster stay in it. A cluster of nothing but outliers
+    disappears, unless `keep_count` is set.
     """
     if sites.is_spatial:
-        is_outlier = _sparseness(sites, labels) > T.nz
+        is_outlier = ~_in_core(sites, labels)
     else:
         pieces = sites.graph.components()
         is_outlier = np.bincount(pieces)[pieces] < max(2, min_size)
     order = np.lexsort((-strengths(sites, labels), is_outlier, labels))
     rows_before = np.cumsum(sites.masses[order]) - sites.masses[order]
     rows_before -= rows_before[np.searchsorted(labels[order], labels[order])]
-    is_outlier[order[rows_before < min_size]] = False
+    survives = keep_count | (np.bincount(labels, ~is_outlier) > 0)
+    is_outlier[order[(rows_before < min_size) & survives[labels[order]]]] = False
     return is_outlier
 
 
+def _in_core(sites: Sites, labels: Ints) -> Mask:
+    """The large connected pieces of each cluster's dense sites, and the rim around them."""
+    graph = sites.graph
+    is_dense = _sparseness(sites, labels) < _SPARSE / np.sqrt(sites.dimension)
+    pieces = graph.components(within=np.where(is_dense, labels, -1))
+    piece_sizes = np.bincount(pieces, is_dense)[pieces]
+    largest = np.zeros(labels.max() + 1)
+    np.maximum.at(largest, labels, piece_sizes)
+    is_core = is_dense & (piece_sizes >= _CORE_PIECE * largest[labels])
+    return is_core | (graph.neighbor_sums(is_core * 1.0) > _RIM_WEIGHT * np.median(graph.degrees))
+
+
 def _sparseness(sites: Sites, labels: Ints) -> Floats:
-    """The log ratio of the spacing around each site to the median in its cluster."""
-    assert sites.spacing is not None
-    spacing = local_mean(sites.graph, sites.spacing) if T.nsm else sites.spacing
+    """The log ratio of the spacing around each site to the lower quartile in its cluster."""
+    spacing = sites.smooth_spacing
     counts = np.bincount(labels)
-    middles = np.cumsum(counts) - counts + (counts * T.nq).astype(int)
-    return spacing - spacing[np.lexsort((spacing, labels))[middles]][labels]
+    quartiles = np.cumsum(counts) - counts + counts // 4
+    return spacing - spacing[np.lexsort((spacing, labels))[quartiles]][labels]

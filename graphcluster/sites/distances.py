@@ -25,7 +25,7 @@ def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int | 
         check_matrix(matrix, "distance", ids)
         tails, heads, lengths = _near_entries(matrix, n_neighbors or choose_neighbors(n_rows))
 
-    same, apart = lengths == 0, (lengths > 0) & (tails != heads)
+    same, apart = lengths <= 0, (lengths > 0) & (tails != heads)
     ranks = node_ranks(Edges(tails[apart], heads[apart], lengths[apart]), ids)
     twins = Graph.from_edges(n_rows, ranks[tails[same]], ranks[heads[same]], lengths[same])
     of_row = compact(twins.components()[ranks])
@@ -46,11 +46,12 @@ def _near_entries(matrix: np.ndarray, k: int) -> Edges:
     block = max(1, 2**20 // n_rows)
 
     def first_zeros(rows: slice) -> Ints:
-        zero = matrix[rows] == 0
+        zero = matrix[rows] <= 0
         zero[np.arange(len(zero)), np.arange(rows.start, rows.stop)] = True
         return zero.argmax(axis=1)
 
     first_twin = np.concatenate(map_blocks(first_zeros, n_rows, block))
+    _check_zeros_are_mutual(matrix, first_twin)
     distinct = np.flatnonzero(first_twin == np.arange(n_rows))
     k = min(k, len(distinct) - 1)
 
@@ -63,6 +64,20 @@ def _near_entries(matrix: np.ndarray, k: int) -> Edges:
     twins = Edges(np.arange(n_rows), first_twin, np.zeros(n_rows))
     pieces = twins, *map_blocks(near, len(distinct), block)
     return Edges(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+
+
+def _check_zeros_are_mutual(matrix: np.ndarray, first_twin: Ints) -> None:
+    """Half a matrix, with zeros in the other half, would make all rows identical."""
+    rows = np.arange(len(matrix))
+    zeros_of_first = np.flatnonzero(matrix[0] <= 0)
+    rows, twins = np.append(rows, 0 * zeros_of_first), np.append(first_twin, zeros_of_first)
+    one_way = np.flatnonzero((matrix[twins, rows] > 1e-6 * matrix.max()) & (rows != twins))
+    if len(one_way):
+        row, twin = rows[one_way[0]], twins[one_way[0]]
+        raise ValueError(
+            f"distances must be symmetric, but row {row}, column {twin} is 0 and row {twin}, "
+            f"column {row} is {matrix[twin, row]}: fill in both halves of the matrix"
+        )
 
 
 def _shortest_links(links: Graph, k: int) -> Neighbors:

@@ -30,5 +30,7 @@ def sites_from_network(source: Source) -> Sites:
     if source.network is not None and (dimension := source.network.graph.get(DIMENSION_KEY)):
         values = np.array([value for _, value in source.network.nodes("spacing", 0)], np.float64)
         if (values > 0).all():
-            return replace(sites, spacing=np.log(values)[inverse(ranks)], dimension=float(dimension))
+            return replace(
+                sites, spacing=np.log(values)[inverse(ranks)], dimension=float(dimension)
+            )
     return sites

@@ -14,7 +14,9 @@ from graphcluster.sites.sites import Sites
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
 
 
-def sites_from_points(rows: Matrix, space: Space, n_neighbors: int | None, budget: int | None) -> Sites:
+def sites_from_points(
+    rows: Matrix, space: Space, n_neighbors: int | None, budget: int | None
+) -> Sites:
     """One site for each distinct row, or about `budget` sites if the rows are more."""
     if budget is None:
         points = space.embed(rows)
@@ -34,6 +36,13 @@ def link_points(
     k = max(1, min(n_neighbors or choose_neighbors(*points.shape), points.shape[0] - 1))
     sites = sites_from_neighbors(nearest_others(points, k, space.manhattan), masses, of_row)
     return replace(sites, points=points, space=space, nearest_outside=_Outside(points, space))
+
+
+def relink(sites: Sites, n_neighbors: int | None) -> Sites:
+    """The same points under another neighbour count."""
+    assert sites.space is not None
+    linked = link_points(sites.points, sites.space, n_neighbors, sites.masses, sites.of_row)
+    return replace(linked, budget=sites.budget, row_distances=sites.row_distances)
 
 
 class _Outside:

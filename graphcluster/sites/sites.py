@@ -6,10 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from graphcluster.arrays import Floats, Ints, Matrix
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index, Neighbors
+
+MANY_DIMENSIONS = 4  # above this, a neighbour graph behaves more like a network than a map
 
 # Given some sites and a group for each, finds each one's nearest among those of other groups.
 NearestOutside = Callable[[Ints, Ints], Neighbors]
@@ -49,6 +53,21 @@ class Sites:
     @property
     def is_condensed(self) -> bool:
         return self.row_distances is not None
+
+    @cached_property
+    def smooth_spacing(self) -> Floats:
+        """`spacing` averaged over neighbours, so that a chance gap is not taken for a valley."""
+        assert self.spacing is not None
+        return self.graph.local_mean(self.spacing)
+
+    def edge_values(self, graph: Graph) -> Floats:
+        """For each edge: its weight, 1, and its weight times the spacing at its sparser end."""
+        values = np.ones((len(graph.weights), 2 + self.is_spatial))
+        values[:, 0] = graph.weights
+        if self.is_spatial:
+            ends = self.smooth_spacing[graph.tails], self.smooth_spacing[graph.indices]
+            values[:, 2] = graph.weights * np.maximum(*ends)
+        return values
 
     @cached_property
     def index(self) -> Index:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, without_rounding_noise
+from graphcluster.arrays import Ints, without_rounding_noise
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import Neighbors
 from graphcluster.sites.sites import Sites
-from graphcluster.tune import T
 
+_SHARPNESS = 0.8
 _LEAST_WEIGHT = 1e-9  # keeps an outlier attached to its neighbours
 
 
@@ -23,7 +23,7 @@ def choose_neighbors(n_sites: int, n_columns: int | None = None) -> int:
 def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Sites:
     """Join two sites when either is among the other's nearest.
 
-    The weight is exp(-(d / s)²), where s is the smaller of the two sites' mean neighbour
+    The weight is exp(-0.8 (d / s)²), where s is the smaller of the two sites' mean neighbour
     distances: a dense region does not reach out to a sparse one beside it.
     """
     n_sites, k = neighbors.indices.shape
@@ -40,27 +40,23 @@ def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Si
     lengths = Graph.from_edges(n_sites, tails, neighbors.indices[found], distances, add=False)
     scales = np.minimum(reach[lengths.tails], reach[lengths.indices])
     ratios = np.minimum(lengths.weights / scales, 10)
-    graph = lengths.with_weights(np.maximum(np.exp(-T.c * ratios**2), _LEAST_WEIGHT))
-    sites = Sites(graph, masses, of_row, np.log(reach), lengths.weights, unit, _dimension(neighbors))
+    graph = lengths.with_weights(np.maximum(np.exp(-_SHARPNESS * ratios**2), _LEAST_WEIGHT))
+    sites = Sites(
+        graph, masses, of_row, np.log(reach), lengths.weights, unit, _dimension(neighbors)
+    )
     return _weigh_by_mass(sites) if masses.max() > 1 else sites
 
 
 def _weigh_by_mass(sites: Sites) -> Sites:
     """Where sites hold more rows, the rows are closer together and joined by more edges."""
     graph = sites.graph
-    crowding = local_mean(graph, sites.masses.astype(np.float64))
+    crowding = graph.local_mean(sites.masses.astype(np.float64))
     crowding /= np.median(crowding)
-    roots = np.sqrt(crowding)
     return replace(
         sites,
-        graph=graph.with_weights(graph.weights * roots[graph.tails] * roots[graph.indices]),
+        graph=graph.scaled(np.sqrt(crowding)),
         spacing=sites.spacing - np.log(crowding) / sites.dimension,
     )
-
-
-def local_mean(graph: Graph, values: Floats) -> Floats:
-    """Average each site's value with its neighbours'."""
-    return (values + graph.neighbor_sums(values)) / (1 + graph.degrees)
 
 
 def _dimension(neighbors: Neighbors) -> float:

@@ -40,6 +40,9 @@ class Strategy:
     skip_strays: bool = True
     """Whether a cut at k clusters passes over small stray groups."""
 
+    connected_parts: bool = False
+    """Whether sub-clusters are split into their connected components before merging."""
+
     def score(self, pairs: Pairs) -> ArrayLike:
         """One score for each pair. The highest merges first, and -inf forbids a merge."""
         raise NotImplementedError(f"{type(self).__name__} must define score(pairs)")

@@ -26,7 +26,7 @@ class RIRC(Strategy):
         check_not_negative(alpha=self.alpha)
 
     def score(self, pairs: Pairs) -> Floats:
-        return pairs.ri * pairs.rc**self.alpha
+        return _edgeless_first(pairs, pairs.ri * pairs.rc**self.alpha)
 
 
 @dataclass
@@ -69,6 +69,7 @@ class Chameleon2(Strategy):
 
     alpha: float = 2.0
     beta: float = 1.0
+    connected_parts = True
 
     def __post_init__(self) -> None:
         check_not_negative(alpha=self.alpha, beta=self.beta)
@@ -79,5 +80,9 @@ class Chameleon2(Strategy):
         likeness = means.min(axis=0) / means.max(axis=0)
         closeness = pairs.mean_weight * edges.sum(axis=0) / weights.sum(axis=0)
         scores = pairs.cut_edges / fewest * likeness**self.beta * closeness**self.alpha
-        # Ahead of every real score, and still towards the heaviest cut.
-        return np.where(fewest > 0, scores, 1e300 * (pairs.cut_weight / pairs.total_volume))
+        return _edgeless_first(pairs, np.where(fewest > 0, scores, np.inf))
+
+
+def _edgeless_first(pairs: Pairs, scores: Floats) -> Floats:
+    """Clusters with no inner edge score infinity: put them first, the heaviest cut leading."""
+    return np.where(scores < np.inf, scores, 1e300 * (pairs.cut_weight / pairs.total_volume))

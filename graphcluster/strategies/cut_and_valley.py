@@ -9,16 +9,22 @@ from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
 from graphcluster.hierarchy.levels import WELL_APART
 from graphcluster.merging.pairs import Pairs
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import MANY_DIMENSIONS, Sites
 from graphcluster.strategies.base import Strategy
-from graphcluster.tune import T
 
+_CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
+_VALLEY_WEIGHT = 4
 _SIZE_BIAS = 0.4
 
 
 @dataclass
 class CutAndValley(Strategy):
-    """Merges clusters with a heavy cut for their size and no density valley between them."""
+    """Merges clusters with a heavy cut for their size and no density valley between them.
+
+    With a and b the volumes, the score for points is
+    log(cut · sqrt(a + b) / (a · b)) - 4 valley - border spacing, and for a given graph
+    log(cut / (a · b)). docs/method.md gives the reason for each term.
+    """
 
     refine = True
 
@@ -27,31 +33,32 @@ class CutAndValley(Strategy):
         graph = sites.graph
         if sites.is_spatial:
             return graph
-        graph = graph.with_weights(graph.weights * np.sqrt(1 + triangle_counts(graph)))
-        roots = np.sqrt(graph.degrees)
-        return graph.with_weights(graph.weights / (roots[graph.tails] * roots[graph.indices]))
+        shares = without_rounding_noise(graph.weights / graph.weights.max(initial=0))
+        graph = graph.with_weights(shares * np.sqrt(1 + triangle_counts(graph)))
+        return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)))
 
     def max_subcluster_size(self, sites: Sites) -> float:
         n_sites = sites.graph.n_nodes
         if sites.is_spatial:
-            return max(T.mn, min(n_sites / T.P, 0.7 * np.sqrt(n_sites)))
-        return max(T.gmin, min(n_sites / 40, 9), n_sites / T.gP)
+            return max(10, min(n_sites / 150, 0.7 * np.sqrt(n_sites)))
+        return max(2, min(n_sites / 40, 6), n_sites / 200)
 
     def score(self, pairs: Pairs) -> Floats:
-        a, b = pairs.volumes
         if not pairs.is_spatial:
+            a, b = pairs.volumes
             return np.log(pairs.cut_weight / a / b * pairs.total_volume)
-        border = pairs.border_spacing
-        if T.sd: border = (1 - T.sd) * border + T.sd * pairs.saddle_spacing
-        a, b = a + 1, b + 1
-        cut = np.log((pairs.cut_weight + T.w0) * (a + b) ** (1 - T.b) / (a * b))
-        return cut - T.lam * (border - np.maximum(*pairs.peak_spacings)) - T.ab * border
+        a, b = pairs.volumes + 1  # a lone outlier has next to no volume
+        cut = np.log((pairs.cut_weight + _CUT_FLOOR) * np.sqrt(a + b) / (a * b))
+        return cut - _VALLEY_WEIGHT * pairs.valley - pairs.border_spacing
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        """In a given graph, of two equally weak links the one between larger groups goes first."""
-        if merges.is_spatial:
+        """Where density says little, of two equally weak links the one between larger groups leads."""
+        if merges.is_spatial and merges.dimension <= MANY_DIMENSIONS:
             return np.arange(len(merges), dtype=np.float64)
-        closeness = np.exp(self.score(merges))  # 1 is chance, which no size should make up for
-        odds = (closeness + WELL_APART) / np.maximum(1 - closeness, WELL_APART)
-        urgency = (merges.volumes.min(axis=0) / merges.total_volume) ** _SIZE_BIAS / odds
+        closeness, smaller = np.exp(self.score(merges)), merges.volumes.min(axis=0)
+        if merges.is_spatial:
+            urgency = merges.sizes.min(axis=0) / closeness
+        else:  # a closeness of 1 is chance, which no size should make up for
+            odds = (closeness + WELL_APART) / np.maximum(1 - closeness, WELL_APART)
+            urgency = (smaller / merges.total_volume) ** _SIZE_BIAS / odds
         return np.where(merges.cut_weight > 0, without_rounding_noise(urgency), np.inf)

@@ -56,6 +56,8 @@ class NearestPairs(Strategy):
     def score(self, pairs: Pairs) -> Floats:
         ri, rc = self._relative_terms(pairs.ids)
         scores = ri * rc**self.alpha
+        # Two lone points have nothing inside and score infinity: let the nearer pair lead.
+        scores = np.where(scores < np.inf, scores, 1e100 * self._bridges[pairs.ids[1]])
         return np.where(scores > self._floor, scores, -np.inf)
 
     def merged(self, left: int, right: int, new: int) -> None:

@@ -10,6 +10,7 @@ from graphcluster.merging.clusters import Clusters
 from graphcluster.runtime import kernel, map_blocks, single_threaded_blas
 
 _BLOCK = 512
+_RANGE = 1e15  # of lengths around the typical one, whose squares single precision can hold
 _CANCELLATION = 3e-3  # a result this far below its terms has lost too many digits to trust
 
 
@@ -38,12 +39,15 @@ def point_weights(clusters: Clusters) -> np.ndarray:
             np.fill_diagonal(lengths[:, rows], 0)
         else:
             lengths = cdist(means[rows], means, metric)
-        block = np.divide(lengths, sites.unit, out=weights[rows], casting="same_kind")
+        lengths /= sites.unit
+        block = np.minimum(lengths, _RANGE, out=weights[rows], casting="same_kind")
         return float(np.where(block > 0, block, np.inf).min())
 
     least = min(map_blocks(measure, count, 64))
-    least = least if np.isfinite(least) else 1.0
-    np.fill_diagonal(weights, np.sqrt(2 * np.maximum(variances, 0)) / sites.unit)
+    least = max(least, 1 / _RANGE) if np.isfinite(least) else 1.0
+    np.fill_diagonal(
+        weights, np.minimum(np.sqrt(2 * np.maximum(variances, 0)) / sites.unit, _RANGE)
+    )
     map_blocks(lambda rows: np.divide(1, weights[rows] + least, out=weights[rows]), count, 64)
     return weights
 

@@ -72,7 +72,7 @@ class StructuralEquivalence(Strategy):
             return {}
         sizes = self._clusters.sizes[: self._clusters.n_leaves]
         start, self._gains = _modularity_steps(self._point_weights, sizes, merges.ids.T.copy())
-        return {"Q": start + np.cumsum(self._gains)}
+        return {"Q": start + np.cumsum(self._gains), "Q gain": self._gains}
 
     def rate_levels(self, merges: Pairs, n_allowed: int, stopped_early: bool) -> Floats:
         if self.stop == "first-drop":

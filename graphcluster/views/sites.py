@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def site_labels(result: Result) -> Ints:
     """The cluster of each site. An outlier has the cluster that it lies nearest to."""
-    return result._site_labels
+    return result.site_labels
 
 
 def is_network(result: Result) -> bool:
