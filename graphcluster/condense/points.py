@@ -37,8 +37,8 @@ def condense_points(rows: Matrix, space: Space, budget: int) -> tuple[Floats, In
     """
     sites = sample_sites(rows, space, budget)
     of_row, distances = nearest_sites(rows, space, Index(sites, space.manhattan))
-    reach = site_reach(sites, space)
-    limits = cell_limits(reach, np.bincount(of_row), np.bincount(of_row, distances))
+    bounds = cell_bounds(sites, space)
+    limits = cell_limits(*bounds, *cell_totals(of_row, distances, len(sites)))
     unresolved = np.flatnonzero(distances > limits[of_row])
     if len(unresolved):
         extra = extra_sites(rows[unresolved], of_row[unresolved], space, budget)
@@ -88,24 +88,30 @@ def distinct_points(points: Floats) -> Floats:
     return points[distinct_rows(points)[0]]
 
 
-def site_reach(sites: Floats, space: Space) -> Floats:
-    """The distance from each site to its tenth neighbour, or 0 if the sites are too few."""
+def cell_bounds(sites: Floats, space: Space) -> tuple[Floats, Floats]:
+    """For each site: how far a row of its cell may be, and the radius of a cell that is an island.
+
+    An island has too few sites for their neighbours to be inside it.
+    """
     if len(sites) <= 10:
-        return np.zeros(len(sites))
-    return nearest_others(sites, 10, space.manhattan).distances[:, -1]
+        return np.zeros(len(sites)), np.zeros(len(sites))
+    neighbors = nearest_others(sites, 10, space.manhattan)
+    reach = neighbors.distances[:, -1]
+    reaches_over_a_gap = reach > _MISMATCH / 3 * reach[neighbors.indices[:, -1]]
+    return reach * _MISMATCH / 4, reach / _MISMATCH / np.where(reaches_over_a_gap, 1, 10)
 
 
-def far_limits(reach: Floats) -> Floats:
-    """The distance beyond which each site does not stand for a row."""
-    return reach * _MISMATCH / 4
+def cell_totals(of_row: Ints, distances: Floats, n_sites: int) -> tuple[Ints, Floats]:
+    """Each cell's number of rows, and the sum of their distances from its site."""
+    sums = np.bincount(of_row, distances, n_sites).astype(np.float64)
+    return np.bincount(of_row, minlength=n_sites), sums
 
 
-def cell_limits(reach: Floats, masses: Ints, distance_sums: Floats) -> Floats:
-    """As `far_limits`, but 0 for cells that are tiny islands, whose rows are all unresolved."""
-    radius = distance_sums / masses
+def cell_limits(farthest: Floats, island: Floats, masses: Ints, distance_sums: Floats) -> Floats:
+    """Rows beyond their cell's limit are unresolved; on an island, all but the site are."""
     # On a line, a cell's radius is in proportion to its mass; in more dimensions it is larger.
-    is_island = radius * _MISMATCH * 10 < reach * np.minimum(masses / masses.mean(), 1)
-    return np.where(is_island, 0, far_limits(reach))
+    is_island = distance_sums / masses < island * np.minimum(masses / masses.mean(), 1)
+    return np.where(is_island, 0, farthest)
 
 
 def extra_sites(rows: Matrix, cells: Ints, space: Space, budget: int) -> Floats:
