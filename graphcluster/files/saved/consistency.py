@@ -12,8 +12,10 @@ def check_consistent(result: Result) -> None:
     model, tree = result.model, result.hierarchy
     sites, source = model.sites, model.source
     n_rows, n_sites, n_merges = len(source.ids), sites.graph.n_nodes, len(tree)
-    _check_sites(sites, n_rows)
-    _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
+    n_held = n_rows if len(sites.of_row) else 0  # a result for Dask data holds none
+    _check_sites(sites, n_rows, n_held)
+    if n_held:
+        _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
     _check_indices("site_labels", result.site_labels, (n_sites,), result.n_clusters)
     _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
     _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
@@ -21,21 +23,21 @@ def check_consistent(result: Result) -> None:
     _check_shape("is_outlier", result._is_outlier, (n_sites,))
     _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
     if source.points is not None and sites.space is not None:
-        _check_shape("source/points", source.points, (n_rows, source.points.shape[1]))
+        _check_shape("source/points", source.points, (n_held, source.points.shape[1]))
         n_columns = sites.space.embed(source.points[:1]).shape[1]
         _check_shape("sites/points", sites.points, (n_sites, n_columns))
 
 
-def _check_sites(sites: Sites, n_rows: int) -> None:
+def _check_sites(sites: Sites, n_rows: int, n_held: int) -> None:
     graph = sites.graph
     n_sites, n_arcs = graph.n_nodes, len(graph.weights)
     _check_indices("sites/graph/indptr", graph.indptr, (n_sites + 1,), n_arcs + 1)
     _check_indices("sites/graph/indices", graph.indices, (n_arcs,), n_sites)
-    _check_indices("sites/of_row", sites.of_row, (n_rows,), n_sites)
+    _check_indices("sites/of_row", sites.of_row, (n_held,), n_sites)
     _check_indices("sites/masses", sites.masses, (n_sites,), n_rows + 1)
     _check_shape("sites/spacing", sites.spacing, (n_sites,))
     _check_shape("sites/lengths", sites.lengths, (n_arcs,))
-    _check_shape("sites/row_distances", sites.row_distances, (n_rows,))
+    _check_shape("sites/row_distances", sites.row_distances, (n_held,))
     tails, heads = graph.tails, graph.indices
     if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
         raise ValueError("sites/graph is not symmetric")

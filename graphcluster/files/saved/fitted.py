@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from graphcluster.extras import require
 from graphcluster.files.saved.archive import Reader, Writer
 from graphcluster.files.saved.data import read_source, write_source
 from graphcluster.graph.csr import Graph
@@ -43,6 +44,10 @@ RESULT_FIELDS = {
     "site_labels": "site_labels",
     "_is_outlier": "is_outlier",
 }
+# A result for Dask data is saved without its rows or their labels.
+LAZY_FIELDS = {key: name for key, name in RESULT_FIELDS.items() if key != "labels"} | {
+    "sizes": "sizes"
+}
 
 
 class UnsavedStrategy(Strategy):
@@ -62,10 +67,13 @@ class UnsavedStrategy(Strategy):
 
 
 def write_result(archive: Writer, result: Result) -> None:
-    model = result.model
-    for attribute, name in RESULT_FIELDS.items():
+    model, source, result_fields = result.model, result.source, RESULT_FIELDS
+    if source.points is not None and not len(model.sites.of_row):
+        source = replace(source, points=np.empty((0, source.points.shape[1])))
+        result_fields = LAZY_FIELDS
+    for attribute, name in result_fields.items():
         archive.put(name, getattr(result, attribute))
-    write_source(archive, model.source)
+    write_source(archive, source)
     _write_options(archive, model)
     archive.put_fields("model", model, MODEL_FIELDS)
     archive.put_fields("sites", model.sites, SITE_FIELDS)
@@ -91,9 +99,15 @@ def read_result(archive: Reader) -> Result:
     )
     if isinstance(options.merge, UnsavedStrategy):
         model = replace(model, subdivided_for=None)  # so that coarser cuts use the saved tree
-    result = Result.__new__(Result)  # the constructor would work the labels out again
+    kind, result_fields = Result, RESULT_FIELDS
+    if not len(model.sites.of_row):
+        require("dask.array", "dask")
+        from graphcluster.distributed.result import LazyResult
+
+        kind, result_fields = LazyResult, LAZY_FIELDS
+    result = kind.__new__(kind)  # the constructor would work the labels out again
     result.model = model
-    for attribute, name in RESULT_FIELDS.items():
+    for attribute, name in result_fields.items():
         setattr(result, attribute, archive.get(name))
     return result
 

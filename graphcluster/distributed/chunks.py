@@ -1,0 +1,123 @@
+"""A Dask array or DataFrame as chunks of whole rows, and passes over them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+
+from graphcluster.arrays import is_sparse
+from graphcluster.inputs.source import as_matrix
+from graphcluster.inputs.space import Extent, check_points
+from graphcluster.runtime import thread_count, using_threads
+
+T = TypeVar("T")
+
+_FAN_IN = 8
+
+
+def as_dask_rows(data: Any) -> da.Array:
+    """A 2-D Dask array of numbers that is chunked by rows alone. Nothing is computed."""
+    if hasattr(data, "columns") and data.ndim == 2:
+        for name, dtype in data.dtypes.items():
+            if dtype.kind not in "biuf":
+                raise ValueError(
+                    f"column {name!r} holds {dtype}, not numbers: select the columns to cluster"
+                )
+        dtype = np.float32 if all(dtype == np.float32 for dtype in data.dtypes) else np.float64
+        # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
+        # would no longer line up with the caller's.
+        parts = data.simplify().to_delayed(optimize_graph=False)
+        blocks = [dask.delayed(_to_numpy)(part, dtype) for part in parts]
+        return stack_rows(blocks, len(data.columns), dtype)
+    if not isinstance(data, da.Array) or data.ndim != 2:
+        found = f"shape {data.shape}" if isinstance(data, da.Array) else type(data).__name__
+        raise ValueError(f"Dask data must be a 2-D array or a DataFrame, got {found}")
+    if is_sparse(data._meta):
+        raise ValueError("Dask data must be dense: reduce sparse rows first, as with an SVD")
+    if np.isnan(data.shape[1]):
+        data = data.compute_chunk_sizes()
+    return data.rechunk({1: -1}) if data.numblocks[1] > 1 else data
+
+
+def _to_numpy(frame: Any, dtype: Any) -> np.ndarray:
+    return frame.to_numpy(dtype, na_value=np.nan)
+
+
+def stack_rows(blocks: Sequence[Any], n_columns: int, dtype: Any) -> da.Array:
+    """One array from delayed blocks of unknown lengths."""
+    arrays = [da.from_delayed(block, (np.nan, n_columns), dtype) for block in blocks]
+    return da.concatenate(arrays)
+
+
+def measure(rows: da.Array, metric: str, columns: Sequence[Any] | None) -> tuple[da.Array, Extent]:
+    """Check every row. Returns the array with its chunk lengths known, and its extent."""
+    blocks = rows.to_delayed().ravel()
+    lengths, extents = zip(
+        *compute([dask.delayed(_measure)(block, metric) for block in blocks]), strict=True
+    )
+    if not sum(lengths):
+        raise ValueError("data has 0 rows, so there is nothing to cluster")
+    for number, extent in enumerate(extents):
+        if lengths[number] and extent is None:  # only now is the faulty row's number known
+            first_row = sum(lengths[:number])
+            compute(dask.delayed(checked)(blocks[number], metric, columns, first_row))
+    known = da.Array(rows.dask, rows.name, (lengths, rows.chunks[1]), meta=rows)
+    return known, Extent.union([extent for extent in extents if extent is not None])
+
+
+def _measure(block: Any, metric: str) -> tuple[int, Extent | None]:
+    try:
+        with using_threads(1):
+            return len(block), Extent.of(checked(block, metric))
+    except ValueError:
+        return len(block), None
+
+
+def checked(
+    block: Any, metric: str, columns: Sequence[Any] | None = None, first_row: int = 0
+) -> np.ndarray:
+    rows = as_matrix(block)
+    check_points(rows, metric, columns, first_row)
+    return rows
+
+
+def fold(rows: da.Array, work: Callable[[np.ndarray], T], combine: Callable[[list[T]], T]) -> T:
+    """One pass: `work` on each chunk that has rows, and `combine` the results, a few at a time."""
+    shared = dask.delayed(work, traverse=False)
+    blocks = zip(rows.to_delayed().ravel(), rows.chunks[0], strict=True)
+    results = [dask.delayed(_work_on)(shared, block) for block, length in blocks if length]
+    while len(results) > 1:
+        groups = (results[start : start + _FAN_IN] for start in range(0, len(results), _FAN_IN))
+        results = [dask.delayed(combine)(group) for group in groups]
+    return compute(results[0])
+
+
+def _work_on(work: Callable[[np.ndarray], T], block: Any) -> T:
+    with using_threads(1):  # Dask runs the chunks side by side
+        return work(as_matrix(block))
+
+
+def compute(tasks: Any) -> Any:
+    """Run on Dask's current scheduler; a local one keeps to `n_jobs`."""
+    with warnings.catch_warnings():
+        # The sites travel in the graph on purpose: scattered data would die with its worker.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return dask.compute(tasks, num_workers=thread_count())[0]
+
+
+def map_rows(rows: da.Array, work: Callable[[np.ndarray], np.ndarray], dtype: Any) -> da.Array:
+    """A lazy array with one value for each row, in the same chunks."""
+    shared, meta = dask.delayed(work, traverse=False), np.empty(0, dtype)
+    return rows.map_blocks(_map_chunk, shared, meta, drop_axis=1, meta=meta)
+
+
+def _map_chunk(block: Any, work: Any, empty: np.ndarray, block_id: Any = None) -> np.ndarray:
+    try:
+        return _work_on(work, block) if len(block) else empty
+    except ValueError as error:
+        raise ValueError(f"chunk {block_id[0]}: {error}") from None

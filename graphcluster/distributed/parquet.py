@@ -1,0 +1,118 @@
+"""A folder of Parquet files as pieces that a worker can read, and a folder of labels."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+from dask.utils import natural_sort_key
+
+_PIECE_ROWS = 1_000_000
+_PIECE_BYTES = 32 * 2**20
+_UNNAMED_INDEXES = ("__null_dask_index__", "__index_level_0__")
+_PART = "clusters-{}.parquet"
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive row groups of one file."""
+
+    fragment: Any
+    schema: Any
+    n_rows: int
+    start_in_file: int
+    start: int  # among all the folder's rows
+
+    @property
+    def file(self) -> str:
+        return self.fragment.path
+
+    def read(self) -> Any:
+        return self.fragment.to_table(schema=self.schema, use_threads=False)
+
+
+def list_pieces(folder: Path) -> list[Piece]:
+    """In the natural order of the file names. Folders such as `year=2024` become columns."""
+    folder = folder.resolve()  # workers have working folders of their own
+    files = ds.dataset(folder, schema=pa.schema([]), format="parquet").files
+    files = [file for file in files if file.lower().endswith((".parquet", ".pq"))] or files
+    dataset = ds.dataset(
+        sorted(files, key=natural_sort_key),
+        format="parquet",
+        partitioning=ds.HivePartitioning.discover(infer_dictionary=True),
+        partition_base_dir=folder.as_posix(),
+    )
+    fragments = list(dataset.get_fragments())
+    schema = _common_schema([dataset.schema, *(each.physical_schema for each in fragments)])
+    pieces: list[Piece] = []
+    start = 0
+    for fragment in fragments:
+        file_start = start
+        for groups in _batches(fragment.row_groups):
+            part = fragment.subset(row_group_ids=[group.id for group in groups])
+            n_rows = sum(group.num_rows for group in groups)
+            pieces.append(Piece(part, schema, n_rows, start - file_start, start))
+            start += n_rows
+    if not pieces:
+        raise ValueError("the folder holds no Parquet file with rows")
+    return pieces
+
+
+def _common_schema(schemas: list[Any]) -> Any:
+    try:
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise ValueError(f"the files' columns do not agree: {error}") from None
+    return pa.schema([field for field in schema if field.name not in _UNNAMED_INDEXES])
+
+
+def _batches(row_groups: list[Any]) -> Iterator[list[Any]]:
+    batch: list[Any] = []
+    n_rows = n_bytes = 0
+    for group in row_groups:
+        n_rows, n_bytes = n_rows + group.num_rows, n_bytes + group.total_byte_size
+        if batch and (n_rows > _PIECE_ROWS or n_bytes > _PIECE_BYTES):
+            yield batch
+            batch, n_rows, n_bytes = [], group.num_rows, group.total_byte_size
+        if group.num_rows:
+            batch.append(group)
+    if batch:
+        yield batch
+
+
+def part_name(number: int) -> str:
+    return _PART.format(f"{number:06}")
+
+
+def check_label_folder(path: Path) -> None:
+    """Only an empty folder, or the labels of an earlier run, may be replaced."""
+    parent = path.resolve().parent
+    if not parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {parent}")
+    if not os.access(parent, os.W_OK):
+        raise PermissionError(f"cannot write {path}: the folder {parent} is read-only")
+    if path.exists() and not (
+        path.is_dir() and all(file.match(_PART.format("[0-9]" * 6)) for file in path.iterdir())
+    ):
+        raise ValueError(f"{path} exists and is not a folder of labels: choose another name")
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, and move it to `path` if the block succeeds."""
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        yield draft
+        check_label_folder(path)
+        if target.exists():
+            target.rename(Path(scratch, "old"))
+        draft.rename(target)
