@@ -12,6 +12,7 @@ _EXAMPLES = {
   graphcluster points places.csv --metric haversine --noise --html explore.html
   graphcluster points points.txt --merge rirc --alpha 2 -k 6 --graphml graph.graphml
   graphcluster points customers.csv --save model.gcl -o clusters.csv --json
+  graphcluster points parquet_folder -k 12 -o labels_folder
 """,
     "graph": """\
   graphcluster graph network.gexf -o communities.csv --graphml coloured.graphml
@@ -59,7 +60,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _points(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", help="CSV, text, Excel, Parquet, .npy or ARFF; - is standard input"
+        "file",
+        metavar="FILE",
+        help="CSV, text, Excel, Parquet, .npy or ARFF; - is standard input; a folder of Parquet "
+        "files may be larger than memory",
     )
     add = _clustering(parser, f"{_MERGES}, nearest-pairs, mchameleon or kmeans")
     add(
@@ -90,10 +94,11 @@ def _points(parser: argparse.ArgumentParser) -> None:
         "--scale",
         choices=["auto", "none", "standard", "range"],
         default="auto",
-        help="auto scales columns whose units differ; standard is z-scores; range is 0 to 1",
+        help="range divides by max - min; auto does so if units differ; standard is z-scores",
     )
     add = _pictures_and_files(_output(parser))
     add("--save", metavar="F", help="the result, for 'graphcluster predict'")
+    _folders(parser)
     _text_format(parser)
 
 
@@ -139,6 +144,7 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="new rows with the same columns")
     _columns(parser)
     _output(parser)
+    _folders(parser)
     _text_format(parser)
 
 
@@ -194,11 +200,22 @@ def _output(parser: argparse.ArgumentParser) -> Any:
 def _pictures_and_files(add: Any) -> Any:
     add("--details", action="store_true", help="add subcluster and strength to the CSV")
     add("--plot", metavar="F", help="a picture: .png, .svg or .pdf")
+    add(
+        "--plot-kind",
+        choices=["clusters", "stages", "dendrogram", "scores"],
+        metavar="KIND",
+        help="what it shows: clusters (default), stages, dendrogram or scores",
+    )
     add("--html", metavar="F", help="a page for exploring the clusters and choosing k")
     add("--graphml", metavar="F", help="the graph with its clusters, positions and colours")
     add("--cluster-graph", metavar="F", help="GraphML with one node for each cluster")
     add("--hierarchy", metavar="F", help="the tree of merges: .nwk (Newick) or .json")
     return add
+
+
+def _folders(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("if FILE is a folder of Parquet files, so is OUT").add_argument
+    add("--scheduler", metavar="ADDRESS", help="a running Dask cluster (default: local threads)")
 
 
 def _text_format(parser: argparse.ArgumentParser) -> Any:

@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
         arguments,
         _node_columns(graph, arguments.all_columns),
         Report(result.labels, notes, result, details=facts),
-        outputs.result_writers(result),
+        outputs.result_writers(result, arguments),
     )
 
 

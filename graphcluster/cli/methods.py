@@ -11,6 +11,7 @@ import numpy as np
 
 import graphcluster
 from graphcluster.files.names import listing
+from graphcluster.inputs.space import Space, Standardize
 from graphcluster.strategies import BY_NAME
 
 if TYPE_CHECKING:
@@ -31,27 +32,27 @@ def check_method(arguments: Namespace) -> None:
     choices = [*BY_NAME, MCHAMELEON, KMEANS] if arguments.command == "points" else list(BY_NAME)
     if method not in choices:
         raise ValueError(f"--merge {method!r} is not one of {listing(choices)}")
-    for name in _given(arguments, {name for names in _PARAMETERS.values() for name in names}):
+    for name in given(arguments, {name for names in _PARAMETERS.values() for name in names}):
         if name not in _PARAMETERS[method]:
             owners = [other for other in choices if name in _PARAMETERS[other]]
-            raise ValueError(f"{_flag(name)} needs --merge {' or '.join(owners)}")
+            raise ValueError(f"{flag(name)} needs --merge {' or '.join(owners)}")
     if method in BY_NAME:
         _strategy(arguments)
         return
-    unused = list(_given(arguments, _PIPELINE_OPTIONS + _NEED_A_RESULT * (method == KMEANS)))
+    unused = list(given(arguments, _PIPELINE_OPTIONS + _NEED_A_RESULT * (method == KMEANS)))
     if unused or arguments.metric != "euclidean":
-        raise ValueError(f"{_flag((unused or ['metric'])[0])} does not work with --merge {method}")
+        raise ValueError(f"{flag((unused or ['metric'])[0])} does not work with --merge {method}")
     if method == KMEANS and arguments.n_clusters is None:
         raise ValueError("--merge kmeans needs the number of clusters: add -k")
 
 
-def fit(data: Any, arguments: Namespace, standardize: bool = False) -> Result:
+def fit(data: Any, arguments: Namespace, standardize: Standardize = False) -> Result:
     if arguments.merge == MCHAMELEON:
         from graphcluster.mchameleon import mchameleon
 
         parameters = _parameters(arguments)
         return mchameleon(data, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)
-    options = _given(arguments, [*_PIPELINE_OPTIONS, "metric"])
+    options = given(arguments, [*_PIPELINE_OPTIONS, "metric"])
     return graphcluster.cluster(
         data,
         n_clusters=arguments.n_clusters,
@@ -65,8 +66,12 @@ def fit(data: Any, arguments: Namespace, standardize: bool = False) -> Result:
     )
 
 
-def fit_kmeans(points: np.ndarray, arguments: Namespace) -> tuple[np.ndarray, dict[str, Any]]:
+def fit_kmeans(
+    points: np.ndarray, arguments: Namespace, standardize: Standardize
+) -> tuple[np.ndarray, dict[str, Any]]:
     """The labels, and what else k-means reports."""
+    if standardize:
+        points = Space.fit(points, "euclidean", standardize).embed(points)
     model = graphcluster.KMeans(
         arguments.n_clusters,
         random_state=arguments.seed,
@@ -82,15 +87,15 @@ def _strategy(arguments: Namespace) -> Any:
 
 
 def _parameters(arguments: Namespace) -> dict[str, Any]:
-    return _given(arguments, _PARAMETERS[arguments.merge])
+    return given(arguments, _PARAMETERS[arguments.merge])
 
 
-def _given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     values = {name: getattr(arguments, name, None) for name in sorted(names)}
     return {
         name: value for name, value in values.items() if value is not None and value is not False
     }
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
     return "--" + name.replace("_", "-")

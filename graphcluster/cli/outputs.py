@@ -41,8 +41,11 @@ _NOT_CSV = {
 }
 
 
-def check_outputs(arguments: Namespace) -> None:
-    paths = _paths(arguments)
+def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
+    """Refuse paths that cannot or should not be written, and return the others."""
+    paths = _paths(arguments, with_csv)
+    if getattr(arguments, "plot_kind", None) and "plot" not in paths:
+        raise ValueError("--plot-kind needs --plot, to name the picture's file")
     inputs = [arguments.file, *([arguments.model] if arguments.command == "predict" else [])]
     written: dict[Path, str] = {}
     for option, path in paths.items():
@@ -60,11 +63,12 @@ def check_outputs(arguments: Namespace) -> None:
         check_writable(path)
     if "plot" in paths and find_spec("matplotlib") is None:
         require("matplotlib", "plot")
+    return list(paths.values())
 
 
-def _paths(arguments: Namespace) -> dict[str, Path]:
+def _paths(arguments: Namespace, with_csv: bool = True) -> dict[str, Path]:
     given = {option: getattr(arguments, option, None) for option in _OPTIONS}
-    if given["output"] == "-":
+    if given["output"] == "-" or not with_csv:
         del given["output"]
     return {option: Path(path) for option, path in given.items() if path is not None}
 
@@ -76,12 +80,12 @@ def _is_same_file(path: Path, source: str) -> bool:
     return False
 
 
-def result_writers(result: Result) -> Writers:
+def result_writers(result: Result, arguments: Namespace) -> Writers:
     return {
         "graphml": lambda path: write_graphml(result, path),
         "cluster_graph": lambda path: write_cluster_graph(result, path),
         "hierarchy": lambda path: trees.write_hierarchy(result, path),
-        "plot": lambda path: result.plot(path=path),
+        "plot": lambda path: result.plot(arguments.plot_kind or "clusters", path=path),
         "html": lambda path: result.write_html(path),
         "save": lambda path: result.save(path),
     }
@@ -97,19 +101,28 @@ def deliver(arguments: Namespace, given: TextColumns, report: Report, writers: W
     writers = writers | {"output": lambda path: _write_csv(path, columns)}
     summary = None if arguments.quiet else report.text()
     facts = report.facts(with_labels="output" not in paths) if arguments.json else None
-    with ExitStack() as drafts:
-        for option, path in paths.items():
-            writers[option](drafts.enter_context(replacing(path)))
-
-    if facts is not None:
-        print(json.dumps(facts, allow_nan=False, default=str))
-    elif "output" not in paths:
+    written = write_files(arguments, writers)
+    if facts is None and "output" not in paths:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
         write_columns(sys.stdout, columns)
+    announce(summary, facts, written)
+
+
+def write_files(arguments: Namespace, writers: Writers) -> list[Path]:
+    paths = _paths(arguments, with_csv="output" in writers)
+    with ExitStack() as drafts:
+        for option, path in paths.items():
+            writers[option](drafts.enter_context(replacing(path)))
+    return list(paths.values())
+
+
+def announce(summary: str | None, facts: dict[str, Any] | None, written: list[Path]) -> None:
+    if facts is not None:
+        print(json.dumps(facts, allow_nan=False, default=str))
     sys.stdout.flush()
     if summary is not None:
-        say(summary + (f"\nWrote {listing(paths.values())}" if paths else ""))
+        say(summary + (f"\nWrote {listing(written)}" if written else ""))
 
 
 def _write_csv(path: Path, columns: TextColumns) -> None:

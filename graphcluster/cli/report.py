@@ -21,6 +21,7 @@ class Report:
     result: Result | None = None
     kept: np.ndarray | None = None  # Which input rows have a label, if not all.
     details: dict[str, Any] = field(default_factory=dict)
+    counts: np.ndarray | None = None  # Of each label from -1 up, where the labels are not at hand.
 
     def aligned(self, values: np.ndarray, absent: Any) -> list[Any]:
         """One value for each input row, with `absent` where the row was left out."""
@@ -33,16 +34,16 @@ class Report:
     def text(self) -> str:
         if self.result is not None:
             return "\n".join([*self.notes, self.result.summary().brief()])
-        sizes = self._sizes()
+        sizes = self._counts()[1:]
         found = f"{counted(sum(map(bool, sizes)), 'cluster')}; sizes by label: {listing(sizes)}"
         return "\n".join([*self.notes, found])
 
     def facts(self, with_labels: bool) -> dict[str, Any]:
-        sizes = self._sizes()
+        sizes = self._counts()[1:]
         facts = {
             "n_clusters": sum(map(bool, sizes)),
             "sizes": sizes,
-            "n_noise": int((self.labels < 0).sum()),
+            "n_noise": self._counts()[0],
         }
         if self.result is not None:
             modularity = float(self.result.modularity)
@@ -51,5 +52,5 @@ class Report:
         facts |= {**self.details, "notes": self.notes}
         return facts | ({"labels": self.aligned(self.labels, None)} if with_labels else {})
 
-    def _sizes(self) -> list[int]:
-        return np.bincount(self.labels[self.labels >= 0]).tolist()
+    def _counts(self) -> list[int]:
+        return (np.bincount(self.labels + 1) if self.counts is None else self.counts).tolist()

@@ -1,13 +1,26 @@
 """What `points` and `predict` share: reading a table, and describing its rows and columns."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
+from graphcluster.extras import require
 from graphcluster.files.contents import read_contents
 from graphcluster.files.names import counted, displaced, listing
 from graphcluster.files.tables import Table, TableOptions, read_table
 from graphcluster.files.tables.features import Features
 from graphcluster.files.tables.roles import Roles
+
+
+def is_folder(arguments: Namespace) -> bool:
+    """Whether the input is a folder of Parquet files, which Dask reads a piece at a time."""
+    if arguments.file == "-" or not Path(arguments.file).is_dir():
+        if arguments.scheduler is not None:
+            raise ValueError(f"--scheduler needs a folder of Parquet files, not {arguments.file}")
+        return False
+    require("dask.array", "dask")
+    require("pyarrow", "parquet")
+    return True
 
 
 def read_input(arguments: Namespace) -> Table:
@@ -30,16 +43,20 @@ def carried_columns(table: Table, roles: Roles, everything: bool) -> dict[str, l
 
 def describe(table: Table, roles: Roles, features: Features) -> tuple[list[str], dict[str, Any]]:
     """Lines for the summary, and the same facts for scripts."""
-    notes = [f"Read {counted(len(table), 'row')}", *table.notes]
-    notes.append(f"Columns used: {listing(roles.features)}")
+    (read, *notes), facts = describe_rows(len(table), int((~features.kept).sum()), roles)
+    return [read, *table.notes, *notes, *features.notes], facts
+
+
+def describe_rows(n_rows: int, n_dropped: int, roles: Roles) -> tuple[list[str], dict[str, Any]]:
+    notes = [f"Read {counted(n_rows, 'row')}", f"Columns used: {listing(roles.features)}"]
     if roles.carried:
         reasons = (f"{name} ({reason})" for name, reason in roles.carried.items())
         notes.append(f"Not clustered: {listing(reasons)}")
     facts = {
-        "n_rows": len(table),
-        "n_dropped": int((~features.kept).sum()),
+        "n_rows": n_rows,
+        "n_dropped": n_dropped,
         "columns": roles.features,
         "not_clustered": roles.carried,
         "id": roles.id,
     }
-    return notes + features.notes, facts
+    return notes, facts

@@ -143,10 +143,20 @@ def test_every_output_at_once(run):
     assert saved.predict(people()[["age", "income"]].astype(float)).tolist() == labels
 
 
-@pytest.mark.parametrize("scale", ["auto", "range"])
+def test_the_kind_of_plot(run):
+    kinds = ["clusters", "stages", "dendrogram", "scores"]
+    for kind in kinds:
+        assert run(f"points people.csv -k 3 --plot {kind}.png --plot-kind {kind}").status == 0
+    assert len({Path(f"{kind}.png").read_bytes() for kind in kinds}) == 4
+    assert "needs --plot" in run("points people.csv --plot-kind scores").error
+
+
+@pytest.mark.parametrize("scale", ["auto", "range", "standard"])
 def test_predict_repeats_the_columns_and_the_scaling(run, scale):
     fitted = run(f"points people.csv -k 3 --scale {scale} --save m.gcl").labels
     assert run("predict m.gcl people.csv").labels == fitted
+    raw = people()[["age", "income"]].astype(float)
+    assert gc.load("m.gcl").predict(raw).tolist() == fitted
     expected = [fitted[40], fitted[0]]
     for text in [
         "Income;shoe;Age\n31000;40;58,5\n29000;44;26\n",

@@ -8,7 +8,7 @@ from sklearn.datasets import load_digits, load_iris, load_wine
 from graphcluster.files.contents import Contents
 from graphcluster.files.tables import TableOptions, read_table
 from graphcluster.files.tables.roles import assign_roles
-from graphcluster.files.tables.scaling import choose_scaling
+from graphcluster.files.tables.scaling import choose_divisors
 
 N = 90
 rng = np.random.default_rng(0)
@@ -80,8 +80,7 @@ def test_the_user_overrides():
 
 def divisors(columns):
     frame = pd.DataFrame(columns)
-    scaling = choose_scaling(frame.to_numpy(float), list(map(str, frame)), "auto")
-    return scaling and scaling.divisors
+    return choose_divisors(frame.to_numpy(float), list(map(str, frame)), "auto")
 
 
 @pytest.mark.parametrize(
@@ -106,8 +105,7 @@ def test_columns_in_one_unit_are_left_alone(columns):
     [{"age": 10 * A, "income": GROUPED}, {"x": A, "y": GROUPED}, load_wine().data],
 )
 def test_columns_in_different_units_end_up_equally_wide(columns):
-    spreads = pd.DataFrame(columns).std() / divisors(columns)
-    assert spreads.between(0.9, 1.2).all()
+    assert np.allclose(np.ptp(pd.DataFrame(columns).to_numpy(), axis=0), divisors(columns))
 
 
 def test_map_coordinates_keep_their_proportions_beside_other_columns():

@@ -1,7 +1,6 @@
 """Putting columns that are in different units on one scale, and leaving the others alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,59 +15,43 @@ _AXES = {"x", "y", "z"}
 _RATIO_IF_NAMED = 5  # Names such as age and income already suggest it.
 _RATIO_IF_ANONYMOUS = 20  # A drawn shape can be ten times as long as it is wide.
 _RATIO_FOR_AXES = 100
+_WILD = 3  # A value this many widths of the bulk outside it is no part of a column's range.
 
 
 def is_coordinate(name: str) -> bool:
     return bool((_MAP_AXES | _AXES).intersection(words(name)))
 
 
-@dataclass(frozen=True)
-class Scaling:
-    """What to subtract from each column, and what to divide it by."""
+def choose_divisors(points: np.ndarray, names: Sequence[str], how: str) -> tuple[float, ...] | None:
+    """What to divide each column by: its "range", or for "auto" its range if the units differ.
 
-    offsets: list[float]
-    divisors: list[float]
-
-    def apply(self, points: np.ndarray) -> np.ndarray:
-        return (points - np.array(self.offsets)) / np.array(self.divisors)
-
-    def is_standard(self, points: np.ndarray) -> bool:
-        """Whether plain z-scores would weigh the columns about the same."""
-        widths = (points.std(axis=0) / np.array(self.divisors))[np.ptp(points, axis=0) > 0]
-        return not len(widths) or bool(widths.max() < 1.25 * widths.min())
-
-
-def choose_scaling(points: np.ndarray, names: Sequence[str], how: str) -> Scaling | None:
-    """The scaling that `how` asks for: "auto", "standard", "range" or "none"."""
-    if how == "standard":
-        offsets, spreads = points.mean(axis=0, dtype=float), points.std(axis=0, dtype=float)
-    elif how == "range":
-        offsets, spreads = points.min(axis=0), np.ptp(points, axis=0)
-    elif how == "auto" and (found := _spreads_if_units_differ(points, names)) is not None:
-        offsets, spreads = np.zeros(len(names)), found
+    Unlike a standard deviation, a range does not shrink a column for having distinct groups.
+    """
+    if how == "range":
+        ranges = points.max(axis=0).astype(float) - points.min(axis=0)
+    elif _share_a_range(points):
+        return None
     else:
-        return None
-    varies = points.min(axis=0) < points.max(axis=0)
-    # The last digits of a sum depend on the order of the rows.
-    divisors = [float(f"{spread:.9g}") for spread in np.where(varies, spreads, 1)]
-    return Scaling([float(f"{offset:.9g}") for offset in offsets], divisors)
+        spreads, ranges = np.transpose([_spread_and_range(column) for column in points.T])
+        for group in _axes_of_one_space(names, spreads):
+            spreads[group], ranges[group] = spreads[group].max(), ranges[group].max()
+        if not _units_differ(names, spreads[spreads > 0]):
+            return None
+    return tuple(np.where(ranges > 0, ranges, 1.0).tolist())
 
 
-def _spreads_if_units_differ(points: np.ndarray, names: Sequence[str]) -> np.ndarray | None:
-    if _share_a_range(points):
-        return None
-    spreads = _spreads(points)
-    # The axes of one space keep their proportions.
+def _axes_of_one_space(names: Sequence[str], spreads: np.ndarray) -> Iterator[np.ndarray]:
+    """Groups of columns that must keep their proportions."""
     for axes, limit in [(_MAP_AXES, np.inf), (_AXES, _RATIO_FOR_AXES)]:
         group = np.array([bool(axes.intersection(words(name))) for name in names]) & (spreads > 0)
         if group.any() and spreads[group].max() / spreads[group].min() < limit:
-            spreads[group] = spreads[group].max()
-    varying = spreads[spreads > 0]
+            yield group
+
+
+def _units_differ(names: Sequence[str], spreads: np.ndarray) -> bool:
     stems = {word for name in names for word in words(name) if word.isalpha() and len(word) > 1}
     limit = _RATIO_IF_NAMED if len(stems) > 1 else _RATIO_IF_ANONYMOUS
-    if not len(varying) or varying.max() <= limit * varying.min():
-        return None
-    return spreads
+    return bool(len(spreads) and spreads.max() > limit * spreads.min())
 
 
 def _share_a_range(points: np.ndarray) -> bool:
@@ -79,14 +62,13 @@ def _share_a_range(points: np.ndarray) -> bool:
     return bool(full.sum() >= max(6, len(full) / 4))
 
 
-def _spreads(points: np.ndarray) -> np.ndarray:
-    """Standard deviations that a few wild values cannot inflate."""
-    count = len(points)
-    trim = -(-count // 100) if count >= 20 else 0
-    spreads = []
-    for column in points.T:
-        ordered = np.sort(column).astype(np.float64)
-        low, high = ordered[trim], ordered[count - 1 - trim]
-        # A column that is almost constant is measured by its few exceptions.
-        spreads.append(ordered.clip(low, high).std() if low < high else np.ptp(ordered))
-    return np.array(spreads)
+def _spread_and_range(column: np.ndarray) -> tuple[float, float]:
+    """A standard deviation and a range that a few wild values cannot inflate."""
+    ordered = np.sort(column).astype(np.float64)
+    trim = -(-len(ordered) // 100) if len(ordered) >= 20 else 0
+    low, high = ordered[trim], ordered[-1 - trim]
+    if low == high:  # A column that is almost constant is measured by its few exceptions.
+        return np.ptp(ordered), np.ptp(ordered)
+    margin = _WILD * (high - low)
+    tame = ordered[(ordered >= low - margin) & (ordered <= high + margin)]
+    return ordered.clip(low, high).std(), np.ptp(tame)

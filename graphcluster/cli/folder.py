@@ -1,0 +1,136 @@
+"""`points` and `predict` on a folder of Parquet files, which may be larger than memory."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphcluster.cli import columns, methods, outputs, rows
+from graphcluster.cli.messages import naming
+from graphcluster.cli.recipe import METADATA_KEY, Recipe
+from graphcluster.cli.report import Report
+from graphcluster.distributed import parquet, tables
+from graphcluster.files.tables.roles import Roles
+from graphcluster.result import Result
+from graphcluster.runtime import using_threads
+
+_NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph"]
+_FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
+
+
+def cluster_folder(arguments: Namespace) -> None:
+    pieces = _checked_pieces(arguments)
+    with _scheduling(arguments):
+        with naming(arguments.file):
+            head = tables.first_rows(pieces)
+            roles = columns.choose_roles(head, arguments)
+            sample = tables.sample_numbers(pieces, roles.features)
+            medians = _medians(sample, roles.features)
+        complete = sample[~np.isnan(sample).any(axis=1)]
+        if arguments.missing != "drop" or not len(complete):
+            complete = np.where(np.isnan(sample), medians, sample)
+        scaling = columns.choose_scaling(complete, roles.features, arguments)
+        folder = _rows(pieces, roles, medians, arguments)
+        result = methods.fit(folder.points, arguments, scaling.standardize)
+        result.metadata[METADATA_KEY] = Recipe.of(head, roles, medians).as_metadata()
+        facts = scaling.facts | {"method": arguments.merge, "alternatives": result.alternatives}
+        _deliver(arguments, pieces, roles, folder, result, scaling.note, facts)
+
+
+def predict_folder(arguments: Namespace, model: Result, recipe: Recipe) -> None:
+    pieces = _checked_pieces(arguments)
+    with naming(arguments.file):
+        roles = recipe.roles_in(tables.first_rows(pieces), arguments.id)
+    scaling = columns.saved_scaling(model)
+    with _scheduling(arguments):
+        folder = _rows(pieces, roles, recipe.medians, arguments)
+        _deliver(arguments, pieces, roles, folder, model, scaling.note, scaling.facts)
+
+
+def _checked_pieces(arguments: Namespace) -> list[parquet.Piece]:
+    refused = [
+        methods.flag(name)
+        for name in methods.given(arguments, _NEED_EVERY_ROW + _FOR_OTHER_FORMATS)
+    ]
+    if arguments.command == "points":
+        if arguments.merge in (methods.KMEANS, methods.MCHAMELEON):
+            refused.append(f"--merge {arguments.merge}")
+        if arguments.plot and arguments.plot_kind not in ("dendrogram", "scores"):
+            refused.append("--plot, except with --plot-kind dendrogram or scores,")
+        if (arguments.hierarchy or "").lower().endswith(".json"):
+            refused.append("--hierarchy as JSON, which lists every row,")
+    if refused:
+        raise ValueError(f"{refused[0]} does not work with a folder of Parquet files")
+    if arguments.output in (None, "-"):
+        raise ValueError("the labels of a folder are a folder of Parquet files: name it with -o")
+    source, target = Path(arguments.file).resolve(), Path(arguments.output).resolve()
+    if target.is_relative_to(source):
+        raise ValueError(f"-o {arguments.output} is within the input: choose another place")
+    if target.suffix.lower() in (".csv", ".tsv", ".gz"):
+        raise ValueError(f"-o {arguments.output} would be a folder of Parquet files: rename it")
+    parquet.check_label_folder(Path(arguments.output))
+    for path in outputs.check_outputs(arguments, with_csv=False):
+        if path.resolve().is_relative_to(target):
+            raise ValueError(f"{path} is within -o {arguments.output}, which holds only labels")
+    with naming(arguments.file):
+        return parquet.list_pieces(source)
+
+
+@contextmanager
+def _scheduling(arguments: Namespace) -> Iterator[None]:
+    """Use the cluster at --scheduler, or else Dask's threads in this process."""
+    with using_threads(getattr(arguments, "jobs", None)):
+        if arguments.scheduler is None:
+            yield
+            return
+        from distributed import Client, KilledWorker
+
+        with Client(arguments.scheduler):
+            try:
+                yield
+            except KilledWorker as error:
+                raise ValueError(f"the workers died, perhaps for lack of memory: {error}") from None
+
+
+def _medians(sample: np.ndarray, names: list[str]) -> list[float]:
+    if (is_empty := np.isnan(sample).all(axis=0)).any():
+        raise ValueError(f"column {names[is_empty.argmax()]!r} holds no numbers")
+    return np.nanmedian(sample, axis=0).tolist()
+
+
+def _rows(
+    pieces: list[parquet.Piece], roles: Roles, medians: list[float] | None, arguments: Namespace
+) -> tables.FolderRows:
+    reading = tables.Reading(
+        roles.features, arguments.missing, medians, arguments.all_columns, roles.id is None
+    )
+    return tables.FolderRows(pieces, reading)
+
+
+def _deliver(
+    arguments: Namespace,
+    pieces: list[parquet.Piece],
+    roles: Roles,
+    folder: tables.FolderRows,
+    result: Result,
+    scaling_note: str,
+    more_facts: dict[str, Any],
+) -> None:
+    with parquet.replacing_folder(Path(arguments.output)) as draft:
+        counts = folder.write_labels(result, draft)
+        paths = outputs.write_files(arguments, outputs.result_writers(result, arguments))
+    n_rows = sum(piece.n_rows for piece in pieces)
+    n_dropped = n_rows - int(counts.sum())
+    notes, facts = rows.describe_rows(n_rows, n_dropped, roles)
+    notes += [f"Missing: no cluster for {n_dropped:,} of the rows"] * bool(n_dropped)
+    report = Report(counts[:0], [*notes, scaling_note], details=facts | more_facts, counts=counts)
+    outputs.announce(
+        None if arguments.quiet else report.text(),
+        report.facts(with_labels=False) if arguments.json else None,
+        [Path(arguments.output), *paths],
+    )
