@@ -1,4 +1,4 @@
-"""Time and memory beside the peers. With no CASE, run them all."""
+"""Time and memory beside the peers. With no CASE, run all but the two on Dask."""
 
 import argparse
 import os
@@ -10,10 +10,11 @@ import warnings
 from pathlib import Path
 
 from benchmarks.markdown import print_table
-from benchmarks.speed import fits, growth, interfaces, other_methods, outputs
+from benchmarks.speed import fits, growth, interfaces, other_methods, out_of_core, outputs
 from benchmarks.speed.measuring import Settings
 
-CASES = fits.CASES | other_methods.CASES | growth.CASES | interfaces.CASES | outputs.CASES
+DEFAULT_CASES = fits.CASES | other_methods.CASES | growth.CASES | interfaces.CASES | outputs.CASES
+CASES = DEFAULT_CASES | out_of_core.CASES
 
 
 def main() -> int:
@@ -34,7 +35,7 @@ def main() -> int:
     warnings.simplefilter("ignore")  # the peers' advice would bury the tables
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     status = 0
-    for name in options.cases or CASES:
+    for name in options.cases or DEFAULT_CASES:
         with tempfile.TemporaryDirectory() as folder:
             settings = Settings(options.scale, options.suite, Path(folder))
             try:
