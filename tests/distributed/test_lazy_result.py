@@ -188,6 +188,7 @@ def frame_of(points):
     [
         (lazy(changed(97, (1, np.inf))), {}, "row 97, column 1 is inf"),
         (frame_of(changed(97, (1, np.nan))), {}, "row 97, column 'y' is NaN"),
+        (lazy(changed(5, np.finfo(float).min)), {}, "marker for no data"),
         (lazy(changed(61, 0)), {"metric": "cosine"}, "row 61 is all zeros"),
         (lazy(changed(61, 95)), {"metric": "haversine"}, "row 61, column 0 is 95"),
         (frame_of(blobs()).assign(name="a"), {}, "column 'name' holds"),

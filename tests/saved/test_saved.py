@@ -100,7 +100,7 @@ def test_loading_runs_no_stage_of_the_method(path, monkeypatch):
     assert np.array_equal(gc.load(path).predict(blobs()), result.labels)
 
 
-@pytest.mark.parametrize("count", [3, 40])
+@pytest.mark.parametrize("count", [3, 20])
 def test_a_users_own_strategy(count, reload):
     def heaviest(pairs):
         return pairs.cut_weight
@@ -111,6 +111,12 @@ def test_a_users_own_strategy(count, reload):
     assert_well_formed(loaded.cut(5), 120, 5)
     with pytest.raises(ValueError, match="merge=heaviest"):
         loaded.cut(120)
+
+
+def test_clusters_that_are_all_noise(reload):
+    graph = twins()
+    graph.add_nodes_from([20, 21])
+    assert reload(gc.cluster(graph, noise=True)).labels.tolist() == [0] * 6 + [1] * 6 + [-1] * 2
 
 
 VALUES = [

@@ -16,7 +16,9 @@ def check_consistent(result: Result) -> None:
     _check_sites(sites, n_rows, n_held)
     if n_held:
         _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
-    _check_indices("site_labels", result.site_labels, (n_sites,), result.n_clusters)
+    # A cluster that is all noise keeps a number among the sites.
+    n_numbers = result.n_clusters if result._is_outlier is None else n_sites
+    _check_indices("site_labels", result.site_labels, (n_sites,), n_numbers)
     _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
     _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
     _check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)
