@@ -21,6 +21,10 @@ def compact(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
+def sum_by(labels: Ints, values: Floats) -> Floats:
+    return np.asarray(np.bincount(labels, values), np.float64)
+
+
 def group_by(labels: Ints) -> tuple[Ints, Ints]:
     """Positions sorted by label, and where each label's run starts and ends among them."""
     return np.argsort(labels, kind="stable"), np.concatenate(([0], np.cumsum(np.bincount(labels))))

@@ -77,7 +77,7 @@ def _checked_standardize(value: Any) -> bool | tuple[float, ...]:
     if (
         np.ndim(value) == 1
         and len(value)
-        and all(isinstance(x, Real) and 0 < x < np.inf for x in value)
+        and all(isinstance(x, Real) and 0 < float(x) < np.inf for x in value)
     ):
         return tuple(map(float, value))
     check_choice("standardize", value, (False, True), ", or a positive divisor for each column")

@@ -140,7 +140,7 @@ class Result:
         counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
         return counts[:_ALTERNATIVES]
 
-    def cut(self, n_clusters: int) -> Result:
+    def cut(self, n_clusters: int | None) -> Result:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
         model, options = self.model, self.model.options
         n_clusters = check_cluster_count(n_clusters, len(self.labels), options.min_size)
@@ -150,10 +150,14 @@ class Result:
         result.metadata = dict(self.metadata)
         return result
 
-    def predict(self, points: Any) -> Ints:
-        """Labels for new points, by the clustered points nearest to them."""
+    def predict(self, points: Any) -> Any:
+        """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
         if self.source.points is None:
             raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
+        if hasattr(points, "__dask_graph__"):
+            from graphcluster.distributed.result import predict_lazily
+
+            return predict_lazily(self, points)
         new_rows = as_new_rows(points, self.source)
         check_points(new_rows, self.model.options.metric, self.source.columns)
         with using_threads(self.model.options.n_jobs):

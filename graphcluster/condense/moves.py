@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphcluster import progress
-from graphcluster.arrays import Floats, Ints, compact
+from graphcluster.arrays import Floats, Ints, compact, sum_by
 from graphcluster.graph.csr import Graph
 from graphcluster.runtime import kernel
 
@@ -12,7 +12,8 @@ _CONDENSE_SWEEPS = 3
 
 def tight_groups(graph: Graph, target: int) -> Ints:
     """Group the nodes, level by level, into about `target` small and tightly knit groups."""
-    groups, sizes, degrees = np.arange(graph.n_nodes), np.ones(graph.n_nodes), graph.degrees
+    groups, degrees = np.arange(graph.n_nodes), graph.degrees
+    sizes: Floats = np.ones(graph.n_nodes)
     max_size = 2 * graph.n_nodes / target
     while len(sizes) > target:
         labels = np.arange(len(sizes))
@@ -21,7 +22,7 @@ def tight_groups(graph: Graph, target: int) -> Ints:
         if labels.max() > 0.9 * len(labels):
             break
         groups, graph = labels[groups], graph.contract(labels)
-        sizes, degrees = np.bincount(labels, sizes), np.bincount(labels, degrees)
+        sizes, degrees = sum_by(labels, sizes), sum_by(labels, degrees)
     return groups
 
 

@@ -128,12 +128,6 @@ class LazyResult(Result):
             raise ValueError("so many clusters need the rows, which a saved result does not hold")
         return sites
 
-    def predict(self, points: Any) -> Any:
-        """Labels for new points: lazy for a Dask collection, and at once for anything else."""
-        if not hasattr(points, "__dask_graph__"):
-            return super().predict(points)
-        return predict_lazily(self, points)
-
     def plot(self, kind: str = "clusters", *, ax: Any = None, path: Path | None = None) -> Any:
         if kind in ("clusters", "stages"):
             _needs_every_row(f"the plot of {kind}")()

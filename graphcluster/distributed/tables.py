@@ -15,7 +15,7 @@ from graphcluster.distributed.chunks import compute, stack_rows
 from graphcluster.distributed.parquet import Piece, part_name
 from graphcluster.distributed.result import predict_lazily
 from graphcluster.files.names import displaced
-from graphcluster.files.tables.arrays import _typed_table
+from graphcluster.files.tables.arrays import typed_table
 from graphcluster.files.tables.features import Features, read_features
 from graphcluster.files.tables.table import Table
 from graphcluster.result import Result
@@ -32,7 +32,7 @@ def first_rows(pieces: list[Piece]) -> Table:
         n_bytes = sum(table.nbytes for table in tables)
         if piece.start + piece.n_rows >= _SAMPLE_ROWS or n_bytes > 8 * _SAMPLE_CELLS:
             break
-    return _typed_table(pa.concat_tables(tables).to_pandas())
+    return typed_table(pa.concat_tables(tables).to_pandas())
 
 
 def sample_numbers(pieces: list[Piece], names: list[str]) -> np.ndarray:
@@ -46,7 +46,7 @@ def _sample(piece: Piece, names: list[str], step: int) -> np.ndarray:
     rows = np.arange(-piece.start % step, piece.n_rows, step)
     if not len(rows):
         return np.empty((0, len(names)), np.float32)
-    values = _numbers(_typed_table(piece.read().take(rows).to_pandas()), names)
+    values = _numbers(typed_table(piece.read().take(rows).to_pandas()), names)
     return np.where(np.isfinite(values), values, np.nan)
 
 
@@ -71,7 +71,7 @@ class Reading:
 
     def features(self, piece: Piece, cells: Any) -> Features:
         try:
-            table = _typed_table(cells.to_pandas())
+            table = typed_table(cells.to_pandas())
             table.cells.index += piece.start_in_file
             if self.missing != "drop":
                 return read_features(table, self.names, self.missing, self.medians)

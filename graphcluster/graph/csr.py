@@ -27,8 +27,8 @@ class Graph:
         cls, n_nodes: int, tails: Ints, heads: Ints, weights: Floats, *, add: bool = True
     ) -> Graph:
         """Build from edges in any order and direction. Repeats add up, or the smallest counts."""
-        tails, heads = (np.require(ends, np.int64, "CW") for ends in (tails, heads))
-        return cls(*_symmetrize(n_nodes, tails, heads, np.require(weights, np.float64, "CW"), add))
+        tails, heads = (np.require(ends, np.int64, ["C", "W"]) for ends in (tails, heads))
+        return cls(*_symmetrize(n_nodes, tails, heads, np.require(weights, np.float64, ["C", "W"]), add))
 
     @property
     def n_nodes(self) -> int:
@@ -46,7 +46,7 @@ class Graph:
 
     @cached_property
     def reverse_edges(self) -> Ints:
-        """Where each stored edge is stored the other way. Needs sorted rows, as `from_edges` makes."""
+        """Where each edge is stored the other way. Needs sorted rows, as `from_edges` makes."""
         return _reverse_edges(self.indptr, self.indices)
 
     def neighbor_sums(self, values: Floats) -> Floats:

@@ -44,7 +44,7 @@ def _smallness(hierarchy: Hierarchy, merges: Ints, n_clusters: int) -> Floats:
     """How far each merge's smaller side is below the bulk of a stray, as a log ratio; else 0."""
     bulks = np.minimum(*hierarchy.bulks[hierarchy.children[merges].T])
     limit = _STRAY_SHARE * hierarchy.bulks[-1] / n_clusters
-    return np.log(np.maximum(limit / np.maximum(bulks, 1e-9 * limit + 1e-300), 1))
+    return np.log(np.maximum(limit / np.maximum(bulks, 1e-9 * limit + 1e-300), 1)).round(8)
 
 
 def splits_for_best_level(

@@ -24,7 +24,7 @@ def separation(merges: Pairs) -> Floats:
             evidence = np.log(merges.volumes.prod(axis=0) / merges.total_volume / cut)
     # A knit group that hangs by a thread is as good as a component, however small.
     is_attached = cut > _THREAD * merges.inner_weights.min(axis=0) / smaller
-    return np.where(is_attached, np.minimum(evidence, _CERTAIN), _CERTAIN)
+    return np.where(is_attached, np.minimum(evidence, _CERTAIN).round(8), _CERTAIN)
 
 
 def neck(merges: Pairs, floor: float) -> Floats:

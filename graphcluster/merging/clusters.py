@@ -176,7 +176,7 @@ def _add_link(total: Floats, link: Floats) -> None:
 def _gather_links(
     first: Floats, second: Floats, cluster: int, merged_into: Ints, slots: Ints
 ) -> Floats:
-    """Add up stored links by the live cluster at their far end. `slots` is zero before and after."""
+    """Add up links by the live cluster at their far end. `slots` is zero before and after."""
     gathered = np.zeros((len(first) + len(second), LINK_WIDTH), np.float64)
     count = 0
     for index in range(len(gathered)):

@@ -133,7 +133,7 @@ class Pairs:
 
     @property
     def valley(self) -> Floats:
-        """How much sparser the border is than the lower of the two density peaks, as a log ratio."""
+        """The log ratio of the spacing on the border to that at the lower density peak."""
         return self.border_spacing - np.maximum(*self.peak_spacings)
 
 

@@ -49,6 +49,7 @@ def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Si
 
 def _weigh_by_mass(sites: Sites) -> Sites:
     """Where sites hold more rows, the rows are closer together and joined by more edges."""
+    assert sites.spacing is not None
     graph = sites.graph
     crowding = graph.local_mean(sites.masses.astype(np.float64))
     crowding /= np.median(crowding)

@@ -52,7 +52,7 @@ class CutAndValley(Strategy):
         return cut - _VALLEY_WEIGHT * pairs.valley - pairs.border_spacing
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        """Where density says little, of two equally weak links the one between larger groups leads."""
+        """Where density says little, weak links between large groups go before small ones."""
         if merges.is_spatial and merges.dimension <= MANY_DIMENSIONS:
             return np.arange(len(merges), dtype=np.float64)
         closeness, smaller = np.exp(self.score(merges)), merges.volumes.min(axis=0)

@@ -30,7 +30,6 @@ class NearestPairs(Strategy):
     min_score: float = 0.1
     alpha: float = 1.0
     schedule = "grow"
-    reach = "all"
 
     def __post_init__(self) -> None:
         check_not_negative(min_score=self.min_score, alpha=self.alpha)
@@ -44,11 +43,16 @@ class NearestPairs(Strategy):
         if clusters.n_leaves * clusters.graph.n_nodes > MAX_WORK:
             raise ValueError(
                 f"merge='nearest-pairs' got {clusters.n_leaves:,} sub-clusters of "
-                f"{clusters.graph.n_nodes:,} points, and their product may be {MAX_WORK:,} at most: "
-                "raise n_neighbors, or use partition='metis'"
+                f"{clusters.graph.n_nodes:,} points, and their product may be {MAX_WORK:,} at "
+                "most: raise n_neighbors, or use partition='metis'"
             )
         self._clusters, self._floor = clusters, self.min_score
         self._inside = clusters.inner_weights.copy()
+        # Parts of one component stay in it; sub-clusters that are components may join any other.
+        self.reach = "component" if len(clusters.leaf_links) else "all"
+        # A lone point has nothing inside, so its heaviest edge stands in.
+        self._stand_in = np.full(len(self._inside), 1e-150)
+        np.maximum.at(self._stand_in, clusters.parts[clusters.graph.tails], clusters.graph.weights)
         self._owners = clusters.parts.copy()
         self._terms = np.full((2, clusters.n_leaves - 1), np.nan)  # RI and RC of each merge
         self._grower = -1
@@ -56,8 +60,6 @@ class NearestPairs(Strategy):
     def score(self, pairs: Pairs) -> Floats:
         ri, rc = self._relative_terms(pairs.ids)
         scores = ri * rc**self.alpha
-        # Two lone points have nothing inside and score infinity: let the nearer pair lead.
-        scores = np.where(scores < np.inf, scores, 1e100 * self._bridges[pairs.ids[1]])
         return np.where(scores > self._floor, scores, -np.inf)
 
     def merged(self, left: int, right: int, new: int) -> None:
@@ -85,6 +87,7 @@ class NearestPairs(Strategy):
         if ids[0, 0] != self._grower:
             self._measure(ids[0, 0], self._nearest_in(ids[0, 0]))
         bridges, inside, sizes = self._bridges[ids[1]], self._inside[ids], self._clusters.sizes[ids]
+        inside = np.where(inside > 0, inside, self._stand_in[ids])
         ri = 2 * bridges / inside.sum(axis=0)
         return ri, bridges * sizes.sum(axis=0) / (sizes[::-1] * inside).sum(axis=0)
 

@@ -71,6 +71,10 @@ def test_a_cut_within_the_hierarchy_does_not_refit():
 def test_large_inputs_keep_their_groups(merge):
     points, truth = mixture(21_000, spread=0.5)
     assert adjusted_rand_score(truth, gc.cluster(points, 5, merge=merge).labels) > 0.99
+
+
+@pytest.mark.parametrize("merge", ["auto", "rirc", "structural"])
+def test_large_graphs_keep_their_groups(merge):
     labels = gc.cluster(planted(4500, stray=0.05), 4, merge=merge).labels
     assert adjusted_rand_score(np.arange(4500) % 4, labels) > 0.9
 

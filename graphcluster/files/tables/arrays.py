@@ -18,7 +18,7 @@ def read_parquet(data: bytes) -> Table:
         raise ValueError(f"the Parquet file is damaged: {error}") from None
     if frame.index.names != [None] or not isinstance(frame.index, pd.RangeIndex):
         frame = frame.reset_index(allow_duplicates=True)
-    return _typed_table(frame)
+    return typed_table(frame)
 
 
 def read_npy(data: bytes) -> Table:
@@ -33,14 +33,14 @@ def read_npy(data: bytes) -> Table:
         )
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.dtype.names:
-        return _typed_table(pd.DataFrame(array))
+        return typed_table(pd.DataFrame(array))
     frame = pd.DataFrame(array.view(np.uint8) if array.dtype == bool else array, copy=False)
     frame.columns = default_names(frame.shape[1])
     frame.index += 1
     return Table(frame, named=False, decimal=".")
 
 
-def _typed_table(frame: pd.DataFrame) -> Table:
+def typed_table(frame: pd.DataFrame) -> Table:
     parts = [_spread(frame.iloc[:, position]) for position in range(frame.shape[1])]
     cells = pd.concat(parts, axis=1) if parts else pd.DataFrame()
     cells.columns = distinct(map(str, cells.columns))
