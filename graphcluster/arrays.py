@@ -27,7 +27,9 @@ def sum_by(labels: Ints, values: Floats) -> Floats:
 
 def group_by(labels: Ints) -> tuple[Ints, Ints]:
     """Positions sorted by label, and where each label's run starts and ends among them."""
-    return np.argsort(labels, kind="stable"), np.concatenate(([0], np.cumsum(np.bincount(labels))))
+    counts = np.bincount(labels)
+    keys = labels.astype(np.uint16) if len(counts) <= 2**16 else labels  # short keys sort by radix
+    return np.argsort(keys, kind="stable"), np.append(0, np.cumsum(counts))
 
 
 def members(labels: Ints) -> list[Ints]:
@@ -46,4 +48,6 @@ def inverse(order: Ints) -> Ints:
 def without_rounding_noise(values: Floats) -> Floats:
     """Keep 22 significant bits, so that units and summation order cannot break a tie."""
     bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
-    return ((bits + (1 << 30)) & -(1 << 31)).view(np.float64)
+    rounded = bits + (1 << 30)
+    rounded &= -(1 << 31)
+    return rounded.view(np.float64)

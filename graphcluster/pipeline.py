@@ -155,7 +155,7 @@ def _cut_at_best_level(model: Model) -> Ints:
     if model.sites.is_spatial or not model.refine:
         return labels
     # Fine levels of a sparse graph can fit mere chance; real groups may show at a coarser one.
-    n_components = int(graph.components().max()) + 1
+    n_components = 1 + np.count_nonzero(np.isinf(hierarchy.ratings))
     while len(splits) >= n_components and fits_only_chance(graph, labels):
         most = n_components + (len(splits) + 2 - n_components) // 4
         splits = splits_for_best_level(hierarchy, min_size, most, skip_strays=True)

@@ -47,7 +47,7 @@ class Result:
         self.model, self.metadata = model, dict[str, Any]()
         self.site_labels, self._is_outlier = site_labels, is_outlier
         if model.sites.is_condensed:
-            labels = self._labeller().label_fitted(model.source.points)
+            labels = self._labeller().label_fitted(model.source.points, model.sites)
         elif is_outlier is None:
             labels = site_labels[model.sites.of_row]
         else:

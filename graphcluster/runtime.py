@@ -17,6 +17,9 @@ from graphcluster import progress
 
 T = TypeVar("T")
 
+_STEPS_PER_THREAD = 200_000  # fewer do not pay for starting one
+_MOST_SHARES = 8  # these kernels wait on memory, which more threads do not speed up
+
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
@@ -81,6 +84,18 @@ def map_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
             return list(progress.track(pool.map(work, blocks), len(blocks)))
         finally:
             pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for queued blocks
+
+
+def map_shares(work: Callable[[int, int], T], work_before: Any) -> list[T]:
+    """Call `work(first, last)` on one range of rows for each thread, all about equally heavy.
+
+    `work_before[i]` counts the steps in the rows before row i, as CSR row pointers do.
+    """
+    n_rows, total = len(work_before) - 1, int(work_before[-1])
+    count = min(thread_count(), 1 + total // _STEPS_PER_THREAD, _MOST_SHARES)
+    inner = [int(work_before.searchsorted(total * share // count)) for share in range(1, count)]
+    bounds = [0, *inner, n_rows]
+    return map_blocks(lambda turn: work(bounds[turn.start], bounds[turn.stop]), count, 1)
 
 
 @cache

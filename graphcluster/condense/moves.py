@@ -8,6 +8,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.runtime import kernel
 
 _CONDENSE_SWEEPS = 3
+_MOST_STEPS = 2.5e6  # in a large graph, later sweeps only trade nodes within a community
 
 
 def tight_groups(graph: Graph, target: int) -> Ints:
@@ -36,6 +37,7 @@ def move_nodes(
     keep_groups: bool = False,
 ) -> None:
     """Move each node, in place, to the neighbouring group where it adds most to modularity."""
+    sweeps = int(np.clip(_MOST_STEPS / max(1, len(graph.weights)), 2, sweeps))
     shares = degrees / (degrees.sum() or 1)
     volumes, group_sizes = np.bincount(labels, shares), np.bincount(labels, sizes)
     for sweep in range(sweeps):

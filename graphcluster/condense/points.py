@@ -8,7 +8,7 @@ import numpy as np
 from graphcluster.arrays import Floats, Ints, Matrix, group_by
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space, block_rows
-from graphcluster.neighbors.search import Index, nearest_others, suits_tree
+from graphcluster.neighbors.search import TREE_COLUMNS, Index, nearest_others
 from graphcluster.runtime import map_blocks
 
 CONDENSE_FROM = 20_000
@@ -20,10 +20,10 @@ EXTRA_SITES = 24  # enough for a small group to have all its neighbours inside i
 def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
     """How many sites to condense rows of this shape into, or None to keep them all."""
     n_rows, n_columns = shape
-    if suits_tree(n_columns, False):
+    if n_columns <= TREE_COLUMNS:
         budget = int(np.clip(n_rows // 25, 5_000, 100_000))
     else:  # every row is compared with every site
-        budget = int(np.clip(n_rows // 25, 6_000, 10_000))
+        budget = int(np.clip(n_rows // 25, 5_000, 10_000))
     while budget < _SITES_PER_CLUSTER * n_clusters:
         budget *= 2
     return budget if n_rows > max(CONDENSE_FROM, 2 * budget) else None

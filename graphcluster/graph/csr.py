@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Mask, group_by
+from graphcluster.arrays import Floats, Ints, Mask
+from graphcluster.graph.assembly import assemble
+from graphcluster.graph.grouping import sum_by_groups
 from graphcluster.runtime import kernel
 
 
@@ -27,8 +29,7 @@ class Graph:
         cls, n_nodes: int, tails: Ints, heads: Ints, weights: Floats, *, add: bool = True
     ) -> Graph:
         """Build from edges in any order and direction. Repeats add up, or the smallest counts."""
-        tails, heads = (np.require(ends, np.int64, ["C", "W"]) for ends in (tails, heads))
-        return cls(*_symmetrize(n_nodes, tails, heads, np.require(weights, np.float64, ["C", "W"]), add))
+        return cls(*assemble(n_nodes, tails, heads, weights, add))
 
     @property
     def n_nodes(self) -> int:
@@ -69,11 +70,10 @@ class Graph:
 
     def scaled(self, factors: Floats) -> Graph:
         """Multiply each weight by the factors of its two ends."""
-        return self.with_weights(self.weights * (factors[self.tails] * factors[self.indices]))
-
-    def keep_edges(self, keep: Mask) -> Graph:
-        kept_before = np.concatenate(([0], np.cumsum(keep)))
-        return Graph(kept_before[self.indptr], self.indices[keep], self.weights[keep])
+        weights = factors.take(self.indices)
+        weights *= np.repeat(factors, np.diff(self.indptr))
+        weights *= self.weights
+        return self.with_weights(weights)
 
     def edges(self) -> tuple[Ints, Ints, Floats]:
         """Each edge once."""
@@ -106,8 +106,7 @@ class Graph:
         Returns the CSR structure of the groups, the sums between groups, and the sums inside
         each group, where an edge counts in both directions.
         """
-        values = np.ascontiguousarray(values)
-        return _sum_by_groups(self.indptr, self.indices, values, labels, *group_by(labels))
+        return sum_by_groups(self.indptr, self.indices, np.ascontiguousarray(values), labels)
 
     def modularity(self, labels: Ints) -> float:
         """Weighted modularity Q of non-negative labels; 0 for a graph without edges."""
@@ -116,54 +115,6 @@ class Graph:
             return 0.0
         inside = self.weight_inside(labels).sum()
         return float(inside / total - ((np.bincount(labels, self.degrees) / total) ** 2).sum())
-
-
-@kernel
-def _symmetrize(
-    n_nodes: int, tails: Ints, heads: Ints, weights: Floats, add: bool
-) -> tuple[Ints, Ints, Floats]:
-    starts = np.zeros(n_nodes + 1, np.int64)
-    for edge in range(len(tails)):
-        if tails[edge] != heads[edge]:
-            starts[tails[edge] + 1] += 1
-            starts[heads[edge] + 1] += 1
-    ends = np.zeros(n_nodes, np.int64)
-    for node in range(n_nodes):
-        starts[node + 1] += starts[node]
-        ends[node] = starts[node]
-    unsorted = np.empty(starts[-1], np.int64)
-    unsorted_weights = np.empty(starts[-1], np.float64)
-    for edge in range(len(tails)):
-        tail, head = tails[edge], heads[edge]
-        if tail != head:
-            unsorted[ends[tail]], unsorted[ends[head]] = head, tail
-            unsorted_weights[ends[tail]] = unsorted_weights[ends[head]] = weights[edge]
-            ends[tail] += 1
-            ends[head] += 1
-
-    # Transposing sorts each row, and so brings repeats together.
-    indices = np.empty(starts[-1], np.int64)
-    values = np.empty(starts[-1], np.float64)
-    for node in range(n_nodes):
-        ends[node] = starts[node]
-    for node in range(n_nodes):
-        for edge in range(starts[node], starts[node + 1]):
-            other, weight = unsorted[edge], unsorted_weights[edge]
-            last = ends[other] - 1
-            if last >= starts[other] and indices[last] == node:
-                values[last] = values[last] + weight if add else min(values[last], weight)
-            else:
-                indices[last + 1], values[last + 1] = node, weight
-                ends[other] += 1
-
-    indptr = np.zeros(n_nodes + 1, np.int64)
-    count = 0
-    for node in range(n_nodes):
-        for edge in range(starts[node], ends[node]):
-            indices[count], values[count] = indices[edge], values[edge]
-            count += 1
-        indptr[node + 1] = count
-    return indptr, indices[:count], values[:count]
 
 
 @kernel
@@ -240,35 +191,3 @@ def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
     for node in range(len(within)):
         labels[node] -= 1
     return labels
-
-
-@kernel
-def _sum_by_groups(
-    indptr: Ints, indices: Ints, values: Floats, labels: Ints, order: Ints, starts: Ints
-) -> tuple[Ints, Ints, Floats, Floats]:
-    n_groups, width = len(starts) - 1, values.shape[1]
-    capacity = min(len(indices), n_groups * n_groups)
-    new_indptr = np.zeros(n_groups + 1, np.int64)
-    new_indices = np.empty(capacity, np.int64)
-    between = np.empty((capacity, width), np.float64)
-    inside = np.zeros((n_groups, width), np.float64)
-    slot_end = np.zeros(n_groups, np.int64)
-    count = 0
-    for group in range(n_groups):
-        for node in order[starts[group] : starts[group + 1]]:
-            for edge in range(indptr[node], indptr[node + 1]):
-                other = labels[indices[edge]]
-                if other == group:
-                    for column in range(width):
-                        inside[group, column] += values[edge, column]
-                elif slot_end[other] > new_indptr[group]:
-                    for column in range(width):
-                        between[slot_end[other] - 1, column] += values[edge, column]
-                else:
-                    new_indices[count] = other
-                    for column in range(width):
-                        between[count, column] = values[edge, column]
-                    count += 1
-                    slot_end[other] = count
-        new_indptr[group + 1] = count
-    return new_indptr, new_indices[:count], between[:count], inside

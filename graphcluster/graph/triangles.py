@@ -2,40 +2,62 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, inverse
+from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.csr import Graph
-from graphcluster.runtime import kernel
+from graphcluster.runtime import kernel, map_shares
 
 _STEPS_PER_EDGE = 100
+_SAMPLE_NODES = 5000
+_RARE = 0.1  # triangles on the average edge
 
 
-def triangle_counts(graph: Graph) -> Floats:
-    """Triangles on each stored edge; all 0 for a graph too dense to count in near-linear time."""
-    n_edges = np.diff(graph.indptr)
-    rank = inverse(np.argsort(n_edges, kind="stable"))
+def triangle_counts(graph: Graph) -> Floats | None:
+    """Triangles on each stored edge.
+
+    None if the graph is too dense to count them in near-linear time, or if it is large and its
+    first nodes, which come in a scrambled order, show too few to matter.
+    """
+    n_edges, n_nodes = np.diff(graph.indptr), graph.n_nodes
     # Following edges only towards busier nodes finds each triangle once, and spares the hubs.
-    is_upward = rank[graph.tails] < rank[graph.indices]
-    upward = graph.keep_edges(is_upward)
-    n_upward = np.diff(upward.indptr)
-    counts = np.zeros(len(graph.indices))
-    if n_upward @ (n_edges - n_upward) <= _STEPS_PER_EDGE * len(upward.indices):
-        counts[is_upward] = _count(upward.indptr, upward.indices)
-        counts += counts[graph.reverse_edges]
+    starts, heads = np.zeros(n_nodes + 1, np.int64), np.empty(len(graph.indices) // 2 + 1, np.int64)
+    places = np.empty_like(heads)
+    _orient(graph.indptr, graph.indices, n_edges * n_nodes + np.arange(n_nodes), starts, heads, places)
+    n_upward = np.diff(starts)
+    if n_upward @ (n_edges - n_upward) > _STEPS_PER_EDGE * starts[-1]:
+        return None
+
+    def count(first: int, last: int) -> Floats:
+        counts = np.zeros(starts[-1])
+        _count(starts, heads, first, last, counts)
+        return counts
+
+    if n_nodes > 5 * _SAMPLE_NODES and count(0, _SAMPLE_NODES).sum() < _RARE * starts[_SAMPLE_NODES]:
+        return None
+    counts, places = np.empty(len(graph.indices)), places[: starts[-1]]
+    counts[places] = counts[graph.reverse_edges[places]] = sum(map_shares(count, starts))
     return counts
 
 
 @kernel
-def _count(indptr: Ints, indices: Ints) -> Floats:
-    counts = np.zeros(len(indices), np.float64)
-    edge_after = np.zeros(len(indptr) - 1, np.int64)  # one past the edge from `node` to each head
-    for node in range(len(indptr) - 1):
-        for first in range(indptr[node], indptr[node + 1]):
-            edge_after[indices[first]] = first + 1
-        for first in range(indptr[node], indptr[node + 1]):
-            for second in range(indptr[indices[first]], indptr[indices[first] + 1]):
-                closing = edge_after[indices[second]] - 1
-                if closing >= indptr[node]:
+def _orient(indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: Ints, places: Ints) -> None:
+    used = 0
+    for node in range(len(rank)):
+        for edge in range(indptr[node], indptr[node + 1]):
+            heads[used], places[used] = indices[edge], edge
+            used += rank[indices[edge]] > rank[node]
+        starts[node + 1] = used
+
+
+@kernel
+def _count(starts: Ints, heads: Ints, first_node: int, last_node: int, counts: Floats) -> None:
+    edge_after = np.zeros(len(starts) - 1, np.int64)  # one past the edge from `node` to each head
+    for node in range(first_node, last_node):
+        for first in range(starts[node], starts[node + 1]):
+            edge_after[heads[first]] = first + 1
+        for first in range(starts[node], starts[node + 1]):
+            for second in range(starts[heads[first]], starts[heads[first] + 1]):
+                closing = edge_after[heads[second]] - 1
+                if closing >= starts[node]:
                     counts[first] += 1
                     counts[second] += 1
                     counts[closing] += 1
-    return counts

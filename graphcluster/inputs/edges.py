@@ -1,16 +1,16 @@
 """Checked edge arrays from a NetworkX graph or a square matrix."""
 
 import math
+from array import array
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphcluster.arrays import Floats, Ints, Matrix, is_sparse
 from graphcluster.inputs.source import Source, find_cell
-
-_PLAIN_NUMBERS = {int, float, np.int64, np.float64}
+from graphcluster.runtime import kernel
 
 
 class Edges(NamedTuple):
@@ -25,13 +25,16 @@ def read_edges(source: Source) -> Edges:
     """The arcs of a graph or an adjacency matrix, less self-loops and those of weight 0."""
     if source.network is None:
         tails, heads, weights = matrix_entries(source.matrix, "weight", source.ids)
-        weights = weights / 2  # a symmetric matrix lists every edge twice
-        keep = tails != heads
+        if _is_symmetric(tails, heads, np.require(weights, requirements="W").view(np.uint64)):
+            keep = tails < heads
+        else:
+            keep, weights = tails != heads, weights / 2  # the mean of the two directions
     else:
         tails, heads, weights = _network_arcs(source.network, source.ids, source.weight)
-        keep = tails != heads if source.network.is_directed() else tails < heads
+        keep = tails != heads
     keep &= weights > 0
-    return Edges(tails[keep], heads[keep], weights[keep])
+    kept = np.flatnonzero(keep)
+    return Edges(tails.take(kept), heads.take(kept), weights.take(kept))
 
 
 def matrix_entries(matrix: Matrix, kind: str, ids: Sequence[Any]) -> Edges:
@@ -56,12 +59,17 @@ def check_matrix(matrix: Matrix, kind: str, ids: Sequence[Any]) -> None:
 
 def _network_arcs(network: Any, ids: Sequence[Any], weight: str | None) -> Edges:
     """Walks the adjacency dictionaries with C-level iterators: twice the speed of `G.edges`."""
-    number = dict(zip(ids, range(len(ids)), strict=True))
     adjacency = dict(network.adjacency())
     rows = [adjacency[node] for node in ids]
     tails = np.repeat(np.arange(len(ids)), [len(row) for row in rows])
-    heads = np.fromiter(map(number.__getitem__, chain.from_iterable(rows)), np.int64, len(tails))
+    neighbors: Any = chain.from_iterable(rows)
+    if ids != list(range(len(ids))):
+        neighbors = map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, neighbors)
+    heads = np.fromiter(neighbors, np.int64, len(tails))
     attributes: Any = chain.from_iterable(row.values() for row in rows)
+    if not network.is_directed():
+        once = tails <= heads
+        tails, heads, attributes = tails[once], heads[once], compress(attributes, once.tobytes())
     if network.is_multigraph():
         bundles = list(attributes)
         repeats = [len(bundle) for bundle in bundles]
@@ -69,10 +77,10 @@ def _network_arcs(network: Any, ids: Sequence[Any], weight: str | None) -> Edges
         attributes = chain.from_iterable(bundle.values() for bundle in bundles)
     values = [attribute.get(weight, 1) for attribute in attributes]
 
-    weights = np.array(values) if set(map(type, values)) <= _PLAIN_NUMBERS else None
-    if weights is None or weights.dtype == object:
+    try:
+        weights = np.frombuffer(array("d", values))  # unlike NumPy, refuses text and None
+    except (TypeError, OverflowError):
         weights = np.array([_as_weight(value) for value in values])
-    weights = weights.astype(np.float64, copy=False)
     wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(wrong):
         raise _bad_edge(ids[tails[wrong[0]]], ids[heads[wrong[0]]], "weight", values[wrong[0]])
@@ -94,3 +102,17 @@ def _bad_edge(tail: Any, head: Any, kind: str, value: Any) -> ValueError:
         f"edge ({tail!r}, {head!r}) has {kind} {value!r}: "
         f"{kind}s must be finite numbers, and not negative"
     )
+
+
+@kernel
+def _is_symmetric(tails: Ints, heads: Ints, bits: np.ndarray) -> bool:
+    """Whether 64-bit checksums of the two triangles agree; a transpose costs far more."""
+    balance = np.uint64(0)
+    for entry in range(len(tails)):
+        low, high = min(tails[entry], heads[entry]), max(tails[entry], heads[entry])
+        mixed = bits[entry]
+        for part in low, high, low:
+            mixed = (mixed ^ (mixed >> np.uint64(31)) ^ np.uint64(part)) * np.uint64(0x9E3779B97F4A7C15)
+        if low != high:
+            balance = balance + mixed if tails[entry] == low else balance - mixed
+    return bool(balance == 0)

@@ -7,7 +7,7 @@ from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.components import join_components
 from graphcluster.merging.loop import MergeLoop
-from graphcluster.merging.pairs import CONTACT
+from graphcluster.merging.pairs import CONTACT, STANDARD_WEIGHT
 from graphcluster.strategies.base import Strategy, from_function
 
 
@@ -58,12 +58,12 @@ def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
 
 def _modularity_after(clusters: Clusters) -> np.ndarray:
     """Q after each merge, on the standard weights, whichever the strategy chose."""
-    if clusters.graph is not clusters.sites.graph:
-        replay = Clusters(clusters.sites, clusters.sites.graph, clusters.parts, 0)
-        for left, right in clusters.merges[:, :2].astype(np.int64).tolist():
-            replay.merge(left, right)
-        clusters = replay
-    leaves = slice(clusters.n_leaves)
-    inside = 2 * clusters.inner_weights[leaves].sum() / clusters.total_volume
-    start = inside - ((clusters.volumes[leaves] / clusters.total_volume) ** 2).sum()
-    return start + clusters.pairs(clusters.merges).modularity_gain.cumsum()
+    degrees = clusters.sites.graph.degrees
+    total = degrees.sum() or 1.0
+    shares = (np.bincount(clusters.parts, degrees) / total).tolist()
+    chance = []
+    for left, right in clusters.merges[:, :2].astype(np.int64).tolist():
+        chance.append(shares[left] * shares[right])
+        shares.append(shares[left] + shares[right])
+    gains = 2 * (clusters.merges[:, STANDARD_WEIGHT] / total - chance)
+    return gains.cumsum() - gains.sum()  # a single cluster has Q = 0

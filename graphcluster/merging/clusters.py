@@ -15,6 +15,7 @@ from graphcluster.merging.pairs import (
     RIGHT,
     SADDLE,
     SPACING_SUM,
+    STANDARD_WEIGHT,
     WEIGHT,
     Pairs,
 )
@@ -53,11 +54,12 @@ class Clusters:
     def _link_leaves(self) -> None:
         graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
         n_sites = np.diff(self._site_starts)
+        values = _edge_values(graph.weights, self.sites.graph.weights, np.empty((len(graph.weights), 4)))
         if self.sites.is_spatial:
+            values[:, 2] = graph.weights * self.sites.edge_spacing
             # A peak is the least of many means, so it needs more smoothing than a border.
             spacing = self.sites.graph.local_mean(self.sites.smooth_spacing)
             self.peak_spacings[leaves] = np.bincount(parts, spacing) / n_sites
-        values = self.sites.edge_values(graph)
         self._link_starts, others, between, inside = graph.sum_by_groups(parts, values)
 
         self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())
@@ -145,6 +147,15 @@ class Clusters:
         return totals[ids], means[ids]
 
 
+@kernel
+def _edge_values(weights: Floats, standard_weights: Floats, values: Floats) -> Floats:
+    """The link columns from WEIGHT to STANDARD_WEIGHT, for single edges."""
+    for edge in range(len(weights)):
+        values[edge, 0], values[edge, 1] = weights[edge], 1
+        values[edge, 2], values[edge, 3] = 0, standard_weights[edge]
+    return values
+
+
 @kernel(inline="always")
 def _current(merged_into: Ints, cluster: int) -> int:
     while merged_into[cluster] != cluster:
@@ -165,9 +176,8 @@ def _all_current(merged_into: Ints, ids: Ints) -> Ints:
 def _add_link(total: Floats, link: Floats) -> None:
     if total[EDGES] == 0 or link[SADDLE] < total[SADDLE]:
         total[SADDLE] = link[SADDLE]
-    total[WEIGHT] += link[WEIGHT]
-    total[EDGES] += link[EDGES]
-    total[SPACING_SUM] += link[SPACING_SUM]
+    for column in range(WEIGHT, STANDARD_WEIGHT + 1):
+        total[column] += link[column]
     if link[CONTACT_WEIGHT] > total[CONTACT_WEIGHT]:
         total[CONTACT_WEIGHT], total[CONTACT] = link[CONTACT_WEIGHT], link[CONTACT]
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from graphcluster.merging.clusters import Clusters
 
 # The columns of a table of links between clusters.
-LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT, SADDLE = range(8)
-LINK_WIDTH = 8
+LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, STANDARD_WEIGHT, CONTACT_WEIGHT, CONTACT, SADDLE = range(9)
+LINK_WIDTH = 9
 
 
 class Pairs:

@@ -9,6 +9,7 @@ from graphcluster.arrays import Floats, Ints
 from graphcluster.runtime import kernel
 
 _LEAF_SIZE = 16
+_LANES = 128
 _TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
 
 
@@ -30,12 +31,22 @@ class KDTree:
         if not self._manhattan:
             np.sqrt(distances, out=distances)
 
+    def share_visited(self) -> float:
+        """The share of the points that a search measures, from a few trials."""
+        points, order = self._tree[:2]
+        trials = slice(None, None, 1 + len(points) // 32)
+        queries, skip = points[trials].copy(), order[trials].copy()
+        outputs = np.full((len(skip), 3), -1), np.full((len(skip), 3), np.inf)
+        groups = np.arange(len(points))
+        visited = _search_tree(*self._tree, self._manhattan, queries, groups, skip, *outputs)
+        return float(visited / len(skip) / len(points))
+
 
 class ProductScan:
     """Estimates all distances in single precision, and measures those that could matter."""
 
     def __init__(self, points: Floats) -> None:
-        self.block = int(np.clip(2**20 // len(points), 128, 2048))
+        self.block = int(np.clip(2**18 // len(points), max(32, points.shape[1]), 1024))
         self._points = points
         self._center = points.mean(axis=0)
         self._unit = np.abs(points - self._center).max() or 1.0
@@ -139,8 +150,9 @@ def _search_tree(
     skip: Ints,
     found: Ints,
     distances: Floats,
-) -> None:
-    pending, gaps = np.empty(64, np.int64), np.empty(64, np.float64)
+) -> int:
+    """Returns the number of points measured."""
+    pending, gaps, visited = np.empty(64, np.int64), np.empty(64, np.float64), 0
     for query in range(len(queries)):
         pending[0], gaps[0], depth, reach = 1, 0.0, 1, np.inf
         while depth:
@@ -154,6 +166,7 @@ def _search_tree(
                 pending[depth] = node ^ 1
                 gaps[depth] = max(gap, abs(offset) if manhattan else offset * offset)
                 depth += 1
+            visited += last[node] - first[node]
             for index in range(first[node], last[node]):
                 distance = 0.0
                 for column in range(points.shape[1]):
@@ -162,6 +175,7 @@ def _search_tree(
                 if distance <= reach and groups[order[index]] != skip[query]:
                     _offer(found, distances, query, order[index], distance)
                     reach = distances[query, -1] * (1 + _TIE)
+    return visited
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -176,17 +190,35 @@ def _scan(
     found: Ints,
     distances: Floats,
 ) -> None:
+    least = np.empty(_LANES, np.float32)
     for query in range(len(queries)):
+        # Most lanes hold no candidate. Starting with the best tightens the limit at once.
+        best = _least_of_lanes(estimates[query], least)
         limit = np.float32(np.inf)
-        for start in range(0, len(points), 64):
-            # Counting has no branch, so it runs on vectors, and most runs hold no candidate.
-            run, candidates = estimates[query, start : start + 64], np.int32(0)
-            for index in range(len(run)):
-                candidates = np.int32(candidates + (run[index] <= limit))
-            for point in range(start, start + len(run) if candidates else start):
+        for turn in range(_LANES):
+            lane = (best + turn) % _LANES
+            if least[lane] > limit:
+                continue
+            for point in range(lane, len(points), _LANES):
                 if estimates[query, point] <= limit and groups[point] != skip[query]:
                     distance = 0.0
                     for column in range(points.shape[1]):
                         distance += (queries[query, column] - points[point, column]) ** 2
                     _offer(found, distances, query, point, distance)
                     limit = np.float32(distances[query, -1] * scale * (1 + _TIE) - norms[query])
+
+
+@kernel
+def _least_of_lanes(values: np.ndarray, least: np.ndarray) -> int:
+    """Deal the values into lanes, fill in each one's least, and return the best lane."""
+    for lane in range(_LANES):
+        least[lane] = np.inf
+    for start in range(0, len(values), _LANES):
+        some = values[start : start + _LANES]
+        for lane in range(len(some)):  # this runs on vectors
+            least[lane] = some[lane] if some[lane] < least[lane] else least[lane]
+    best = 0
+    for lane in range(_LANES):
+        if least[lane] < least[best]:
+            best = lane
+    return best

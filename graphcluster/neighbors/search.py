@@ -10,7 +10,9 @@ from graphcluster.neighbors.exact import KDTree, ProductScan
 from graphcluster.neighbors.sparse import InvertedIndex
 from graphcluster.runtime import map_blocks, single_threaded_blas
 
-TREE_COLUMNS = 6  # with more, a tree visits so many leaves that matrix products are faster
+TREE_COLUMNS = 4  # up to here, a tree is always the fastest
+_TRIAL_COLUMNS = 64
+_TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for each point
 _EXACT_ROWS = 40_000
 _CELL_ROWS = 400
 _CELLS_PER_ROW = 8
@@ -31,13 +33,7 @@ class Index:
     """Finds the nearest of `points`, dense or sparse."""
 
     def __init__(self, points: Matrix, manhattan: bool = False) -> None:
-        self._method: KDTree | ProductScan | InvertedIndex
-        if is_sparse(points):
-            self._method = InvertedIndex(points, manhattan)
-        elif suits_tree(points.shape[1], manhattan):
-            self._method = KDTree(points, manhattan)
-        else:
-            self._method = ProductScan(points)
+        self._method = _fastest_method(points, manhattan)
         self._no_groups = np.zeros(points.shape[0], np.int64)
 
     def nearest(
@@ -57,8 +53,17 @@ class Index:
         return result
 
 
-def suits_tree(n_columns: int, manhattan: bool) -> bool:
-    return manhattan or n_columns <= TREE_COLUMNS
+def _fastest_method(points: Matrix, manhattan: bool) -> KDTree | ProductScan | InvertedIndex:
+    """The dense methods give the same answers. A tree wins if the points lie near a surface."""
+    if is_sparse(points):
+        return InvertedIndex(points, manhattan)
+    if manhattan or points.shape[1] <= TREE_COLUMNS:
+        return KDTree(points, manhattan)
+    if points.shape[1] <= _TRIAL_COLUMNS and len(points) > 1000:
+        tree = KDTree(points, manhattan)
+        if tree.share_visited() < _TREE_SHARE:
+            return tree
+    return ProductScan(points)
 
 
 def nearest_others(

@@ -11,6 +11,7 @@ from graphcluster.partitioning.metis import Bisector
 from graphcluster.sites.sites import Sites
 
 _CONDENSED_NODES = 4000
+_DENSE_DEGREE = 40
 _MOVE_SWEEPS = 10
 _SHALLOW_VALLEY = 0.08  # in log spacing
 
@@ -22,7 +23,7 @@ def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) ->
         small = _without_valleys(sites, graph, groups)
     else:
         groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
-        small = graph.contract(groups)
+        small = _heavier_links(graph.contract(groups)) if groups.max() + 1 < len(groups) else graph
     parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
     if not sites.is_spatial:
         ones = np.ones(graph.n_nodes)
@@ -30,15 +31,26 @@ def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) ->
     return parts
 
 
+def _heavier_links(links: Graph) -> Graph:
+    """Stray edges leave a condensed graph nearly complete; METIS needs only its heavier links."""
+    if len(links.weights) < _DENSE_DEGREE * links.n_nodes:
+        return links
+    tails, heads, weights = links.edges()
+    means = links.degrees / np.maximum(np.diff(links.indptr), 1)
+    keep = weights >= 0.999 * np.minimum(means[tails], means[heads])
+    return Graph.from_edges(links.n_nodes, tails[keep], heads[keep], weights[keep])
+
+
 def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
     """The graph of basins, less the links that cross a valley.
 
     A balanced cut cannot shave a sliver off a part, so it would leave one that lies over a valley.
     """
-    indptr, indices, sums, _ = graph.sum_by_groups(groups, sites.edge_values(graph))
+    values = np.column_stack((graph.weights, graph.weights * sites.edge_spacing))
+    indptr, indices, sums, _ = graph.sum_by_groups(groups, values)
     links = Graph(indptr, indices, sums[:, 0].copy())
     levels = np.bincount(groups, sites.smooth_spacing) / np.bincount(groups)
-    depths = sums[:, 2] / links.weights - np.maximum(levels[links.tails], levels[indices])
+    depths = sums[:, 1] / links.weights - np.maximum(levels[links.tails], levels[indices])
     # Deciding each link once keeps the graph symmetric, whatever the rounding.
     keep = (depths < _SHALLOW_VALLEY) & (links.tails < indices)
     return Graph.from_edges(links.n_nodes, links.tails[keep], indices[keep], links.weights[keep])

@@ -16,6 +16,7 @@ _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)
 _SWEEPS = 20
 _WAKING_CHANGE = 0.02
+_DOUBT = 0.005
 _LEAST_EXPLANATION = 0.5  # planted groups measure 0.7 and up, and random graphs under 0.2
 
 
@@ -33,12 +34,13 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     shares, per_edge = degrees / degrees.sum(), 1 / graph.weights.mean()
     counts, volumes = np.bincount(labels, degrees > 0), np.bincount(labels, shares)
     said, certainty, is_awake = labels[graph.indices], np.ones(len(graph.indices)), is_free.copy()
+    is_sure = np.ones(len(labels), bool)
     for sweep in range(_SWEEPS):
         priors = np.minimum(counts, n_linked - 0.5) / n_linked
         damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
-            is_free, is_awake, labels, counts, volumes, volumes.copy(), priors, damping,
+            is_free, is_awake, is_sure, labels, counts, volumes, volumes.copy(), priors, damping,
             said, certainty, trust, keep_count, np.empty(np.diff(graph.indptr).max()),
         )  # fmt: skip
         progress.report((sweep + 1) / _SWEEPS)
@@ -69,6 +71,7 @@ def _sweep(
     shares: Floats,
     is_free: np.ndarray,
     is_awake: np.ndarray,
+    is_sure: np.ndarray,
     labels: Ints,
     counts: Floats,
     volumes: Floats,
@@ -83,12 +86,13 @@ def _sweep(
 ) -> int:
     evidence, beliefs = np.zeros(len(counts), np.float64), np.empty(len(counts), np.float64)
     named, named_at = np.empty(len(counts), np.int64), np.zeros(len(counts), np.int64)
+    last_certainty, last_log = np.empty(len(counts), np.float64), np.empty(len(counts), np.float64)
     moved = 0
     for node in range(len(labels)):
         if not (is_awake[node] and is_free[node]):
             continue
         is_awake[node] = False
-        first, old, n_named = indptr[node], labels[node], 0
+        first, old, n_named, loudest = indptr[node], labels[node], 0, 0.0
 
         # Listen to the neighbours.
         for edge in range(first, indptr[node + 1]):
@@ -98,9 +102,13 @@ def _sweep(
                 n_named += 1
                 others = volumes[label] - (shares[node] if label == old else 0.0)
                 evidence[label] = damping[label] * shares[node] * (volumes_before[label] - others)
-            follows = trust * certainty[edge] if counts[label] else 0.0
-            odds = follows / ((1 - follows) * max(volumes[label], shares[node]))
-            heard[edge - first] = weights[edge] * per_edge * np.log(1 + odds)
+                last_certainty[label] = -1
+            if certainty[edge] != last_certainty[label]:  # most messages are alike: spare the log
+                follows = trust * certainty[edge] if counts[label] else 0.0
+                odds = follows / ((1 - follows) * max(volumes[label], shares[node]))
+                last_certainty[label], last_log[label] = certainty[edge], np.log(1 + odds)
+            heard[edge - first] = weights[edge] * per_edge * last_log[label]
+            loudest = max(loudest, heard[edge - first])
             evidence[label] += heard[edge - first]
 
         # Form beliefs. Clusters that no neighbour names keep their prior.
@@ -120,6 +128,12 @@ def _sweep(
                 second, second_gain, top, top_gain = top, top_gain, label, gain
             elif gain > second_gain:
                 second, second_gain = label, gain
+
+        # A node that is sure even without its loudest neighbour, as it was, has nothing to tell.
+        was_sure = is_sure[node]
+        is_sure[node] = total - beliefs[best] < _DOUBT * beliefs[best] * np.exp(-loudest)
+        if was_sure and is_sure[node] and best == old:
+            continue
 
         # Tell each neighbour what is believed without its own message.
         for edge in range(first, indptr[node + 1]):

@@ -1,7 +1,5 @@
 """Labelling rows from the labels of the sites: new rows, and rows that were condensed."""
 
-from functools import cached_property
-
 import numpy as np
 
 from graphcluster.arrays import Floats, Ints, Mask, Matrix
@@ -14,27 +12,31 @@ _STRAYING = 1.5  # times the length of a site's edges: a row farther from it is 
 
 
 class RowLabeller:
-    """A row takes its nearest site's label. At a border, the sites around it vote."""
+    """A row takes its nearest site's label. At a border, the sites around it vote.
+
+    It holds no graph, as it is sent to Dask's workers.
+    """
 
     def __init__(self, sites: Sites, labels: Ints, is_outlier: Mask | None, vote: bool) -> None:
-        self._sites, self._labels, self._is_outlier = sites, labels, is_outlier
-        inside, degrees = sites.graph.weight_inside(labels), sites.graph.degrees
-        self._at_border = (inside < 0.99 * degrees) & vote
+        assert sites.space is not None and sites.lengths is not None
+        self._space, self._index, self._unit = sites.space, sites.index, sites.unit
+        self._labels, graph = labels, sites.graph
+        self._at_border = (graph.weight_inside(labels) < 0.95 * graph.degrees) & vote
+        self._reach: Floats | None = None  # a row farther from its site is an outlier
+        if is_outlier is not None:
+            lengths = graph.with_weights(sites.lengths).degrees / np.maximum(np.diff(graph.indptr), 1)
+            self._reach = np.where(is_outlier, -1, _STRAYING * sites.unit * lengths)
 
     def label_new(self, rows: Matrix) -> Ints:
-        sites = self._sites
-        assert sites.space is not None
-        space, index = sites.space, sites.index
-
         def label(span: slice) -> Ints:
-            found = index.nearest(space.embed(rows[span]), 1)
+            found = self._index.nearest(self._space.embed(rows[span]), 1)
             return self._label(rows[span], found.indices[:, 0], found.distances[:, 0])
 
         return np.concatenate(map_blocks(label, rows.shape[0], block_rows(rows)))
 
-    def label_fitted(self, rows: Matrix) -> Ints:
+    def label_fitted(self, rows: Matrix, sites: Sites) -> Ints:
         """As `label_new`, for the rows that were condensed, whose nearest sites are known."""
-        of_row, distances = self._sites.of_row, self._sites.row_distances
+        of_row, distances = sites.of_row, sites.row_distances
         assert distances is not None
         labels = np.empty(len(of_row), np.int64)
 
@@ -45,23 +47,14 @@ class RowLabeller:
         return labels
 
     def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:
-        sites, labels = self._sites, self._labels[nearest]
-        assert sites.space is not None
-        unsure = np.flatnonzero(self._at_border[nearest])
-        unsure = unsure[distances[unsure] > 1e-9 * sites.unit]  # a site keeps its own label
+        labels, unsure = self._labels[nearest], np.flatnonzero(self._at_border[nearest])
+        unsure = unsure[distances[unsure] > 1e-9 * self._unit]  # a site keeps its own label
         if len(unsure):
-            voters = sites.index.nearest(sites.space.embed(rows[unsure]), _VOTERS)
+            voters = self._index.nearest(self._space.embed(rows[unsure]), _VOTERS)
             labels[unsure] = _vote(*voters, self._labels)
-        if self._is_outlier is not None:
-            labels[self._is_outlier[nearest] | (distances > self._reach[nearest])] = -1
+        if self._reach is not None:
+            labels[distances > self._reach[nearest]] = -1
         return labels
-
-    @cached_property
-    def _reach(self) -> Floats:
-        sites, graph = self._sites, self._sites.graph
-        assert sites.lengths is not None
-        lengths = np.bincount(graph.tails, sites.lengths, graph.n_nodes)
-        return _STRAYING * sites.unit * lengths / np.maximum(np.diff(graph.indptr), 1)
 
 
 @kernel

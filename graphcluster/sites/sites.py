@@ -60,14 +60,11 @@ class Sites:
         assert self.spacing is not None
         return self.graph.local_mean(self.spacing)
 
-    def edge_values(self, graph: Graph) -> Floats:
-        """For each edge: its weight, 1, and its weight times the spacing at its sparser end."""
-        values = np.ones((len(graph.weights), 2 + self.is_spatial))
-        values[:, 0] = graph.weights
-        if self.is_spatial:
-            ends = self.smooth_spacing[graph.tails], self.smooth_spacing[graph.indices]
-            values[:, 2] = graph.weights * np.maximum(*ends)
-        return values
+    @cached_property
+    def edge_spacing(self) -> Floats:
+        """The smooth spacing at the sparser end of each edge."""
+        spacing = self.smooth_spacing
+        return np.maximum(spacing[self.graph.tails], spacing[self.graph.indices])
 
     @cached_property
     def index(self) -> Index:

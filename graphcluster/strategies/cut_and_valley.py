@@ -34,7 +34,9 @@ class CutAndValley(Strategy):
         if sites.is_spatial:
             return graph
         shares = without_rounding_noise(graph.weights / graph.weights.max(initial=0))
-        graph = graph.with_weights(shares * np.sqrt(1 + triangle_counts(graph)))
+        if (triangles := triangle_counts(graph)) is not None:
+            shares *= np.sqrt(1 + triangles)
+        graph = graph.with_weights(shares)
         return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)))
 
     def max_subcluster_size(self, sites: Sites) -> float:

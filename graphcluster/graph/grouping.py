@@ -1,0 +1,67 @@
+"""Adding up the edges between groups of nodes."""
+
+import numpy as np
+
+from graphcluster.arrays import Floats, Ints, group_by
+from graphcluster.runtime import kernel, map_shares
+
+
+def sum_by_groups(
+    indptr: Ints, indices: Ints, values: Floats, labels: Ints
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """See `Graph.sum_by_groups`."""
+    order, starts = group_by(labels)
+    n_groups, width = len(starts) - 1, values.shape[1]
+    edges_before = np.append(0, np.cumsum(np.diff(indptr)[order]))[starts]
+    counts, inside = np.zeros(n_groups, np.int64), np.zeros((n_groups, width))
+    small_labels = labels.astype(np.int32)  # looked up at random, so worth keeping in the cache
+
+    def sum_share(first: int, last: int) -> tuple[Ints, Floats]:
+        capacity = min(edges_before[last] - edges_before[first], (last - first) * n_groups)
+        others, between = np.empty(capacity, np.int64), np.empty((capacity, width))
+        used = _sum_groups(
+            indptr, indices, values, small_labels, order, starts, first, last,
+            counts, others, between, inside,
+        )  # fmt: skip
+        return others[:used], between[:used]
+
+    others, between = zip(*map_shares(sum_share, edges_before), strict=True)
+    return np.append(0, np.cumsum(counts)), np.concatenate(others), np.concatenate(between), inside
+
+
+@kernel
+def _sum_groups(
+    indptr: Ints,
+    indices: Ints,
+    values: Floats,
+    labels: np.ndarray,
+    order: Ints,
+    starts: Ints,
+    first: int,
+    last: int,
+    counts: Ints,
+    others: Ints,
+    between: Floats,
+    inside: Floats,
+) -> int:
+    slot_end = np.zeros(len(counts), np.int64)
+    used = 0
+    for group in range(first, last):
+        row_start = used
+        for node in order[starts[group] : starts[group + 1]]:
+            for edge in range(indptr[node], indptr[node + 1]):
+                other = labels[indices[edge]]
+                if other == group:
+                    for column in range(values.shape[1]):
+                        inside[group, column] += values[edge, column]
+                elif slot_end[other] > row_start:
+                    for column in range(values.shape[1]):
+                        between[slot_end[other] - 1, column] += values[edge, column]
+                else:
+                    others[used] = other
+                    for column in range(values.shape[1]):
+                        between[used, column] = values[edge, column]
+                    used += 1
+                    slot_end[other] = used
+        counts[group] = used - row_start
+    return used
