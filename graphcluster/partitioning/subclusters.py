@@ -14,6 +14,7 @@ _CONDENSED_NODES = 4000
 _DENSE_DEGREE = 40
 _MOVE_SWEEPS = 10
 _SHALLOW_VALLEY = 0.08  # in log spacing
+_CLIFF = 0.2
 
 
 def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
@@ -50,9 +51,9 @@ def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
     indptr, indices, sums, _ = graph.sum_by_groups(groups, values)
     links = Graph(indptr, indices, sums[:, 0].copy())
     levels = np.bincount(groups, sites.smooth_spacing) / np.bincount(groups)
-    depths = sums[:, 1] / links.weights - np.maximum(levels[links.tails], levels[indices])
-    # Deciding each link once keeps the graph symmetric, whatever the rounding.
-    keep = (depths < _SHALLOW_VALLEY) & (links.tails < indices)
+    borders, ends = sums[:, 1] / links.weights, (levels[links.tails], levels[indices])
+    keep = (borders < np.maximum(*ends) + _SHALLOW_VALLEY) & (borders < np.minimum(*ends) + _CLIFF)
+    keep &= links.tails < indices  # deciding each link once keeps the graph symmetric
     return Graph.from_edges(links.n_nodes, links.tails[keep], indices[keep], links.weights[keep])
 
 

@@ -8,6 +8,8 @@ from graphcluster.arrays import Floats, without_rounding_noise
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
 from graphcluster.hierarchy.levels import WELL_APART
+from graphcluster.hierarchy.separation import separation
+from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import MANY_DIMENSIONS, Sites
 from graphcluster.strategies.base import Strategy
@@ -15,6 +17,7 @@ from graphcluster.strategies.base import Strategy
 _CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT = 4
 _SIZE_BIAS = 0.4
+_REAL_BORDER_BONUS = 2
 
 
 @dataclass
@@ -27,6 +30,7 @@ class CutAndValley(Strategy):
     """
 
     refine = True
+    _usual_mass = 1.0
 
     def weigh(self, sites: Sites) -> Graph:
         """In a given graph, strengthen edges that close triangles, and stop hubs dominating."""
@@ -45,22 +49,26 @@ class CutAndValley(Strategy):
             return max(10, min(n_sites / 150, 0.7 * np.sqrt(n_sites)))
         return max(2, min(n_sites / 40, 6), n_sites / 200)
 
+    def start(self, clusters: Clusters) -> None:
+        self._usual_mass = float(np.median(clusters.sites.masses))
+
     def score(self, pairs: Pairs) -> Floats:
         if not pairs.is_spatial:
             a, b = pairs.volumes
             return np.log(pairs.cut_weight / a / b * pairs.total_volume)
-        a, b = pairs.volumes + 1  # a lone outlier has next to no volume
+        a, b = pairs.volumes + pairs.sizes / self._usual_mass  # a lone site has next to no volume
         cut = np.log((pairs.cut_weight + _CUT_FLOOR) * np.sqrt(a + b) / (a * b))
         return cut - _VALLEY_WEIGHT * pairs.valley - pairs.border_spacing
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        """Where density says little, weak links between large groups go before small ones."""
-        if merges.is_spatial and merges.dimension <= MANY_DIMENSIONS:
-            return np.arange(len(merges), dtype=np.float64)
-        closeness, smaller = np.exp(self.score(merges)), merges.volumes.min(axis=0)
-        if merges.is_spatial:
-            urgency = merges.sizes.min(axis=0) / closeness
-        else:  # a closeness of 1 is chance, which no size should make up for
+        """Undo the weakest merges first, but favour real borders or, failing those, large groups."""
+        scores = self.score(merges)
+        if not merges.is_spatial:  # a closeness of 1 is chance, which no size should make up for
+            closeness, smaller = np.exp(scores), merges.volumes.min(axis=0) / merges.total_volume
             odds = (closeness + WELL_APART) / np.maximum(1 - closeness, WELL_APART)
-            urgency = (smaller / merges.total_volume) ** _SIZE_BIAS / odds
-        return np.where(merges.cut_weight > 0, without_rounding_noise(urgency), np.inf)
+            urgency = _SIZE_BIAS * np.log(smaller) - np.log(odds)
+        elif merges.dimension > MANY_DIMENSIONS:
+            urgency = np.log(merges.sizes.min(axis=0)) - scores
+        else:
+            urgency = _REAL_BORDER_BONUS * np.clip(separation(merges), 0, 1) - scores
+        return np.where(merges.cut_weight > 0, urgency.round(7), np.inf)
