@@ -9,9 +9,11 @@ from graphcluster.arrays import Floats, Ints, Matrix, group_by
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space, block_rows
 from graphcluster.neighbors.search import TREE_COLUMNS, Index, nearest_others
-from graphcluster.runtime import map_blocks
+from graphcluster.runtime import kernel, map_blocks
 
 CONDENSE_FROM = 20_000
+_WIDE_COLUMNS = 32
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 _SITES_PER_CLUSTER = 60
 _MISMATCH = 12  # how far a cell's radius may be from the distances between the sites around it
 EXTRA_SITES = 24  # enough for a small group to have all its neighbours inside it
@@ -21,12 +23,14 @@ def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
     """How many sites to condense rows of this shape into, or None to keep them all."""
     n_rows, n_columns = shape
     if n_columns <= TREE_COLUMNS:
-        budget = int(np.clip(n_rows // 25, 5_000, 100_000))
-    else:  # every row is compared with every site
-        budget = int(np.clip(n_rows // 25, 5_000, 10_000))
+        budget, fewest_rows = int(np.clip(n_rows // 25, 5_000, 100_000)), CONDENSE_FROM
+    elif n_columns <= _WIDE_COLUMNS:  # from here on, every row is compared with every site
+        budget, fewest_rows = 10_000, 2 * CONDENSE_FROM
+    else:  # a sample of wide rows loses much, and comparing with it saves little
+        budget, fewest_rows = 16_000, 10 * CONDENSE_FROM
     while budget < _SITES_PER_CLUSTER * n_clusters:
         budget *= 2
-    return budget if n_rows > max(CONDENSE_FROM, 2 * budget) else None
+    return budget if n_rows > max(fewest_rows, 2 * budget) else None
 
 
 def condense_points(rows: Matrix, space: Space, budget: int) -> tuple[Floats, Ints, Floats]:
@@ -47,30 +51,52 @@ def condense_points(rows: Matrix, space: Space, budget: int) -> tuple[Floats, In
 
 
 def sample_sites(rows: Matrix, space: Space, budget: int) -> Floats:
-    return distinct_points(space.embed(rows[_even_sample(_sampling_keys(rows, space), budget)]))
+    """Up to `budget` distinct rows, spread far more evenly than a random sample would be.
+
+    Rows are sorted into slabs along one line, and within a slab along another; the sites stand at
+    even ranks. Ranks ignore row order, units, offset and outliers.
+    """
+    across, along = _sampling_keys(rows, space)
+    order = np.argsort(across)
+    is_new = np.append(True, np.diff(across[order]) != 0)
+    order = order if is_new.all() else order[is_new]
+    count = min(budget, len(order))
+    slabs = np.array_split(order, int(count**0.5))
+
+    def sort_slabs(span: slice) -> None:
+        for slab in slabs[span]:
+            slab[:] = slab[np.argsort(along[slab])]
+
+    map_blocks(sort_slabs, len(slabs), 1 + len(slabs) * 200_000 // len(order))
+    # Each slab starts at another phase, or the outermost sites would line up into false shapes.
+    turns = np.arange(count)
+    phases = turns * len(slabs) // count * _GOLDEN_RATIO % 1 * (1 - count / len(order))
+    picks = order[((turns + phases) * len(order) / count + 1e-6).astype(np.int64)]
+    return distinct_points(space.embed(rows[picks]))
 
 
 def _sampling_keys(rows: Matrix, space: Space) -> Floats:
-    """Positions along a fixed skew line: their order ignores row order, units and offset."""
-    direction = np.random.default_rng(0).normal(size=space.embed(rows[:1]).shape[1])
-    keys = np.empty(len(rows))
+    """Positions along two fixed skew lines at right angles."""
+    n_columns = space.embed(rows[:1]).shape[1]
+    lines = np.linalg.qr(np.random.default_rng(0).normal(size=(max(2, n_columns), 2)))[0]
+    keys = np.empty((2, len(rows)))
 
     def project(span: slice) -> None:
-        np.einsum("ij,j->i", space.embed(rows[span]), direction, out=keys[span])
+        _project(space.embed(rows[span]), np.ascontiguousarray(lines), span.start, keys)
 
     map_blocks(project, len(rows), 8 * block_rows(rows))
     return keys
 
 
-def _even_sample(keys: Floats, count: int) -> Ints:
-    """Up to `count` rows at even ranks among the distinct keys."""
-    order = np.argsort(keys)
-    ranked = keys[order]
-    is_new = ranked[1:] != ranked[:-1]
-    if not is_new.all():
-        order = order[np.append(True, is_new)]
-    count = min(count, len(order))
-    return order[((np.arange(count) + 0.5) * len(order) / count).astype(np.int64)]
+@kernel
+def _project(points: Floats, lines: Floats, first: int, keys: Floats) -> None:
+    """Unlike a matrix product, this gives identical rows identical keys."""
+    for row in range(len(points)):
+        across = along = 0.0
+        for column in range(points.shape[1]):
+            across += points[row, column] * lines[column, 0]
+            along += points[row, column] * lines[column, 1]
+        keys[0, first + row], keys[1, first + row] = across, along
 
 
 def nearest_sites(rows: Matrix, space: Space, index: Index) -> tuple[Ints, Floats]:
@@ -116,7 +142,7 @@ def cell_limits(farthest: Floats, island: Floats, masses: Ints, distance_sums: F
 
 def extra_sites(rows: Matrix, cells: Ints, space: Space, budget: int) -> Floats:
     """More sites, drawn from the unresolved `rows` of these `cells`."""
-    order = np.argsort(_sampling_keys(rows, space))
+    order = np.argsort(_sampling_keys(rows, space)[0])
     return space.embed(rows[order[_spread_over_cells(cells[order], budget // 2)]])
 
 

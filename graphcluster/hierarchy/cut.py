@@ -7,6 +7,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.tree import Hierarchy
 
 _STRAY_SHARE = 0.25  # of an average cluster
+_DOUBTFUL = -0.8  # a line through one cluster measures about -1
 _MOST_DISCOUNT = 3  # from a certain border down to one that is just real
 
 
@@ -52,6 +53,7 @@ def splits_for_best_level(
 ) -> Ints:
     """The merges above the best rated level, less those with a side under `min_size`.
 
+    With `skip_strays`, doubtful borders and those of stray groups that are not real are left too.
     `most` limits the level's number of clusters, where the ratings allow so few.
     """
     levels = _best_levels(hierarchy)
@@ -62,7 +64,7 @@ def splits_for_best_level(
     is_kept = _smaller_sizes(hierarchy, splits) >= min_size
     if skip_strays:
         is_large = _smallness(hierarchy, splits, len(splits) + 1) == 0
-        is_kept &= is_large | (hierarchy.separations[splits] > 0)
+        is_kept &= hierarchy.separations[splits] > np.where(is_large, _DOUBTFUL, 0)
     return splits[is_kept]
 
 

@@ -12,6 +12,7 @@ _LIFETIME_POWER = 1 / 3
 _NO_BORDER, _CLEAR_BORDER = -5.0, 5.0
 _SEARCH_PENALTY = 0.4
 _FEWEST_ROWS = 4
+_MANY = 0.2  # of the borders in the best level
 
 
 def rate_levels(merges: Pairs) -> Floats:
@@ -39,9 +40,10 @@ def _rate_by_evidence(merges: Pairs) -> Floats:
 
     # One cluster has no outer border. It is the answer if no border in the tree is real; the
     # further down, the more merges have had the chance to look so.
-    bars = _SEARCH_PENALTY * np.log(np.arange(len(merges), 0, -1))
-    is_real = (separation(merges) > bars) & (merges.sizes.min(axis=0) >= _FEWEST_ROWS)
-    ratings[-1] = ratings[:-1].min() - 1 if is_real.any() else ratings.max() + 1
+    margins = np.where(merges.sizes.min(axis=0) >= _FEWEST_ROWS, separation(merges), -1)[::-1]
+    is_one_real = (margins > _SEARCH_PENALTY * np.log(np.arange(1, len(merges) + 1))).any()
+    are_many_real = (margins[: len(merges) - ratings[:-1].argmax()] > 0).mean() > _MANY
+    ratings[-1] = ratings[:-1].min() - 1 if is_one_real or are_many_real else ratings.max() + 1
     return ratings
 
 

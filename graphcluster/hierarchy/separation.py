@@ -8,6 +8,7 @@ from graphcluster.merging.pairs import Pairs
 _CERTAIN = 3.0
 _THREAD = 1e-5  # of the weight that a row has inside its own group
 _MOST_DIMENSIONS = 20
+_MOST_LEAK = 0.35
 
 
 def separation(merges: Pairs) -> Floats:
@@ -18,8 +19,11 @@ def separation(merges: Pairs) -> Floats:
             depth = density_ratio(merges, (merges.border_spacing + merges.saddle_spacing) / 2)
             # What chance reaches inside one Gaussian or uniform cluster: more for few points, and
             # in few dimensions.
-            chance = 0.2 + 2 / merges.dimension + 3 / np.sqrt(smaller)
+            chance = 0.25 + 2 / merges.dimension + 3 / np.sqrt(smaller)
             evidence = neck(merges, floor=0.3) + depth - chance
+            # Two scraps of one cluster may barely touch each other, but they leak on all sides.
+            leak = (1 - 2 * merges.inner_weights / merges.volumes).max(axis=0)
+            evidence = np.minimum(evidence, 2 * np.log(_MOST_LEAK / np.maximum(leak, 1e-9)))
         else:
             evidence = np.log(merges.volumes.prod(axis=0) / merges.total_volume / cut)
     # A knit group that hangs by a thread is as good as a component, however small.

@@ -26,7 +26,12 @@ class KDTree:
     def search(
         self, queries: Floats, groups: Ints, skip: Ints, found: Ints, distances: Floats
     ) -> None:
-        """Fill `found` and `distances`, passing over points whose group is the query's `skip`."""
+        """Fill `found` and `distances`, passing over points whose group is the query's `skip`.
+
+        Points beyond the `distances` given are passed over too.
+        """
+        if not self._manhattan:
+            distances **= 2
         _search_tree(*self._tree, self._manhattan, queries, groups, skip, found, distances)
         if not self._manhattan:
             np.sqrt(distances, out=distances)
@@ -71,6 +76,7 @@ class ProductScan:
         extended, norms = self._extend(queries)
         estimates = extended @ self._extended.T
         scale = 1 / self._unit**2
+        distances **= 2
         _scan(estimates, norms, scale, self._points, queries, groups, skip, found, distances)
         np.sqrt(distances, out=distances)
 
@@ -91,6 +97,15 @@ def _offer(found: Ints, distances: Floats, query: int, point: int, distance: flo
         slot -= 1
     if slot <= last:
         found[query, slot], distances[query, slot] = point, distance
+
+
+@kernel
+def offer_all(found: Ints, distances: Floats, queries: Ints, points: Ints, lengths: Floats) -> None:
+    """Merge more candidates, one row for each of `queries`, into their lists of the nearest."""
+    for row in range(len(queries)):
+        for place in range(points.shape[1]):
+            if points[row, place] >= 0:
+                _offer(found, distances, queries[row], points[row, place], lengths[row, place])
 
 
 @kernel
@@ -154,7 +169,7 @@ def _search_tree(
     """Returns the number of points measured."""
     pending, gaps, visited = np.empty(64, np.int64), np.empty(64, np.float64), 0
     for query in range(len(queries)):
-        pending[0], gaps[0], depth, reach = 1, 0.0, 1, np.inf
+        pending[0], gaps[0], depth, reach = 1, 0.0, 1, distances[query, -1]
         while depth:
             depth -= 1
             node, gap = pending[depth], gaps[depth]
@@ -194,7 +209,7 @@ def _scan(
     for query in range(len(queries)):
         # Most lanes hold no candidate. Starting with the best tightens the limit at once.
         best = _least_of_lanes(estimates[query], least)
-        limit = np.float32(np.inf)
+        limit = np.float32(distances[query, -1] * scale - norms[query])
         for turn in range(_LANES):
             lane = (best + turn) % _LANES
             if least[lane] > limit:

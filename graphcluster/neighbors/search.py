@@ -1,12 +1,13 @@
 """Choosing a search method, and running it over blocks of queries."""
 
+import threading
 from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from graphcluster.arrays import Floats, Ints, Matrix, is_sparse, members
-from graphcluster.neighbors.exact import KDTree, ProductScan
+from graphcluster.neighbors.exact import KDTree, ProductScan, offer_all
 from graphcluster.neighbors.sparse import InvertedIndex
 from graphcluster.runtime import map_blocks, single_threaded_blas
 
@@ -37,13 +38,16 @@ class Index:
         self._no_groups = np.zeros(points.shape[0], np.int64)
 
     def nearest(
-        self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None
+        self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None, within: Floats | None = None
     ) -> Neighbors:
         """The k nearest points of each query, in this thread.
 
-        `groups` labels the points and the queries; a query passes over its own group.
+        `groups` labels the points and the queries; a query passes over its own group. It may
+        also pass over points beyond its distance in `within`.
         """
         result = Neighbors.none(queries.shape[0], k)
+        if within is not None:
+            result.distances[:] = within[:, None] * (1 + 1e-6)
         own, skip = groups or (self._no_groups, np.ones(queries.shape[0], np.int64))
         with single_threaded_blas if isinstance(self._method, ProductScan) else nullcontext():
             for start in range(0, queries.shape[0], self._method.block):
@@ -98,26 +102,16 @@ def _approximate_others(points: Floats, k: int, manhattan: bool) -> Neighbors:
     seeded = nearest_cells(points[:: max(_CELL_ROWS, int(n_points**0.5))].copy(), 1)[:, 0]
     centers = np.array([points[rows].mean(axis=0) for rows in members(seeded) if len(rows)])
     cells = nearest_cells(centers, min(_CELLS_PER_ROW, len(centers)))
-    residents = members(cells[:, 0])
-    result = Neighbors.none(n_points, k)
-    visits = members(cells.ravel())
+    residents, visits = members(cells[:, 0]), members(cells.ravel())
+    result, lock = Neighbors.none(n_points, k), threading.Lock()
 
-    def search(span: slice) -> tuple[Ints, Neighbors]:
+    def search(span: slice) -> None:
         inside, visitors = residents[span.start], visits[span.start] // cells.shape[1]
-        if not len(inside):
-            return visitors[:0], Neighbors.none(0, k)
-        found = Index(points[inside], manhattan).nearest(points[visitors], k, (inside, visitors))
-        return visitors, Neighbors(np.append(inside, -1)[found.indices], found.distances)
+        if len(inside):
+            index = Index(points[inside], manhattan)
+            found = index.nearest(points[visitors], k, (inside, visitors), result.distances[visitors, -1])
+            with lock:
+                offer_all(*result, visitors, np.append(inside, -1)[found.indices], found.distances)
 
-    def search_batch(start: int) -> list[tuple[Ints, Neighbors]]:
-        count = min(16, len(residents) - start)
-        return map_blocks(lambda span: search(slice(start + span.start, None)), count, 1)
-
-    for start in range(0, len(residents), 16):  # in batches, to bound the candidates held
-        for visitors, found in search_batch(start):
-            indices = np.hstack((result.indices[visitors], found.indices))
-            distances = np.hstack((result.distances[visitors], found.distances))
-            best = np.argsort(distances, axis=1, kind="stable")[:, :k]
-            result.indices[visitors] = np.take_along_axis(indices, best, axis=1)
-            result.distances[visitors] = np.take_along_axis(distances, best, axis=1)
+    map_blocks(search, len(residents), 1)
     return result

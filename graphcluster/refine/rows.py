@@ -7,7 +7,6 @@ from graphcluster.inputs.space import block_rows
 from graphcluster.runtime import kernel, map_blocks
 from graphcluster.sites.sites import Sites
 
-_VOTERS = 8
 _STRAYING = 1.5  # times the length of a site's edges: a row farther from it is an outlier
 
 
@@ -20,6 +19,7 @@ class RowLabeller:
     def __init__(self, sites: Sites, labels: Ints, is_outlier: Mask | None, vote: bool) -> None:
         assert sites.space is not None and sites.lengths is not None
         self._space, self._index, self._unit = sites.space, sites.index, sites.unit
+        self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))  # the nearest says less in many
         self._labels, graph = labels, sites.graph
         self._at_border = (graph.weight_inside(labels) < 0.95 * graph.degrees) & vote
         self._reach: Floats | None = None  # a row farther from its site is an outlier
@@ -50,7 +50,7 @@ class RowLabeller:
         labels, unsure = self._labels[nearest], np.flatnonzero(self._at_border[nearest])
         unsure = unsure[distances[unsure] > 1e-9 * self._unit]  # a site keeps its own label
         if len(unsure):
-            voters = self._index.nearest(self._space.embed(rows[unsure]), _VOTERS)
+            voters = self._index.nearest(self._space.embed(rows[unsure]), self._n_voters)
             labels[unsure] = _vote(*voters, self._labels)
         if self._reach is not None:
             labels[distances > self._reach[nearest]] = -1
