@@ -34,7 +34,6 @@ def move_nodes(
     degrees: Floats,
     sizes: Floats,
     max_size: float,
-    keep_groups: bool = False,
 ) -> None:
     """Move each node, in place, to the neighbouring group where it adds most to modularity."""
     sweeps = int(np.clip(_MOST_STEPS / max(1, len(graph.weights)), 2, sweeps))
@@ -43,7 +42,7 @@ def move_nodes(
     for sweep in range(sweeps):
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, degrees, shares, sizes,
-            labels, volumes, group_sizes, float(max_size), keep_groups,
+            labels, volumes, group_sizes, float(max_size),
         )  # fmt: skip
         progress.report((sweep + 1) / sweeps)
         if moved <= len(labels) // 1000:
@@ -62,15 +61,12 @@ def _sweep(
     volumes: Floats,
     group_sizes: Floats,
     max_size: float,
-    keep_groups: bool,
 ) -> int:
     links = np.zeros(len(volumes), np.float64)
     touched = np.empty(len(volumes), np.int64)
     moved = 0
     for node in range(len(labels)):
         old, n_touched = labels[node], 0
-        if keep_groups and group_sizes[old] == sizes[node]:
-            continue
         for edge in range(indptr[node], indptr[node + 1]):
             group = labels[indices[edge]]
             if links[group] == 0:

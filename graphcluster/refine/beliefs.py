@@ -17,7 +17,7 @@ _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mea
 _SWEEPS = 20
 _WAKING_CHANGE = 0.02
 _DOUBT = 0.005
-_LEAST_EXPLANATION = 0.5  # planted groups measure 0.7 and up, and random graphs under 0.2
+_LEAST_EXPLANATION = 0.45  # planted groups measure 0.7 and up, and random graphs under 0.2
 
 
 def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
