@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Mask
+from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.assembly import assemble
 from graphcluster.graph.grouping import sum_by_groups
 from graphcluster.runtime import kernel

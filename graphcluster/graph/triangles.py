@@ -21,7 +21,9 @@ def triangle_counts(graph: Graph) -> Floats | None:
     # Following edges only towards busier nodes finds each triangle once, and spares the hubs.
     starts, heads = np.zeros(n_nodes + 1, np.int64), np.empty(len(graph.indices) // 2 + 1, np.int64)
     places = np.empty_like(heads)
-    _orient(graph.indptr, graph.indices, n_edges * n_nodes + np.arange(n_nodes), starts, heads, places)
+    _orient(
+        graph.indptr, graph.indices, n_edges * n_nodes + np.arange(n_nodes), starts, heads, places
+    )
     n_upward = np.diff(starts)
     if n_upward @ (n_edges - n_upward) > _STEPS_PER_EDGE * starts[-1]:
         return None
@@ -31,7 +33,10 @@ def triangle_counts(graph: Graph) -> Floats | None:
         _count(starts, heads, first, last, counts)
         return counts
 
-    if n_nodes > 5 * _SAMPLE_NODES and count(0, _SAMPLE_NODES).sum() < _RARE * starts[_SAMPLE_NODES]:
+    if (
+        n_nodes > 5 * _SAMPLE_NODES
+        and count(0, _SAMPLE_NODES).sum() < _RARE * starts[_SAMPLE_NODES]
+    ):
         return None
     counts, places = np.empty(len(graph.indices)), places[: starts[-1]]
     counts[places] = counts[graph.reverse_edges[places]] = sum(map_shares(count, starts))
@@ -39,7 +44,9 @@ def triangle_counts(graph: Graph) -> Floats | None:
 
 
 @kernel
-def _orient(indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: Ints, places: Ints) -> None:
+def _orient(
+    indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: Ints, places: Ints
+) -> None:
     used = 0
     for node in range(len(rank)):
         for edge in range(indptr[node], indptr[node + 1]):

@@ -9,7 +9,6 @@ from graphcluster.merging.pairs import Pairs
 WELL_APART = 0.05  # links weaker than this share of chance all mean the same
 _CHANCE_POWER = 0.75  # 0 gives modularity, which is too fine; 1 assortativity, too coarse
 _LIFETIME_POWER = 1 / 3
-_LEAF_LIFE = 0.5
 _NO_BORDER, _CLEAR_BORDER = -5.0, 5.0
 _SEARCH_PENALTY = 0.4
 _FEWEST_ROWS = 4
@@ -54,10 +53,7 @@ def _rate_by_modularity(merges: Pairs) -> Floats:
     chance = 2 * shares.prod(axis=0)
     closeness = 2 * merges.cut_weight / merges.total_volume / np.maximum(chance, 1e-300)
     heights = -np.log(closeness + WELL_APART)
-    # A sub-cluster has no merge of its own; how knit it is stands in, for a part of a life.
-    knit = 2 * merges.inner_weights / merges.total_volume / np.maximum(shares, 1e-100) ** 2
-    leaf_heights = heights + _LEAF_LIFE * np.minimum(-np.log(knit + WELL_APART) - heights, 0)
-    lifetimes = _lifetimes(merges, heights, leaf_heights, shares)
+    lifetimes = _lifetimes(merges, heights, heights, shares)
     corrected = _undone(-merges.modularity_gain) / (_undone(chance) + 1e-12) ** _CHANCE_POWER
     return corrected * np.exp(_LIFETIME_POWER * lifetimes)
 

@@ -112,7 +112,9 @@ def _is_symmetric(tails: Ints, heads: Ints, bits: np.ndarray) -> bool:
         low, high = min(tails[entry], heads[entry]), max(tails[entry], heads[entry])
         mixed = bits[entry]
         for part in low, high, low:
-            mixed = (mixed ^ (mixed >> np.uint64(31)) ^ np.uint64(part)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed = (mixed ^ (mixed >> np.uint64(31)) ^ np.uint64(part)) * np.uint64(
+                0x9E3779B97F4A7C15
+            )
         if low != high:
             balance = balance + mixed if tails[entry] == low else balance - mixed
     return bool(balance == 0)

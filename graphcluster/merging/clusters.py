@@ -54,7 +54,9 @@ class Clusters:
     def _link_leaves(self) -> None:
         graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
         n_sites = np.diff(self._site_starts)
-        values = _edge_values(graph.weights, self.sites.graph.weights, np.empty((len(graph.weights), 4)))
+        values = _edge_values(
+            graph.weights, self.sites.graph.weights, np.empty((len(graph.weights), 4))
+        )
         if self.sites.is_spatial:
             values[:, 2] = graph.weights * self.sites.edge_spacing
             # A peak is the least of many means, so it needs more smoothing than a border.

@@ -38,7 +38,11 @@ class Index:
         self._no_groups = np.zeros(points.shape[0], np.int64)
 
     def nearest(
-        self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None, within: Floats | None = None
+        self,
+        queries: Matrix,
+        k: int,
+        groups: tuple[Ints, Ints] | None = None,
+        within: Floats | None = None,
     ) -> Neighbors:
         """The k nearest points of each query, in this thread.
 
@@ -109,7 +113,9 @@ def _approximate_others(points: Floats, k: int, manhattan: bool) -> Neighbors:
         inside, visitors = residents[span.start], visits[span.start] // cells.shape[1]
         if len(inside):
             index = Index(points[inside], manhattan)
-            found = index.nearest(points[visitors], k, (inside, visitors), result.distances[visitors, -1])
+            found = index.nearest(
+                points[visitors], k, (inside, visitors), result.distances[visitors, -1]
+            )
             with lock:
                 offer_all(*result, visitors, np.append(inside, -1)[found.indices], found.distances)
 

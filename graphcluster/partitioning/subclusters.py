@@ -13,7 +13,8 @@ from graphcluster.sites.sites import Sites
 _CONDENSED_NODES = 4000
 _DENSE_DEGREE = 40
 _MOVE_SWEEPS = 10
-_TRIES, _RETRY_EDGES = 4, 500_000
+_TRIES = 4
+_CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more than they gain
 _SHALLOW_VALLEY = 0.08  # in log spacing
 _CLIFF = 0.2
 
@@ -28,10 +29,16 @@ def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) ->
     groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
     small = _heavier_links(graph.contract(groups)) if groups.max() + 1 < len(groups) else graph
     # A network has no valleys to guide the cut, so METIS keeps the best of several, if cheap.
-    tries = _TRIES if len(graph.weights) < _RETRY_EDGES else 1
-    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed, tries)[groups]
+    is_cheap = len(graph.weights) < _CHEAP_EDGES
+    tries = _TRIES if is_cheap else 1
+    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed, tries)[
+        groups
+    ]
     move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, np.ones(graph.n_nodes), np.inf)
-    return compact(parts)
+    if not is_cheap:
+        return compact(parts)
+    # The moves swell some parts into whole communities, which would leave nothing to merge.
+    return bisect_until(graph, np.ones_like(parts), compact(parts), max_size, seed)
 
 
 def _heavier_links(links: Graph) -> Graph:
@@ -59,7 +66,9 @@ def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
     return Graph.from_edges(links.n_nodes, links.tails[keep], indices[keep], links.weights[keep])
 
 
-def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int, tries: int = 1) -> Ints:
+def bisect_until(
+    graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int, tries: int = 1
+) -> Ints:
     """Bisect parts until each is a single node or no larger than `max_size`."""
     bisector = Bisector(graph, sizes, seed, tries)
     expected = parts.max() + 1 + 2 * sizes.sum() / max_size

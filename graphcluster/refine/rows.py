@@ -24,7 +24,9 @@ class RowLabeller:
         self._at_border = (graph.weight_inside(labels) < 0.95 * graph.degrees) & vote
         self._reach: Floats | None = None  # a row farther from its site is an outlier
         if is_outlier is not None:
-            lengths = graph.with_weights(sites.lengths).degrees / np.maximum(np.diff(graph.indptr), 1)
+            lengths = graph.with_weights(sites.lengths).degrees / np.maximum(
+                np.diff(graph.indptr), 1
+            )
             self._reach = np.where(is_outlier, -1, _STRAYING * sites.unit * lengths)
 
     def label_new(self, rows: Matrix) -> Ints:

@@ -47,7 +47,8 @@ class Threshold(Strategy):
         check_not_negative(ri=self.ri, rc=self.rc)
 
     def score(self, pairs: Pairs) -> Floats:
-        passes = (pairs.ri >= self.ri * self._share) & (pairs.rc >= self.rc * self._share)
+        share = self._share * (1 - 1e-9)  # an exact tie passes, whatever the rounding
+        passes = (pairs.ri >= self.ri * share) & (pairs.rc >= self.rc * share)
         return np.where(passes, pairs.cut_weight, -np.inf)
 
     def relax(self) -> bool:
