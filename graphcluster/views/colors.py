@@ -32,13 +32,18 @@ _NEAREST_CLUSTERS = 6
 
 def cluster_colors(result: Result) -> Colors:
     """Red, green and blue from 0 to 255, one row for each cluster."""
-    return rgb(color_numbers(result.model, site_labels(result)))
+    return rgb(cluster_color_numbers(result))
+
+
+def colors_with_noise(result: Result) -> Colors:
+    """As `cluster_colors`, with grey last: the row for both -1 and `n_clusters`."""
+    return np.vstack([cluster_colors(result), NOISE_COLOR]).astype(np.uint8)
 
 
 def rgb(numbers: Ints) -> Colors:
     """The colours with these numbers. Past the palette, hues go on round the colour wheel."""
     table = [tuple(bytes.fromhex(code)) for code in _PALETTE]
-    for number in range(len(table), int(numbers.max()) + 1):
+    for number in range(len(table), int(numbers.max(initial=0)) + 1):
         hue, saturation, value = number * np.sqrt([5, 2, 3]) % 1
         color = colorsys.hsv_to_rgb(hue, 0.45 + saturation / 2, 0.55 + 0.4 * value)
         table.append(tuple(round(255 * part) for part in color))
@@ -49,15 +54,18 @@ def hex_codes(colors: Colors) -> list[str]:
     return ["#" + color.tobytes().hex() for color in colors]
 
 
+def cluster_color_numbers(result: Result, wishes: Ints | None = None) -> Ints:
+    return color_numbers(result.model, site_labels(result), wishes)[: result.n_clusters]
+
+
 def color_numbers(model: Model, labels: Ints, wishes: Ints | None = None) -> Ints:
     """A colour number for each group of sites. No colour repeats until the palette is used up.
 
     A group keeps the number in `wishes`, unless that is -1 or a neighbour has it.
     """
-    n_groups = int(labels.max()) + 1
-    wishes = np.full(n_groups, -1) if wishes is None else wishes
     neighbors = _neighbors(model, labels)
-    numbers, uses = np.full(n_groups, -1), [0] * len(_PALETTE)
+    wishes = np.full(neighbors.n_nodes, -1) if wishes is None else wishes
+    numbers, uses = np.full(neighbors.n_nodes, -1), [0] * len(_PALETTE)
     for group in np.argsort(wishes < 0, kind="stable").tolist():
         around = neighbors.indices[neighbors.indptr[group] : neighbors.indptr[group + 1]]
         taken = {-1, *numbers[around].tolist()}

@@ -54,7 +54,8 @@ class Profiler:
         if is_sparse(self._points):  # which `embed` does not centre
             shifts -= space.center / space.scale
         telling = np.flatnonzero(np.abs(shifts) >= _LEAST_SHIFT)
-        telling = telling[np.argsort(-np.abs(shifts[telling]), kind="stable")[:_SHOWN]]
+        strengths = np.abs(shifts[telling]).round(9)  # so that ties go to the first column
+        telling = telling[np.argsort(-strengths, kind="stable")[:_SHOWN]]
         means = self._mean(self._members[cluster], Space("euclidean", space.prescale))
         return [
             Trait(

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 
 
 def site_labels(result: Result) -> Ints:
-    """The cluster of each site. An outlier has the cluster that it lies nearest to."""
-    return result.site_labels
+    """The cluster of each site. An outlier has the cluster that it lies nearest to.
+
+    Sites whose whole group is noise have the number `n_clusters`, which is no cluster.
+    """
+    return np.minimum(result.site_labels, result.n_clusters)
 
 
 def is_network(result: Result) -> bool:

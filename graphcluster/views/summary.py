@@ -57,6 +57,7 @@ class Summary:
         cluster, between = range(len(self))[cluster], self._between
         links = slice(between.indptr[cluster], between.indptr[cluster + 1])
         others, weights = between.indices[links], between.weights[links]
+        others, weights = others[others < len(self)], weights[others < len(self)]
         return ClusterSummary(
             cluster,
             self.sizes[cluster],
@@ -70,7 +71,9 @@ class Summary:
         """One row for each cluster."""
         import pandas as pd
 
-        frame = pd.DataFrame([self[cluster] for cluster in range(len(self))])
+        frame = pd.DataFrame(
+            [self[cluster] for cluster in range(len(self))], columns=ClusterSummary._fields
+        )
         return frame.astype({"nearest": "Int64"}).set_index("cluster")
 
     def headline(self) -> str:
@@ -80,7 +83,7 @@ class Summary:
 
     def brief(self) -> str:
         """A few lines that cost next to nothing, however many rows there are."""
-        lines = [self.headline(), f"sizes: {listing(self.sizes)}"]
+        lines = [self.headline(), f"sizes: {listing(self.sizes) or 'none'}"]
         if len(self) > 1:
             lines.append(f"separation: {listing(map(_fraction, self._separations))}")
         return "\n".join(lines + self._remarks())
@@ -125,7 +128,8 @@ class Summary:
     @cached_property
     def _separations(self) -> Floats:
         volumes = np.bincount(site_labels(self._result), self._result.model.sites.graph.degrees)
-        return np.maximum(1 - self._between.degrees / np.where(volumes > 0, volumes, 1), 0)
+        leaving = self._between.degrees / np.where(volumes > 0, volumes, 1)
+        return np.maximum(1 - leaving[: len(self)], 0)
 
     def _table(self) -> list[list[str]]:
         rows = [self._cells(self[cluster]) for cluster in range(min(len(self), _LISTED))]
@@ -158,7 +162,7 @@ class Summary:
         result, remarks = self._result, []
         if not result.model.sites.is_spatial:
             remarks.append(f"modularity: {result.modularity:.3f}")
-        elif pairs := self._unclear_borders():
+        elif len(self) > 1 and (pairs := self._unclear_borders()):
             borders = listing((f"{first} and {second}" for first, second in pairs), 6)
             remarks.append(f"no clear border between clusters {borders}")
         if result.alternatives:
@@ -171,7 +175,9 @@ class Summary:
         splits = splits_for_count(hierarchy, len(self), model.options.min_size, model.skip_strays)
         contacts = hierarchy.contacts[splits[hierarchy.separations[splits] <= 0]]
         sides = np.sort(majority(model.parts, site_labels(self._result))[contacts])
-        return sorted({(first, second) for first, second in sides.tolist() if first != second})
+        return sorted(
+            {(first, second) for first, second in sides.tolist() if first < second < len(self)}
+        )
 
 
 def _fraction(value: float) -> str:

@@ -43,6 +43,7 @@ EVERY_KIND = {
     "no edges": lambda: gc.cluster(nx.empty_graph(30)),
     "scraps": lambda: gc.cluster(_scraps()),
     "scraps as noise": lambda: gc.cluster(_scraps(), noise=True),
+    "all noise": lambda: gc.cluster(nx.empty_graph(5), noise=True),
     "multigraph": lambda: gc.cluster(nx.MultiDiGraph([(0, 1), (0, 1), (1, 1), (2, 3)])),
 }
 

@@ -92,3 +92,11 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"scipy", "sklearn", "networkx", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_groups_that_are_all_noise_are_not_described():
+    graph = nx.disjoint_union(nx.complete_graph(5), nx.complete_graph(4))
+    graph.add_nodes_from("abc")
+    summary = gc.cluster(graph, noise=True).summary()
+    assert summary.brief().splitlines()[1:3] == ["sizes: 5, 4", "separation: 1.000, 1.000"]
+    assert gc.cluster(nx.empty_graph(3), noise=True).summary().to_frame().empty

@@ -59,9 +59,9 @@ def write_cluster_graph(result: Result, path: StrPath) -> None:
 
 
 def _colors(result: Result, labels: np.ndarray) -> dict[str, Values]:
-    from graphcluster.views.colors import NOISE_COLOR, cluster_colors
+    from graphcluster.views.colors import colors_with_noise
 
-    palette = np.vstack([cluster_colors(result), NOISE_COLOR]).astype(np.int16)
+    palette = colors_with_noise(result).astype(np.int16)
     return dict(zip("rgb", palette[labels].T, strict=True))
 
 

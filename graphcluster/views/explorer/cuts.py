@@ -13,8 +13,8 @@ import numpy as np
 
 from graphcluster.arrays import Ints
 from graphcluster.condense.points import site_budget
-from graphcluster.views.colors import color_numbers
-from graphcluster.views.sites import overlaps, site_labels
+from graphcluster.views.colors import cluster_color_numbers
+from graphcluster.views.sites import overlaps
 
 if TYPE_CHECKING:
     from graphcluster.result import Result
@@ -39,7 +39,7 @@ class Cuts:
         """A cluster keeps its colour from cut to cut, as judged on the `shown` rows."""
         self.bundles = np.zeros(len(result.labels), np.int64)
         self._lineage: list[tuple[Ints, Cut]] = []
-        own_colors = color_numbers(result.model, site_labels(result))
+        own_colors = cluster_color_numbers(result)
         self._add(result, own_colors, is_own=True)
         counts = offered_counts(result)
         coarser = [count for count in reversed(counts) if count < result.n_clusters]
@@ -50,7 +50,7 @@ class Cuts:
                 # A result that chose its own count may differ from the cut at that count.
                 if not np.array_equal(cut.labels, result.labels):
                     wishes = _inherited(earlier.labels[shown], colors, cut, shown)
-                    earlier, colors = cut, color_numbers(cut.model, site_labels(cut), wishes)
+                    earlier, colors = cut, cluster_color_numbers(cut, wishes)
                     self._add(cut, colors, is_own=False)
 
     def __iter__(self) -> Iterator[Cut]:

@@ -39,7 +39,7 @@ def page_data(result: Result) -> dict[str, Any]:
     if is_network(result) and len(edges) < (total := len(result.model.sites.graph.indices) // 2):
         notes.append(f"{len(edges):,} of {total:,} edges are drawn")
     stops = list(cuts)
-    palette = rgb(np.arange(max(cut.colors.max() for cut in stops) + 1))
+    palette = rgb(np.arange(max(cut.colors.max(initial=0) for cut in stops) + 1))
     return {
         "noun": row_noun(result),
         "notes": [note for note in notes if note],

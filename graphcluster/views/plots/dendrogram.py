@@ -9,7 +9,7 @@ import numpy as np
 from graphcluster.arrays import Ints
 from graphcluster.files.names import counted
 from graphcluster.hierarchy.cut import label_leaves, splits_for_best_level, splits_for_count
-from graphcluster.views.colors import cluster_colors, hex_codes
+from graphcluster.views.colors import colors_with_noise, hex_codes
 from graphcluster.views.plots.style import FAINT, INK, count_ticks, tidy
 from graphcluster.views.sites import majority, row_noun, site_labels
 from graphcluster.views.tree import leaf_places
@@ -29,7 +29,7 @@ def draw_dendrogram(result: Result, ax: Any) -> None:
     branches, n_branches = branch_of_leaf[model.parts], len(splits) + 1
 
     # A merge's height is the number of clusters just above it, so the root is at 1.
-    places, palette = leaf_places(children), hex_codes(cluster_colors(result))
+    places, palette = leaf_places(children), hex_codes(colors_with_noise(result))
     xs, ys = places.tolist(), [1.25 * n_branches] * n_branches
     colors = [palette[cluster] for cluster in majority(branches, site_labels(result))]
     sizes = np.bincount(branches, model.sites.masses).tolist()
@@ -67,7 +67,7 @@ def _shown_splits(result: Result) -> Ints:
     """The merges that the result undoes, then those that finer cuts would undo next."""
     model, hierarchy, n_clusters = result.model, result.hierarchy, result.n_clusters
     rules = model.options.min_size, model.skip_strays
-    own = splits_for_count(hierarchy, n_clusters, *rules)
+    own = splits_for_count(hierarchy, max(n_clusters, 1), *rules)
     best = splits_for_best_level(hierarchy, model.options.min_size)[::-1]
     if len(best) == len(own):  # the same count, but stray groups may be treated differently
         own = max(own, best, key=lambda splits: _agreement(result, splits))

@@ -20,7 +20,7 @@ _LADDER_STEPS = 60
 
 
 def draw_scores(result: Result, ax: Any) -> None:
-    hierarchy, n_clusters = result.hierarchy, result.n_clusters
+    hierarchy, n_clusters = result.hierarchy, max(result.n_clusters, 1)  # all may be noise
     ratings = hierarchy.ratings[::-1]
     best = int(ratings.argmax()) + 1
     most = min(hierarchy.n_leaves, max(_FEWEST_LEVELS, 3 * n_clusters, 2 * best))
@@ -45,7 +45,7 @@ def draw_scores(result: Result, ax: Any) -> None:
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     ax.minorticks_off()
     ax.axvline(n_clusters, color=FAINT, linestyle="--", linewidth=1)
-    mark = f" {counted(n_clusters, 'cluster')} "
+    mark = f" {counted(result.n_clusters, 'cluster')} "
     side = "right" if n_clusters > most / 2 else "left"
     ax.text(n_clusters, 0.02, mark, transform=ax.get_xaxis_transform(), color=INK, ha=side)
 
