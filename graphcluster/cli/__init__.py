@@ -1,5 +1,7 @@
 """The `graphcluster` command. Each subcommand is the `run` of the module with its name."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Sequence
 
 from graphcluster.cli.arguments import build_parser
 from graphcluster.cli.messages import say
+from graphcluster.files.collector import collector_paused
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -16,11 +19,14 @@ PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
+    atexit.register(gc.freeze)  # Python would otherwise search all the data for garbage on exit.
     try:
         arguments = build_parser().parse_args(argv)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-            importlib.import_module(f"graphcluster.cli.{arguments.command}").run(arguments)
+            with collector_paused():
+                command = importlib.import_module(f"graphcluster.cli.{arguments.command}")
+            command.run(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ import networkx as nx
 from graphcluster.cli import methods, outputs
 from graphcluster.cli.messages import naming
 from graphcluster.cli.report import Report
+from graphcluster.files.collector import collector_paused
 from graphcluster.files.graphml.document import as_text
 from graphcluster.files.graphs import read_graph
 from graphcluster.files.names import counted, distinct
@@ -18,6 +19,7 @@ _READING_OPTIONS = [
 ]
 
 
+@collector_paused()
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
     outputs.check_outputs(arguments)

@@ -7,6 +7,7 @@ from typing import Literal
 import networkx as nx
 
 from graphcluster.files.atomic import StrPath
+from graphcluster.files.collector import collector_paused
 from graphcluster.files.contents import Contents, read_contents
 from graphcluster.files.graphs import edge_list
 from graphcluster.files.graphs.draft import Draft
@@ -46,6 +47,7 @@ _UNSUPPORTED = {
 }
 
 
+@collector_paused()
 def read_graph(
     path: StrPath,
     *,
@@ -97,8 +99,8 @@ def read_graph(
     if not draft.nodes and not draft.edges:
         raise ValueError("the graph has no nodes")
     origin = settle_weights(draft, weight, distance, negative)
-    notes = [*draft.notes, *draft.doubts(), f"Weight: {origin}"]
     graph = draft.to_networkx()
+    notes = [*draft.notes, *draft.doubts(graph), f"Weight: {origin}"]
     graph.graph["reading"] = "\n".join(notes)
     return graph
 

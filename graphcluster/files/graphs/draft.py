@@ -1,11 +1,16 @@
 """What every graph reader returns: nodes and edges exactly as the file lists them."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
+from graphcluster.arrays import Ints
 from graphcluster.files.names import folded, listing
 
 Attributes = dict[str, Any]
@@ -43,16 +48,15 @@ class Draft:
         self.nodes = {names[node]: values for node, values in self.nodes.items()}
         self.edges = [(names[u], names[v], values) for u, v, values in self.edges]
 
-    def doubts(self) -> list[str]:
-        """Signs that one node has been spelled in two ways."""
+    def doubts(self, graph: nx.Graph) -> list[str]:
+        """Signs that one node has been spelled in two ways in the finished `graph`."""
         doubts = []
-        ends = dict.fromkeys(end for edge in self.edges for end in edge[:2])
-        if self.nodes and (unlisted := [end for end in ends if end not in self.nodes]):
+        if self.nodes and (unlisted := [node for node in graph if node not in self.nodes]):
             doubts.append(f"Added nodes that only the edges mention: {listing(unlisted, 3)}")
         first: dict[str, str] = {}
         alike = [
             f"{first[key]!r} and {node!r}"
-            for node in {**self.nodes, **ends}
+            for node in graph
             if isinstance(node, str)
             and first.setdefault(key := folded(node).rstrip("."), node) != node
         ]
@@ -69,14 +73,22 @@ class Draft:
         return graph
 
     def _kind(self) -> type[nx.Graph]:
-        arcs = {edge[:2] for edge in self.edges}
-        if len(arcs) < len(self.edges):
+        numbers: dict[Hashable, int] = defaultdict(itertools.count().__next__)
+        tails, heads = (
+            np.fromiter(map(numbers.__getitem__, map(itemgetter(end), self.edges)), np.int64)
+            for end in (0, 1)
+        )
+        if _has_repeats(tails, heads):
             return nx.MultiDiGraph if self.directed else nx.MultiGraph
         if self.directed:
             return nx.DiGraph
-        if not any(u != v and (v, u) in arcs for u, v in arcs):
+        if not _has_repeats(np.minimum(tails, heads), np.maximum(tails, heads)):
             return nx.Graph
         return nx.DiGraph if self.directed is None else nx.MultiGraph
+
+
+def _has_repeats(tails: Ints, heads: Ints) -> bool:
+    return not np.diff(np.sort(tails << 32 | heads)).all()
 
 
 def numbered_nodes(count: int, text: str) -> dict[Hashable, Attributes]:

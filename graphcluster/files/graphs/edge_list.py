@@ -169,7 +169,8 @@ def edges_from_table(table: Table, ends: Ends) -> Draft:
         return draft
     source, target = _choose_ends(table, ends)
     typed = table.texts([source, target])
-    names = [name for pair in zip(typed[source], typed[target], strict=True) for name in pair]
+    names = [""] * (2 * len(table))
+    names[::2], names[1::2] = typed[source], typed[target]
     if "" in typed[source]:
         row = table.cells.index[typed[source].index("")]
         raise ValueError(f"row {row}, column {source!r}: the edge has no source")

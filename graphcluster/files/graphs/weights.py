@@ -2,7 +2,8 @@
 
 import math
 import statistics
-from collections.abc import Hashable
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from graphcluster.files.graphs.draft import Draft, number_or_text
@@ -22,14 +23,14 @@ def settle_weights(draft: Draft, weight: str | None, distance: str | None, negat
         raise ValueError(f"negative={negative!r} is not one of {listing(NEGATIVE_CHOICES)}")
     if distance is not None and weight != "auto":
         raise ValueError("give either a weight or a distance, not both")
-    names = list(dict.fromkeys(name for *_, values in draft.edges for name in values))
+    names = list(dict.fromkeys(chain.from_iterable(map(itemgetter(2), draft.edges))))
     name, is_distance = _choose(draft, names, weight, distance)
     is_distance = name is not None and (is_distance or distance is not None)
     draft.attributes["weight_from"] = "" if name is None else name
 
-    typed = [values.get(name) for *_, values in draft.edges] if name is not None else []
+    typed = [values.get(name) for _, _, values in draft.edges] if name is not None else []
     numbers = [
-        _checked(value, edge[:2], name, "error" if is_distance else negative)
+        _checked(value, edge, name, "error" if is_distance else negative)
         for value, edge in zip(typed, draft.edges, strict=False)
     ]
     weights = _closeness(numbers) if is_distance else numbers
@@ -37,11 +38,11 @@ def settle_weights(draft: Draft, weight: str | None, distance: str | None, negat
     keeps_meaning = name == "weight" and not is_distance and not negatives
     if "weight" in names:
         aside = displaced("weight", names)
-        for *_, values in draft.edges:
+        for _, _, values in draft.edges:
             original = values.pop("weight", None)
             if original is not None and not keeps_meaning:
                 values[aside] = original
-    for value, (*_, values) in zip(weights, draft.edges, strict=False):
+    for value, (_, _, values) in zip(weights, draft.edges, strict=False):
         if value is not None:
             values["weight"] = value
 
@@ -72,12 +73,12 @@ def _choose(
         if usual in spelled and (usual == "weight" or _is_numeric(draft, spelled[usual]))
     ]
     # Gephi gives every edge a weight of 1, even where another column holds the real ones.
-    varying = (c for c in found if any(values.get(c[0], 1) != 1 for *_, values in draft.edges))
+    varying = (c for c in found if any(values.get(c[0], 1) != 1 for _, _, values in draft.edges))
     return next(varying, found[0] if found else (None, False))
 
 
 def _is_numeric(draft: Draft, name: str) -> bool:
-    present = [values[name] for *_, values in draft.edges if name in values]
+    present = [values[name] for _, _, values in draft.edges if name in values]
     return 2 * sum(_as_number(value) is not None for value in present) > len(present)
 
 
@@ -87,9 +88,7 @@ def _as_number(value: Any) -> int | float | None:
     return value if type(value) in (int, float) else None
 
 
-def _checked(
-    value: Any, edge: tuple[Hashable, Hashable], name: str | None, negative: str
-) -> float | None:
+def _checked(value: Any, edge: tuple[Any, ...], name: str | None, negative: str) -> float | None:
     if value is None or value == "":
         return None
     number = _as_number(value)
