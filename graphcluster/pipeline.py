@@ -86,10 +86,10 @@ def _partition(
         parts = metis_subclusters(sites, graph, strategy.max_subcluster_size(sites), options.seed)
     elif not isinstance(options.partition, str):
         parts = given_subclusters(options.partition, source.ids, sites)
+    elif options.partition == "components":
+        parts = graph.components()
     else:
-        parts = (
-            graph.components() if options.partition == "components" else np.arange(graph.n_nodes)
-        )
+        parts = np.arange(graph.n_nodes)
     if strategy.connected_parts:
         parts = connected_pieces(graph, parts, spare_hubs=options.uses_metis)
     return graph, parts
@@ -155,7 +155,7 @@ def _cut_at_best_level(model: Model) -> Ints:
     if model.sites.is_spatial or not model.refine:
         return labels
     # Fine levels of a sparse graph can fit mere chance; real groups may show at a coarser one.
-    n_components = 1 + np.count_nonzero(np.isinf(hierarchy.ratings))
+    n_components = 1 + int(np.isinf(hierarchy.ratings).sum())
     while len(splits) >= n_components and fits_only_chance(graph, labels):
         most = n_components + (len(splits) + 2 - n_components) // 4
         splits = splits_for_best_level(hierarchy, min_size, most, skip_strays=True)

@@ -140,13 +140,13 @@ class Result:
         counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
         return counts[:_ALTERNATIVES]
 
-    def cut(self, n_clusters: int | None) -> Result:
+    def cut(self, n_clusters: int) -> Result:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
         model, options = self.model, self.model.options
-        n_clusters = check_cluster_count(n_clusters, len(self.labels), options.min_size)
+        count = check_cluster_count(n_clusters, len(self.labels), options.min_size)
         with using_threads(options.n_jobs):
-            model = pipeline.model_for(model.source, options, n_clusters, model)
-            result = Result.at(model, n_clusters)
+            model = pipeline.model_for(model.source, options, count, model)
+            result = Result.at(model, count)
         result.metadata = dict(self.metadata)
         return result
 

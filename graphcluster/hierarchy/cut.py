@@ -14,7 +14,7 @@ _MOST_DISCOUNT = 3  # from a certain border down to one that is just real
 def splits_for_count(
     hierarchy: Hierarchy, n_clusters: int, min_size: int = 1, skip_strays: bool = True
 ) -> Ints:
-    """The last `n_clusters - 1` merges, passing over those that only add a stray group.
+    """The `n_clusters - 1` most urgent merges, passing over those that only add a stray group.
 
     A group that is small beside an average cluster must not take a place while a real border is
     left, but it does come before a line drawn through a large cluster.
@@ -89,7 +89,5 @@ def label_leaves(hierarchy: Hierarchy, splits: Ints) -> Ints:
     The contacts form a tree over the sub-clusters, so any set of merges can be undone, and a
     stray group stays with the cluster that it touches.
     """
-    kept = np.delete(hierarchy.contacts, splits, axis=0)
-    return Graph.from_edges(
-        hierarchy.n_leaves, kept[:, 0], kept[:, 1], np.ones(len(kept))
-    ).components()
+    lefts, rights = np.delete(hierarchy.contacts, splits, axis=0).T
+    return Graph.from_edges(hierarchy.n_leaves, lefts, rights, np.ones(len(lefts))).components()

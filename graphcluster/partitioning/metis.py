@@ -17,11 +17,11 @@ _LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers
 class Bisector:
     """Bisects parts of one graph, so that each side keeps at least a quarter of the size."""
 
-    def __init__(self, graph: Graph, sizes: Ints, seed: int, tries: int = 1) -> None:
+    def __init__(self, graph: Graph, sizes: Ints, seed: int) -> None:
         self._graph, self._sizes = graph, sizes
         self._scratch = np.full(graph.n_nodes, -1)
         # ufactor lets a side be 1.5 times the half. METIS treats the seeds 0 and 1 alike.
-        self._options = pymetis.Options(ufactor=500, ncuts=tries, seed=seed % (2**31 - 2) + 1)
+        self._options = pymetis.Options(ufactor=500, seed=seed % (2**31 - 2) + 1)
 
     def bisect(self, nodes: Ints) -> tuple[Graph, Mask]:
         """The graph among two or more `nodes`, and which of them lie on one side."""

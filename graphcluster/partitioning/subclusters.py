@@ -13,7 +13,6 @@ from graphcluster.sites.sites import Sites
 _CONDENSED_NODES = 4000
 _DENSE_DEGREE = 40
 _MOVE_SWEEPS = 10
-_TRIES = 4
 _CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more than they gain
 _SHALLOW_VALLEY = 0.08  # in log spacing
 _CLIFF = 0.2
@@ -21,21 +20,19 @@ _CLIFF = 0.2
 
 def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
     """Label sites so that a sub-cluster has about `max_size` of them at most."""
-    if sites.spacing is not None:
-        groups = basins(graph, sites.spacing, max_size)
-        small = _without_valleys(sites, graph, groups)
-        return bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
+    if sites.spacing is None:
+        return _network_subclusters(graph, max_size, seed)
+    groups = basins(graph, sites.spacing, max_size)
+    small = _without_valleys(sites, graph, groups)
+    return bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
 
+
+def _network_subclusters(graph: Graph, max_size: float, seed: int) -> Ints:
     groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
     small = _heavier_links(graph.contract(groups)) if groups.max() + 1 < len(groups) else graph
-    # A network has no valleys to guide the cut, so METIS keeps the best of several, if cheap.
-    is_cheap = len(graph.weights) < _CHEAP_EDGES
-    tries = _TRIES if is_cheap else 1
-    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed, tries)[
-        groups
-    ]
+    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
     move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, np.ones(graph.n_nodes), np.inf)
-    if not is_cheap:
+    if len(graph.weights) > _CHEAP_EDGES:
         return compact(parts)
     # The moves swell some parts into whole communities, which would leave nothing to merge.
     return bisect_until(graph, np.ones_like(parts), compact(parts), max_size, seed)
@@ -52,7 +49,7 @@ def _heavier_links(links: Graph) -> Graph:
 
 
 def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
-    """The graph of basins, less the links that cross a valley.
+    """The graph of basins, less the links that cross a valley or drop into sparse noise.
 
     A balanced cut cannot shave a sliver off a part, so it would leave one that lies over a valley.
     """
@@ -66,11 +63,9 @@ def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
     return Graph.from_edges(links.n_nodes, links.tails[keep], indices[keep], links.weights[keep])
 
 
-def bisect_until(
-    graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int, tries: int = 1
-) -> Ints:
+def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int) -> Ints:
     """Bisect parts until each is a single node or no larger than `max_size`."""
-    bisector = Bisector(graph, sizes, seed, tries)
+    bisector = Bisector(graph, sizes, seed)
     expected = parts.max() + 1 + 2 * sizes.sum() / max_size
     while True:
         order, starts = group_by(parts)

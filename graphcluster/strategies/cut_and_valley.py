@@ -16,6 +16,7 @@ from graphcluster.strategies.base import Strategy
 
 _CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT = 4
+_SPARSE_WEIGHT = 1
 _SIZE_BIAS = 0.4
 _REAL_BORDER_BONUS = 2
 
@@ -58,10 +59,10 @@ class CutAndValley(Strategy):
             return np.log(pairs.cut_weight / a / b * pairs.total_volume)
         a, b = pairs.volumes + pairs.sizes / self._usual_mass  # a lone site has next to no volume
         cut = np.log((pairs.cut_weight + _CUT_FLOOR) * np.sqrt(a + b) / (a * b))
-        return cut - _VALLEY_WEIGHT * pairs.valley - pairs.border_spacing
+        return cut - _VALLEY_WEIGHT * pairs.valley - _SPARSE_WEIGHT * pairs.border_spacing
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        """Undo the weakest merges first, but favour real borders or, failing those, large groups."""
+        """Undo the weakest merges first, but favour real borders, or else large groups."""
         scores = self.score(merges)
         if not merges.is_spatial:  # a closeness of 1 is chance, which no size should make up for
             closeness, smaller = np.exp(scores), merges.volumes.min(axis=0) / merges.total_volume
