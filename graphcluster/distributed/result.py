@@ -13,6 +13,7 @@ from graphcluster.arrays import Ints, Mask
 from graphcluster.condense.points import nearest_sites
 from graphcluster.distributed.chunks import as_dask_rows, checked, fold, map_rows
 from graphcluster.distributed.condense import sites_from_chunks
+from graphcluster.files.names import counted
 from graphcluster.inputs.source import Source, as_new_rows
 from graphcluster.options import Options, check_cluster_count
 from graphcluster.refine import membership
@@ -64,7 +65,7 @@ class LazyResult(Result):
         n_rows = len(self.source.ids)
         shown = ", ".join(map(str, self.sizes[:8].tolist())) + ", ..." * (self.n_clusters > 8)
         noise = f"; {n_rows - self.sizes.sum()} noise" * bool(n_rows > self.sizes.sum())
-        clusters = f"{self.n_clusters} cluster{'s' * (self.n_clusters > 1)}"
+        clusters = counted(self.n_clusters, "cluster")
         return f"<LazyResult: {n_rows} rows in {clusters} of {shown}{noise}>"
 
     def _repr_html_(self) -> Any:
