@@ -11,6 +11,7 @@ import numpy as np
 
 from graphcluster import pipeline
 from graphcluster.arrays import Floats, Ints, Mask, inverse, members
+from graphcluster.files.names import counted
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import ranked_counts
 from graphcluster.hierarchy.tree import Hierarchy
@@ -79,12 +80,16 @@ class Result:
         )
 
     def __repr__(self) -> str:
-        sizes = np.bincount(self.labels + 1).tolist()
-        shown = ", ".join(map(str, sizes[1:9])) + ", ..." * (self.n_clusters > 8)
-        noise = f"; {sizes[0]} noise" * (sizes[0] > 0)
-        kind = "nodes" if self.source.network is not None else "rows"
-        clusters = f"{self.n_clusters} cluster{'s' * (self.n_clusters > 1)}"
-        return f"<Result: {len(self.labels)} {kind} in {clusters} of {shown}{noise}>"
+        noise, *sizes = np.bincount(self.labels + 1).tolist()
+        return self._describe(sizes, noise)
+
+    def _describe(self, sizes: list[int], noise: int) -> str:
+        whole = counted(sum(sizes) + noise, "row" if self.source.network is None else "node")
+        shown = " of " * bool(sizes) + ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
+        left_out = f"; {noise} noise" * (noise > 0)
+        return (
+            f"<{type(self).__name__}: {whole} in {counted(len(sizes), 'cluster')}{shown}{left_out}>"
+        )
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()

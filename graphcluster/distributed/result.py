@@ -62,11 +62,7 @@ class LazyResult(Result):
         return np.bincount(labels, masses).astype(np.int64)
 
     def __repr__(self) -> str:
-        n_rows = len(self.source.ids)
-        shown = ", ".join(map(str, self.sizes[:8].tolist())) + ", ..." * (self.n_clusters > 8)
-        noise = f"; {n_rows - self.sizes.sum()} noise" * bool(n_rows > self.sizes.sum())
-        clusters = counted(self.n_clusters, "cluster")
-        return f"<LazyResult: {n_rows} rows in {clusters} of {shown}{noise}>"
+        return self._describe(self.sizes.tolist(), len(self.source.ids) - int(self.sizes.sum()))
 
     def _repr_html_(self) -> Any:
         return None  # notebooks then show the repr

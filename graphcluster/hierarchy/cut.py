@@ -7,6 +7,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.tree import Hierarchy
 
 _STRAY_SHARE = 0.25  # of an average cluster
+_BEND_WEIGHT = 5
 _DOUBTFUL = -0.8  # a line through one cluster measures about -1
 _MOST_DISCOUNT = 3  # from a certain border down to one that is just real
 
@@ -69,13 +70,21 @@ def splits_for_best_level(
 
 
 def ranked_counts(hierarchy: Hierarchy) -> list[int]:
-    """Cluster counts from the best rated on, peaks of the rating before their slopes."""
-    levels = _best_levels(hierarchy)
-    ratings = np.pad(hierarchy.ratings, 1, constant_values=-np.inf)
-    is_peak = (ratings[1:-1] >= ratings[:-2]) & (ratings[1:-1] >= ratings[2:])
-    near_best = levels[:12]
-    ranked = near_best[np.argsort(~is_peak[near_best], kind="stable")]
-    return (hierarchy.n_leaves - ranked[np.isfinite(hierarchy.ratings[ranked])]).tolist()
+    """Cluster counts from the most promising on.
+
+    The best rated lie next to each other, so after them come the other scales of the data: its
+    components, and the bends in the ratings.
+    """
+    levels = np.flatnonzero(np.isfinite(hierarchy.ratings))
+    ratings = hierarchy.ratings[levels]
+    padded = np.pad(ratings, 1, mode="edge")
+    promise = ratings + _BEND_WEIGHT * (2 * ratings - padded[:-2] - padded[2:])
+    components = levels[-1:] if levels[-1] < len(hierarchy) else levels[:0]
+    by_promise = levels[np.argsort(promise.round(12), kind="stable")[::-1]]
+    ranked = np.concatenate(
+        (_best_levels(hierarchy)[: min(3, len(levels))], components, by_promise)
+    )
+    return list(dict.fromkeys((hierarchy.n_leaves - ranked).tolist()))
 
 
 def _best_levels(hierarchy: Hierarchy) -> Ints:

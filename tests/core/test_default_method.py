@@ -1,0 +1,86 @@
+"""What the default method should find with no tuning."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
+
+import graphcluster as gc
+
+
+def groups(*recipes, seed=0):
+    """Gaussian groups from (size, centre, spread)."""
+    rng = np.random.default_rng(seed)
+    parts = [rng.normal(centre, spread, (size, len(centre))) for size, centre, spread in recipes]
+    return np.vstack(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+
+
+@pytest.mark.parametrize("draw", ["normal", "uniform"])
+@pytest.mark.parametrize("shape", [(2000, 1), (500, 2), (5000, 2), (60_000, 2), (3000, 20)])
+def test_one_cloud_is_one_cluster(draw, shape):
+    assert gc.cluster(getattr(np.random.default_rng(1), draw)(size=shape)).n_clusters == 1
+
+
+@pytest.mark.parametrize("n_clusters", [None, 4])
+@pytest.mark.parametrize("huge", [5000, 100_000])
+def test_small_groups_beside_a_huge_one(huge, n_clusters):
+    small = [(40, centre, 0.2) for centre in [(9, 0), (0, 9), (-7, -7)]]
+    points, truth = groups((huge, (0, 0), 1), *small)
+    assert adjusted_rand_score(truth, gc.cluster(points, n_clusters).labels) > 0.99
+
+
+def test_a_heap_of_copies_is_a_cluster():
+    points, truth = groups((150_000, (30, 30), 0), *[(40, (x, 0), 0.3) for x in (0, 10, 20)])
+    assert adjusted_rand_score(truth, gc.cluster(points, 4).labels) == 1
+
+
+def test_thin_spirals_survive_condensing():
+    rng = np.random.default_rng(0)
+    arm, turn = rng.integers(2, size=60_000), np.sqrt(rng.uniform(0.02, 1, 60_000)) * 6 * np.pi
+    points = turn[:, None] * np.column_stack([f(turn + np.pi * arm) for f in (np.cos, np.sin)])
+    assert adjusted_rand_score(arm, gc.cluster(rng.normal(points, 0.05), 2).labels) == 1
+
+
+def test_overlapping_gaussians_get_nearly_the_best_border():
+    points, truth = groups((2000, (0, 0), 1), (2000, (4, 0), 1))
+    best = adjusted_rand_score(truth, points[:, 0] > 2)
+    assert adjusted_rand_score(truth, gc.cluster(points, 2).labels) > best - 0.005
+
+
+def test_background_noise_is_marked_and_weak():
+    moons, truth = make_moons(3000, noise=0.04, random_state=0)
+    scatter = np.random.default_rng(0).uniform((-2, -1.5), (3, 2), (300, 2))
+    points, is_noise = np.vstack([moons, scatter]), np.arange(3300) >= 3000
+    result = gc.cluster(points, 2, noise=True)
+    is_far = cdist(scatter, moons).min(axis=1) > 0.1
+    assert (result.labels[3000:][is_far] == -1).mean() > 0.95
+    kept = result.labels[:3000] >= 0
+    assert kept.mean() > 0.9
+    assert adjusted_rand_score(truth[kept], result.labels[:3000][kept]) == 1
+    strengths = gc.cluster(points, 2).strengths
+    assert np.median(strengths[is_noise]) < 0.5 * np.median(strengths[~is_noise])
+
+
+def test_the_other_level_of_nested_groups_is_an_alternative():
+    points, _ = groups(*[(300, (x, y), 1) for x in (0, 60, 120) for y in (0, 5.5)])
+    result = gc.cluster(points)
+    assert {result.n_clusters, *result.alternatives[:3]} >= {3, 6}
+
+
+def test_a_random_graph_is_one_cluster():
+    assert gc.cluster(nx.gnm_random_graph(1000, 6000, seed=0)).n_clusters == 1
+
+
+def test_two_triangles_on_a_bridge():
+    assert gc.cluster(nx.barbell_graph(3, 0)).communities in (
+        [{0, 1, 2}, {3, 4, 5}],
+        [{3, 4, 5}, {0, 1, 2}],
+    )
+
+
+def test_the_karate_club():
+    club = nx.karate_club_graph()
+    sides = [side for _, side in club.nodes(data="club")]
+    assert adjusted_rand_score(sides, gc.cluster(club, 2).labels) > 0.75
