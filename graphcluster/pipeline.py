@@ -9,10 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphcluster import progress
-from graphcluster.arrays import Ints, is_sparse
+from graphcluster.arrays import Ints, Mask, is_sparse
 from graphcluster.condense.points import site_budget
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import label_leaves, splits_for_best_level, splits_for_count
+from graphcluster.hierarchy.cut import (
+    clear_splits,
+    label_leaves,
+    splits_for_best_level,
+    splits_for_count,
+)
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
@@ -23,6 +28,7 @@ from graphcluster.partitioning.given import given_subclusters
 from graphcluster.partitioning.subclusters import connected_pieces, metis_subclusters, subdivide
 from graphcluster.refine.beliefs import fits_only_chance, refine_by_beliefs
 from graphcluster.refine.gaussian import refine_by_gaussians
+from graphcluster.refine.membership import outliers
 from graphcluster.refine.sizes import grow_small_clusters
 from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
@@ -146,6 +152,18 @@ def cut(model: Model, n_clusters: int | None) -> Ints:
         splits = splits_for_count(hierarchy, n_clusters, min_size, model.skip_strays)
         labels = _refined(model, splits, keep_count=True)
     return grow_small_clusters(model.sites, labels, min_size) if min_size > 1 else labels
+
+
+def find_outliers(model: Model, labels: Ints, n_clusters: int | None) -> Mask | None:
+    """The sites that are noise, or None if noise is not wanted."""
+    if not model.options.noise:
+        return None
+    regions = labels
+    if n_clusters is None:
+        # The level may join a sparse group to a dense one, beside which it looks like noise.
+        groups = label_leaves(model.hierarchy, clear_splits(model.hierarchy))[model.parts]
+        regions = np.unique(labels * len(groups) + groups, return_inverse=True)[1]
+    return outliers(model.sites, labels, regions, model.options.min_size, n_clusters is not None)
 
 
 def _cut_at_best_level(model: Model) -> Ints:

@@ -71,13 +71,8 @@ class Result:
                 stacklevel=3,
             )
             n_clusters = n_distinct
-        labels, options = pipeline.cut(model, n_clusters), model.options
-        if not options.noise:
-            return cls(model, labels)
-        keep_count = n_clusters is not None
-        return cls(
-            model, labels, membership.outliers(model.sites, labels, options.min_size, keep_count)
-        )
+        labels = pipeline.cut(model, n_clusters)
+        return cls(model, labels, pipeline.find_outliers(model, labels, n_clusters))
 
     def __repr__(self) -> str:
         noise, *sizes = np.bincount(self.labels + 1).tolist()

@@ -93,6 +93,8 @@ def map_shares(work: Callable[[int, int], T], work_before: Any) -> list[T]:
     """
     n_rows, total = len(work_before) - 1, int(work_before[-1])
     count = min(thread_count(), 1 + total // _STEPS_PER_THREAD, _MOST_SHARES)
+    if count == 1:
+        return [work(0, n_rows)]
     inner = [int(work_before.searchsorted(total * share // count)) for share in range(1, count)]
     bounds = [0, *inner, n_rows]
     return map_blocks(lambda turn: work(bounds[turn.start], bounds[turn.stop]), count, 1)

@@ -3,12 +3,14 @@
 `condense_points` takes the steps in memory; `distributed.condense` takes them chunk by chunk.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from graphcluster.arrays import Floats, Ints, Matrix, group_by
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space, block_rows
-from graphcluster.neighbors.search import TREE_COLUMNS, Index, nearest_others
+from graphcluster.neighbors.search import TREE_COLUMNS, Index, Neighbors, nearest_others
 from graphcluster.runtime import kernel, map_blocks
 
 CONDENSE_FROM = 20_000
@@ -33,21 +35,28 @@ def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
     return budget if n_rows > max(fewest_rows, 2 * budget) else None
 
 
-def condense_points(rows: Matrix, space: Space, budget: int) -> tuple[Floats, Ints, Floats]:
-    """Sites in lexicographic order, and each row's nearest site and its distance from it.
+class Condensed(NamedTuple):
+    sites: Floats  # in lexicographic order
+    of_row: Ints  # each row's nearest site
+    distances: Floats  # from each row to that site
+    neighbors: Neighbors | None = None  # of the sites, if already found
+
+
+def condense_points(rows: Matrix, space: Space, budget: int) -> Condensed:
+    """Sites for the rows.
 
     Sites are an even sample of the rows, so they lie on thin shapes as the rows do. Where the
     sample is too coarse for the rows around it, as for a small far group, more are drawn.
     """
     sites = sample_sites(rows, space, budget)
     of_row, distances = nearest_sites(rows, space, Index(sites, space.manhattan))
-    bounds = cell_bounds(sites, space)
-    limits = cell_limits(*bounds, *cell_totals(of_row, distances, len(sites)))
+    neighbors = site_neighbors(sites, space)
+    limits = cell_limits(*cell_bounds(neighbors), *cell_totals(of_row, distances, len(sites)))
     unresolved = np.flatnonzero(distances > limits[of_row])
     if len(unresolved):
         extra = extra_sites(rows[unresolved], of_row[unresolved], space, budget)
-        sites, of_row, distances = _add_sites(rows, space, sites, of_row, distances, extra)
-    return sites, of_row, distances
+        return Condensed(*_add_sites(rows, space, sites, of_row, distances, extra))
+    return Condensed(sites, of_row, distances, neighbors)
 
 
 def sample_sites(rows: Matrix, space: Space, budget: int) -> Floats:
@@ -114,14 +123,17 @@ def distinct_points(points: Floats) -> Floats:
     return points[distinct_rows(points)[0]]
 
 
-def cell_bounds(sites: Floats, space: Space) -> tuple[Floats, Floats]:
+def site_neighbors(sites: Floats, space: Space) -> Neighbors:
+    return nearest_others(sites, 10, space.manhattan)
+
+
+def cell_bounds(neighbors: Neighbors) -> tuple[Floats, Floats]:
     """For each site: how far a row of its cell may be, and the radius of a cell that is an island.
 
     An island has too few sites for their neighbours to be inside it.
     """
-    if len(sites) <= 10:
-        return np.zeros(len(sites)), np.zeros(len(sites))
-    neighbors = nearest_others(sites, 10, space.manhattan)
+    if (n_sites := len(neighbors.indices)) <= 10:
+        return np.zeros(n_sites), np.zeros(n_sites)
     reach = neighbors.distances[:, -1]
     reaches_over_a_gap = reach > _MISMATCH / 3 * reach[neighbors.indices[:, -1]]
     return reach * _MISMATCH / 4, reach / _MISMATCH / np.where(reaches_over_a_gap, 1, 10)

@@ -49,7 +49,7 @@ def _condense(rows: da.Array, space: Space, budget: int | None) -> tuple[Floats,
     sites = points.sample_sites(sample_rows(rows, _CANDIDATES_PER_SITE * budget), space, budget)
 
     progress.stage("condensing")
-    farthest, island = points.cell_bounds(sites, space)
+    farthest, island = points.cell_bounds(points.site_neighbors(sites, space))
     survey = _survey(rows, space, sites, farthest)
     limits = points.cell_limits(farthest, island, survey.masses, survey.distance_sums)
     if survey.distance_sums[limits < farthest].any():  # islands have turned up

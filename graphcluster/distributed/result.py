@@ -13,7 +13,6 @@ from graphcluster.arrays import Ints, Mask
 from graphcluster.condense.points import nearest_sites
 from graphcluster.distributed.chunks import as_dask_rows, checked, fold, map_rows
 from graphcluster.distributed.condense import sites_from_chunks
-from graphcluster.files.names import counted
 from graphcluster.inputs.source import Source, as_new_rows
 from graphcluster.options import Options, check_cluster_count
 from graphcluster.refine import membership

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import numpy as np
 from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.assembly import assemble
 from graphcluster.graph.grouping import sum_by_groups
-from graphcluster.runtime import kernel
+from graphcluster.runtime import kernel, map_shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ class Graph:
 
     def neighbor_sums(self, values: Floats) -> Floats:
         """For each node, the weighted sum of its neighbours' values."""
-        return _multiply(self.indptr, self.indices, self.weights, values)
+        return self._by_node(_multiply, values)
 
     def local_mean(self, values: Floats) -> Floats:
         """Average each node's value, at weight 1, with its neighbours'."""
@@ -60,7 +61,12 @@ class Graph:
 
     def weight_inside(self, labels: Ints) -> Floats:
         """For each node, the weight of its edges to nodes with the same label."""
-        return _weight_inside(self.indptr, self.indices, self.weights, labels)
+        return self._by_node(_weight_inside, labels)
+
+    def _by_node(self, fill: Callable[..., None], values: np.ndarray) -> Floats:
+        arrays, sums = (self.indptr, self.indices, self.weights, values), np.zeros(self.n_nodes)
+        map_shares(lambda first, last: fill(*arrays, first, last, sums), self.indptr)
+        return sums
 
     def with_weights(self, weights: Floats) -> Graph:
         graph = Graph(self.indptr, self.indices, weights)
@@ -128,24 +134,31 @@ def _reverse_edges(indptr: Ints, indices: Ints) -> Ints:
 
 
 @kernel
-def _multiply(indptr: Ints, indices: Ints, weights: Floats, values: Floats) -> Floats:
-    sums = np.empty(len(values), np.float64)
-    for node in range(len(values)):
+def _multiply(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    values: Floats,
+    first: int,
+    last: int,
+    sums: Floats,
+) -> None:
+    for node in range(first, last):
         total = 0.0
         for edge in range(indptr[node], indptr[node + 1]):
             total += weights[edge] * values[indices[edge]]
         sums[node] = total
-    return sums
 
 
 @kernel
-def _weight_inside(indptr: Ints, indices: Ints, weights: Floats, labels: Ints) -> Floats:
-    sums = np.zeros(len(labels), np.float64)
-    for node in range(len(labels)):
+def _weight_inside(
+    indptr: Ints, indices: Ints, weights: Floats, labels: Ints, first: int, last: int, sums: Floats
+) -> None:
+    for node in range(first, last):
+        total = 0.0
         for edge in range(indptr[node], indptr[node + 1]):
-            if labels[indices[edge]] == labels[node]:
-                sums[node] += weights[edge]
-    return sums
+            total += weights[edge] * (labels[indices[edge]] == labels[node])
+        sums[node] = total
 
 
 @kernel

@@ -8,6 +8,7 @@ from graphcluster.hierarchy.tree import Hierarchy
 
 _STRAY_SHARE = 0.25  # of an average cluster
 _BEND_WEIGHT = 5
+_CLEAR = 0.5
 _DOUBTFUL = -0.8  # a line through one cluster measures about -1
 _MOST_DISCOUNT = 3  # from a certain border down to one that is just real
 
@@ -67,6 +68,12 @@ def splits_for_best_level(
         is_large = _smallness(hierarchy, splits, len(splits) + 1) == 0
         is_kept &= hierarchy.separations[splits] > np.where(is_large, _DOUBTFUL, 0)
     return splits[is_kept]
+
+
+def clear_splits(hierarchy: Hierarchy) -> Ints:
+    """Every merge over a clear border between two groups that are not strays."""
+    real = np.flatnonzero(hierarchy.separations > _CLEAR)
+    return real[_smallness(hierarchy, real, len(real) + 1) == 0]
 
 
 def ranked_counts(hierarchy: Hierarchy) -> list[int]:

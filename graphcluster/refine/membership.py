@@ -20,14 +20,14 @@ def strengths(sites: Sites, labels: Ints) -> Floats:
     return loyalty * np.exp(-np.maximum(_sparseness(sites, labels), 0))
 
 
-def outliers(sites: Sites, labels: Ints, min_size: int, keep_count: bool) -> Mask:
-    """Points outside the dense core of their cluster, or nodes in scraps of a graph.
+def outliers(sites: Sites, labels: Ints, regions: Ints, min_size: int, keep_count: bool) -> Mask:
+    """Points outside the dense core of their region, or nodes in scraps of a graph.
 
     The firmest `min_size` rows of a cluster stay in it. A cluster of nothing but outliers
     disappears, unless `keep_count` is set.
     """
     if sites.is_spatial:
-        is_outlier = ~_in_core(sites, labels)
+        is_outlier = ~_in_core(sites, regions)
     else:
         pieces = sites.graph.components()
         is_outlier = np.bincount(pieces)[pieces] < max(2, min_size)

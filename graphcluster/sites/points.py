@@ -23,18 +23,25 @@ def sites_from_points(
         firsts, of_row = distinct_rows(points)
         return link_points(points[firsts], space, n_neighbors, np.bincount(of_row), of_row)
     progress.stage("condensing")
-    points, of_row, distances = condense_points(rows, space, budget)
-    sites = link_points(points, space, n_neighbors, np.bincount(of_row), of_row)
+    points, of_row, distances, known = condense_points(rows, space, budget)
+    sites = link_points(points, space, n_neighbors, np.bincount(of_row), of_row, known)
     return replace(sites, budget=budget, row_distances=distances)
 
 
 def link_points(
-    points: Matrix, space: Space, n_neighbors: int | None, masses: Ints, of_row: Ints
+    points: Matrix,
+    space: Space,
+    n_neighbors: int | None,
+    masses: Ints,
+    of_row: Ints,
+    known: Neighbors | None = None,
 ) -> Sites:
     """Sites at `points`, which are embedded, distinct and in lexicographic order."""
     progress.stage("finding neighbours")
     k = max(1, min(n_neighbors or choose_neighbors(*points.shape), points.shape[0] - 1))
-    sites = sites_from_neighbors(nearest_others(points, k, space.manhattan), masses, of_row)
+    if known is None or known.indices.shape[1] != k:
+        known = nearest_others(points, k, space.manhattan)
+    sites = sites_from_neighbors(known, masses, of_row)
     return replace(sites, points=points, space=space, nearest_outside=_Outside(points, space))
 
 
