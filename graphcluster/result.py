@@ -123,8 +123,7 @@ class Result:
             return float(
                 details["Q"][0] - details["Q gain"][0] + details["Q gain"][:n_merges].sum()
             )
-        alone = self.n_clusters + np.arange(len(self.labels))
-        return self.row_graph.modularity(np.where(self.labels < 0, alone, self.labels))
+        return self.row_graph.modularity(self.labels)
 
     @cached_property
     def strengths(self) -> Floats:

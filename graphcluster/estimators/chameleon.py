@@ -82,7 +82,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         tails, places = np.nonzero(neighbors >= 0)
         heads, ones = neighbors[tails, places], np.ones(len(tails))
         graph = Graph.from_edges(n_rows, tails, heads, ones, add=False)
-        return graph.modularity(np.where(labels < 0, self.n_clusters_ + np.arange(n_rows), labels))
+        return graph.modularity(labels)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -86,10 +86,9 @@ class Graph:
         forward = self.tails < self.indices
         return self.tails[forward], self.indices[forward], self.weights[forward]
 
-    def renumbered(self, new_number: Ints, n_nodes: int | None = None) -> Graph:
+    def renumbered(self, new_number: Ints) -> Graph:
         tails, heads, weights = self.edges()
-        n_nodes = self.n_nodes if n_nodes is None else n_nodes
-        return Graph.from_edges(n_nodes, new_number[tails], new_number[heads], weights)
+        return Graph.from_edges(self.n_nodes, new_number[tails], new_number[heads], weights)
 
     def subgraph(self, nodes: Ints, scratch: Ints | None = None) -> Graph:
         """The graph among `nodes`. Repeated calls can share `scratch`: -1 for every node."""
@@ -115,7 +114,8 @@ class Graph:
         return sum_by_groups(self.indptr, self.indices, np.ascontiguousarray(values), labels)
 
     def modularity(self, labels: Ints) -> float:
-        """Weighted modularity Q of non-negative labels; 0 for a graph without edges."""
+        """Weighted modularity Q; 0 without edges. Each node labelled -1 is a cluster of its own."""
+        labels = np.where(labels < 0, labels.max() + 1 + np.arange(len(labels)), labels)
         total = self.degrees.sum()
         if total == 0:
             return 0.0

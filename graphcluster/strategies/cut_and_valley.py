@@ -59,8 +59,7 @@ class CutAndValley(Strategy):
             return np.log(pairs.cut_weight / a / b * pairs.total_volume)
         a, b = pairs.volumes + pairs.sizes / self._usual_mass  # a lone site has next to no volume
         cut = np.log((pairs.cut_weight + _CUT_FLOOR) * np.sqrt(a + b) / (a * b))
-        border, peak = pairs.border_spacing, np.maximum(*pairs.peak_spacings)
-        return cut - _VALLEY_WEIGHT * (border - peak) - _SPARSE_WEIGHT * border
+        return cut - _VALLEY_WEIGHT * pairs.valley - _SPARSE_WEIGHT * pairs.border_spacing
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Undo the weakest merges first, but favour real borders, or else large groups."""
