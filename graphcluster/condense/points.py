@@ -10,7 +10,8 @@ import numpy as np
 from graphcluster.arrays import Floats, Ints, Matrix, group_by
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space, block_rows
-from graphcluster.neighbors.search import TREE_COLUMNS, Index, Neighbors, nearest_others
+from graphcluster.neighbors.exact import TREE_COLUMNS
+from graphcluster.neighbors.search import Index, Neighbors, nearest_others
 from graphcluster.runtime import kernel, map_blocks
 
 CONDENSE_FROM = 20_000

@@ -6,114 +6,97 @@ Both keep their candidates through `_offer`, so both send distance ties to the l
 import numpy as np
 
 from graphcluster.arrays import Floats, Ints
+from graphcluster.neighbors.batch import Batch
 from graphcluster.runtime import kernel
 
+TREE_COLUMNS = 4  # up to here, a tree is always the fastest
+_TRIAL_COLUMNS = 64
+_TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for each point
 _LEAF_SIZE = 16
 _LANES = 128
 _TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
+_ONE = np.uint64(1)  # unsigned positions spare the test for negative ones
 
 
 class KDTree:
     """A balanced tree in heap order: node i has the children 2i and 2i + 1."""
 
-    block = 2048
-
-    def __init__(self, points: Floats, manhattan: bool) -> None:
+    def __init__(self, points: Floats, among: Ints, manhattan: bool) -> None:
         self._manhattan = manhattan
-        depth = int(np.ceil(np.log2(max(1, len(points) / _LEAF_SIZE))))
-        self._tree = _build_tree(points.copy(), 2**depth)
+        depth = int(np.ceil(np.log2(max(1, len(among) / _LEAF_SIZE))))
+        self._tree = _build_tree(points[among], among.copy(), 2**depth)
 
-    def search(
-        self, queries: Floats, groups: Ints, skip: Ints, found: Ints, distances: Floats
-    ) -> None:
-        """Fill `found` and `distances`, passing over points whose group is the query's `skip`.
-
-        Points beyond the `distances` given are passed over too.
-        """
-        if not self._manhattan:
-            distances **= 2
-        _search_tree(*self._tree, self._manhattan, queries, groups, skip, found, distances)
-        if not self._manhattan:
-            np.sqrt(distances, out=distances)
+    def search(self, batch: Batch, rows: Ints) -> int:
+        """Improve the lists of the queries at `rows`. Returns the number of points measured."""
+        return _search_tree(*self._tree, self._manhattan, rows, *batch)
 
     def share_visited(self) -> float:
         """The share of the points that a search measures, from a few trials."""
-        points, order = self._tree[:2]
-        trials = slice(None, None, 1 + len(points) // 32)
-        queries, skip = points[trials].copy(), order[trials].copy()
-        outputs = np.full((len(skip), 3), -1), np.full((len(skip), 3), np.inf)
-        groups = np.arange(len(points))
-        visited = _search_tree(*self._tree, self._manhattan, queries, groups, skip, *outputs)
-        return float(visited / len(skip) / len(points))
+        points = self._tree[0]
+        trials = Batch.of(points[:: 1 + len(points) // 32].copy(), 4)
+        return self.search(trials, trials.rows) / len(trials.rows) / len(points)
 
 
 class ProductScan:
     """Estimates all distances in single precision, and measures those that could matter."""
 
-    def __init__(self, points: Floats) -> None:
-        self.block = int(np.clip(2**18 // len(points), max(32, points.shape[1]), 1024))
-        self._points = points
-        self._center = points.mean(axis=0)
-        self._unit = np.abs(points - self._center).max() or 1.0
-        # Bounds the rounding error of a product, as a share of the two squared norms.
-        self._error = (points.shape[1] + 8) * float(np.finfo(np.float32).eps)
-        extended, norms = self._extend(points)
-        extended *= -2
-        extended[:, -1] = norms
-        self._extended = extended
+    def __init__(self, points: Floats, among: Ints) -> None:
+        self._points, self._among = points if len(among) == len(points) else points[among], among
+        self._step = int(np.clip(2**18 // len(among), max(32, points.shape[1]), 512))
+        self._center = self._points.mean(axis=0)
+        self._unit = float(np.ptp(self._points, axis=0).max()) or 1.0
+        rows = np.arange(len(among))
+        self._extended, norms = _extend(self._points, rows, self._center, self._unit)
+        self._extended *= -2
+        self._extended[:, -1] = norms
 
-    def _extend(self, points: Floats) -> tuple[np.ndarray, Floats]:
-        """Centred points with a last column of ones, and lower bounds on their squared norms."""
-        centered = (points - self._center) / self._unit
-        extended = np.ones((len(points), points.shape[1] + 1), np.float32)
-        extended[:, :-1] = np.clip(centered, -1e15, 1e15)
-        return extended, np.einsum("ij,ij->i", centered, centered) * (1 - self._error) - 1e-35
+    def search(self, batch: Batch, rows: Ints) -> None:
+        """Improve the lists of the queries at `rows`."""
+        for start in range(0, len(rows), self._step):
+            some = rows[start : start + self._step]
+            extended, norms = _extend(batch.queries, some, self._center, self._unit)
+            estimates = extended @ self._extended.T
+            _scan(estimates, norms, 1 / self._unit**2, self._points, self._among, some, *batch)
 
-    def search(
-        self, queries: Floats, groups: Ints, skip: Ints, found: Ints, distances: Floats
-    ) -> None:
-        """As `KDTree.search`."""
-        extended, norms = self._extend(queries)
-        estimates = extended @ self._extended.T
-        scale = 1 / self._unit**2
-        distances **= 2
-        _scan(estimates, norms, scale, self._points, queries, groups, skip, found, distances)
-        np.sqrt(distances, out=distances)
+
+def exact_method(points: Floats, among: Ints, manhattan: bool) -> KDTree | ProductScan:
+    """The faster search `among` some of the points, whose numbers are in rising order."""
+    if manhattan:
+        return KDTree(points, among, manhattan)
+    return pruning_tree(points, among, manhattan) or ProductScan(points, among)
+
+
+def pruning_tree(points: Floats, among: Ints, manhattan: bool) -> KDTree | None:
+    """A tree, if the points have few columns or lie near a surface."""
+    if points.shape[1] > (_TRIAL_COLUMNS if len(among) > 1000 else TREE_COLUMNS):
+        return None
+    tree = KDTree(points, among, manhattan)
+    return tree if points.shape[1] <= TREE_COLUMNS or tree.share_visited() < _TREE_SHARE else None
 
 
 @kernel(inline="always")
-def _offer(found: Ints, distances: Floats, query: int, point: int, distance: float) -> None:
+def _offer(found: Ints, costs: Floats, query: int, point: int, cost: float) -> None:
     """Insert a point into a query's sorted list of the nearest so far."""
     last = found.shape[1] - 1
     slot = last + 1
     while slot > 0:
-        rival = distances[query, slot - 1]
-        if distance > rival * (1 + _TIE) or (
-            distance >= rival * (1 - _TIE) and point > found[query, slot - 1]
+        rival = costs[query, slot - 1]
+        if cost > rival * (1 + _TIE) or (
+            cost >= rival * (1 - _TIE) and point > found[query, slot - 1]
         ):
             break
         if slot <= last:
-            found[query, slot], distances[query, slot] = found[query, slot - 1], rival
+            found[query, slot], costs[query, slot] = found[query, slot - 1], rival
         slot -= 1
     if slot <= last:
-        found[query, slot], distances[query, slot] = point, distance
+        found[query, slot], costs[query, slot] = point, cost
 
 
 @kernel
-def offer_all(found: Ints, distances: Floats, queries: Ints, points: Ints, lengths: Floats) -> None:
-    """Merge more candidates, one row for each of `queries`, into their lists of the nearest."""
-    for row in range(len(queries)):
-        for place in range(points.shape[1]):
-            if points[row, place] >= 0:
-                _offer(found, distances, queries[row], points[row, place], lengths[row, place])
-
-
-@kernel
-def _build_tree(points: Floats, n_leaves: int) -> tuple[Floats, Ints, Ints, Ints, Ints, Floats]:
+def _build_tree(
+    points: Floats, order: Ints, n_leaves: int
+) -> tuple[Floats, Ints, Ints, Ints, Ints, Floats]:
     n_points, n_columns = points.shape
-    order = np.empty(n_points, np.int64)
-    for index in range(n_points):
-        order[index] = index
     first, last = np.zeros(2 * n_leaves, np.int64), np.zeros(2 * n_leaves, np.int64)
     axes, splits = np.zeros(n_leaves, np.int64), np.empty(n_leaves, np.float64)
     last[1] = n_points
@@ -151,6 +134,28 @@ def _build_tree(points: Floats, n_leaves: int) -> tuple[Floats, Ints, Ints, Ints
     return points, order, first, last, axes, splits
 
 
+@kernel
+def _sort_by_leaf(axes: Ints, splits: Floats, queries: Floats, rows: Ints) -> tuple[Ints, Ints]:
+    """The rows, and the leaf of each. In this order, a search finds its nodes in the cache."""
+    nodes, n_leaves, width = np.ones(len(rows), np.uint64), len(axes), 1
+    while width < n_leaves:  # level by level, so that no step waits for the one before
+        for turn in range(len(rows)):
+            node = nodes[turn]
+            goes_right = queries[np.uint64(rows[turn]), np.uint64(axes[node])] > splits[node]
+            nodes[turn] = node + node + np.uint64(goes_right)
+        width *= 2
+    starts = np.zeros(2 * n_leaves + 1, np.int64)
+    for node in nodes:
+        starts[node + _ONE] += 1
+    for node in range(n_leaves, 2 * n_leaves):
+        starts[node + 1] += starts[node]
+    sorted_rows, leaves = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    for turn in range(len(rows)):
+        sorted_rows[starts[nodes[turn]]], leaves[starts[nodes[turn]]] = rows[turn], nodes[turn]
+        starts[nodes[turn]] += 1
+    return sorted_rows, leaves
+
+
 @kernel(fastmath={"reassoc", "contract"})
 def _search_tree(
     points: Floats,
@@ -160,37 +165,83 @@ def _search_tree(
     axes: Ints,
     splits: Floats,
     manhattan: bool,
+    rows: Ints,
     queries: Floats,
     groups: Ints,
     skip: Ints,
     found: Ints,
-    distances: Floats,
+    costs: Floats,
 ) -> int:
-    """Returns the number of points measured."""
-    pending, gaps, visited = np.empty(64, np.int64), np.empty(64, np.float64), 0
-    for query in range(len(queries)):
-        pending[0], gaps[0], depth, reach = 1, 0.0, 1, distances[query, -1]
-        while depth:
-            depth -= 1
-            node, gap = pending[depth], gaps[depth]
-            if gap > reach:
-                continue
-            while node < len(axes):
-                offset = queries[query, axes[node]] - splits[node]
-                node = 2 * node + (offset > 0)
-                pending[depth] = node ^ 1
-                gaps[depth] = max(gap, abs(offset) if manhattan else offset * offset)
-                depth += 1
+    """Each query starts in its own leaf, and climbs to the branches that are within its reach."""
+    rows, homes = _sort_by_leaf(axes, splits, queries, rows)
+    pending, gaps, visited = np.empty(64, np.uint64), np.empty(64, np.float64), 0
+    near, near_costs = np.empty(_LEAF_SIZE + 1, np.uint64), np.empty(_LEAF_SIZE + 1, np.float64)
+    n_leaves, n_columns = np.uint64(len(axes)), np.uint64(points.shape[1])
+    for turn in range(len(rows)):
+        query, depth = np.uint64(rows[turn]), np.uint64(0)
+        node = above = np.uint64(homes[turn])
+        reach = costs[query, -1] * (1 + _TIE)
+        while node:
+            count, least = np.uint64(0), np.inf
             visited += last[node] - first[node]
-            for index in range(first[node], last[node]):
-                distance = 0.0
-                for column in range(points.shape[1]):
-                    offset = queries[query, column] - points[index, column]
-                    distance += abs(offset) if manhattan else offset * offset
-                if distance <= reach and groups[order[index]] != skip[query]:
-                    _offer(found, distances, query, order[index], distance)
-                    reach = distances[query, -1] * (1 + _TIE)
+            for index in range(np.uint64(first[node]), np.uint64(last[node])):
+                cost = _cost(queries[query, 0] - points[index, 0], manhattan)
+                if n_columns > _ONE:  # a loop over so few columns would cost more than they do
+                    cost += _cost(queries[query, 1] - points[index, 1], manhattan)
+                for column in range(_ONE + _ONE, n_columns):
+                    cost += _cost(queries[query, column] - points[index, column], manhattan)
+                near[count], near_costs[count], least = index, cost, min(least, cost)
+                count += np.uint64(cost <= reach)
+            if found.shape[1] == 1 and not len(groups):
+                reach = min(reach, least * (1 + _TIE))
+            for place in range(count):
+                point = order[near[place]]
+                if near_costs[place] <= reach and not _is_skipped(groups, skip, query, point):
+                    _offer(found, costs, query, point, near_costs[place])
+                    reach = costs[query, -1] * (1 + _TIE)
+
+            node, gap = np.uint64(0), 0.0
+            while depth and not node:
+                depth -= _ONE
+                if gaps[depth] <= reach:
+                    node, gap = pending[depth], gaps[depth]
+            while above > _ONE and not node:
+                sibling, above = above ^ _ONE, above >> _ONE
+                gap = _cost(queries[query, np.uint64(axes[above])] - splits[above], manhattan)
+                if gap <= reach:
+                    node = sibling
+            while node and node < n_leaves:
+                offset = queries[query, np.uint64(axes[node])] - splits[node]
+                node = node + node + np.uint64(offset > 0)
+                pending[depth], gaps[depth] = node ^ _ONE, max(gap, _cost(offset, manhattan))
+                depth += np.uint64(gaps[depth] <= reach)
     return visited
+
+
+@kernel(inline="always")
+def _cost(offset: float, manhattan: bool) -> float:
+    return abs(offset) if manhattan else offset * offset
+
+
+@kernel(inline="always")
+def _is_skipped(groups: Ints, skip: Ints, query: int, point: int) -> bool:
+    return len(groups) > 0 and groups[point] == skip[query]
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _extend(points: Floats, rows: Ints, center: Floats, unit: float) -> tuple[np.ndarray, Floats]:
+    """Centred points with a last column of ones, and lower bounds on their squared norms."""
+    n_columns, scale = points.shape[1], 1 / unit
+    error = (n_columns + 8) * 2.0**-23  # bounds a product's rounding, as a share of the two norms
+    extended, norms = np.empty((len(rows), n_columns + 1), np.float32), np.empty(len(rows))
+    for turn in range(len(rows)):
+        row, norm = rows[turn], 0.0
+        for column in range(n_columns):
+            value = (points[row, column] - center[column]) * scale
+            extended[turn, column] = min(max(value, -1e15), 1e15)
+            norm += value * value
+        extended[turn, n_columns], norms[turn] = 1, norm * (1 - error) - 1e-35
+    return extended, norms
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -199,41 +250,72 @@ def _scan(
     norms: Floats,
     scale: float,
     points: Floats,
+    among: Ints,
+    rows: Ints,
     queries: Floats,
     groups: Ints,
     skip: Ints,
     found: Ints,
-    distances: Floats,
+    costs: Floats,
 ) -> None:
-    least = np.empty(_LANES, np.float32)
-    for query in range(len(queries)):
-        # Most lanes hold no candidate. Starting with the best tightens the limit at once.
-        best = _least_of_lanes(estimates[query], least)
-        limit = np.float32(distances[query, -1] * scale - norms[query])
-        for turn in range(_LANES):
-            lane = (best + turn) % _LANES
-            if least[lane] > limit:
-                continue
-            for point in range(lane, len(points), _LANES):
-                if estimates[query, point] <= limit and groups[point] != skip[query]:
-                    distance = 0.0
-                    for column in range(points.shape[1]):
-                        distance += (queries[query, column] - points[point, column]) ** 2
-                    _offer(found, distances, query, point, distance)
-                    limit = np.float32(distances[query, -1] * scale * (1 + _TIE) - norms[query])
+    least = np.empty(min(_LANES, len(among)), np.float32)
+    for row in range(len(rows)):
+        query, done = rows[row], np.float32(-np.inf)
+        limit = np.float32(costs[query, -1] * scale * (1 + _TIE) - norms[row])
+        # Most lanes hold no candidate, and the likeliest few usually rule out all the others.
+        _least_of_lanes(estimates[row], least)
+        if not _count_up_to(least, limit):
+            continue
+        ceiling = _ceiling_over(least, found.shape[1], limit)
+        while done < limit:
+            for lane in range(len(least)):
+                if least[lane] > ceiling:
+                    continue
+                for place in range(lane, len(among), _LANES):
+                    if done < estimates[row, place] <= ceiling:
+                        if _is_skipped(groups, skip, query, among[place]):
+                            continue
+                        cost = 0.0
+                        for column in range(points.shape[1]):
+                            cost += (queries[query, column] - points[place, column]) ** 2
+                        _offer(found, costs, query, among[place], cost)
+                        limit = np.float32(costs[query, -1] * scale * (1 + _TIE) - norms[row])
+                        ceiling = min(ceiling, limit)
+            done, ceiling = ceiling, limit
 
 
 @kernel
-def _least_of_lanes(values: np.ndarray, least: np.ndarray) -> int:
-    """Deal the values into lanes, fill in each one's least, and return the best lane."""
-    for lane in range(_LANES):
-        least[lane] = np.inf
-    for start in range(0, len(values), _LANES):
+def _least_of_lanes(values: np.ndarray, least: np.ndarray) -> None:
+    """Deal the values into lanes, and fill in each one's least."""
+    for lane in range(len(least)):
+        least[lane] = values[lane]
+    for start in range(_LANES, len(values), _LANES):
         some = values[start : start + _LANES]
         for lane in range(len(some)):  # this runs on vectors
             least[lane] = some[lane] if some[lane] < least[lane] else least[lane]
-    best = 0
-    for lane in range(_LANES):
-        if least[lane] < least[best]:
-            best = lane
-    return best
+
+
+@kernel
+def _count_up_to(values: np.ndarray, limit: float) -> int:
+    count = np.int32(0)
+    for place in range(len(values)):
+        count = np.int32(count + (values[place] <= limit))
+    return int(count)
+
+
+@kernel
+def _ceiling_over(values: np.ndarray, k: int, limit: float) -> float:
+    """A level up to `limit` with a few more than k of the values at or below it."""
+    if _count_up_to(values, limit) <= k + 3:
+        return limit
+    low = high = values[0]
+    for place in range(len(values)):
+        low, high = min(low, values[place]), max(high, values[place])
+    high = min(high, limit)
+    for _ in range(16):
+        middle = np.float32((low + high) / 2)
+        count = _count_up_to(values, middle)
+        low, high = (middle, high) if count <= k else (low, middle)
+        if k < count <= k + 3:
+            break
+    return high

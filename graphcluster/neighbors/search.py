@@ -1,22 +1,19 @@
 """Choosing a search method, and running it over blocks of queries."""
 
-import threading
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix, is_sparse, members
-from graphcluster.neighbors.exact import KDTree, ProductScan, offer_all
+from graphcluster.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.neighbors.batch import Batch
+from graphcluster.neighbors.cells import Cells
+from graphcluster.neighbors.exact import KDTree, ProductScan, exact_method, pruning_tree
 from graphcluster.neighbors.sparse import InvertedIndex
 from graphcluster.runtime import map_blocks, single_threaded_blas
 
-TREE_COLUMNS = 4  # up to here, a tree is always the fastest
-_TRIAL_COLUMNS = 64
-_TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for each point
 _EXACT_ROWS = 40_000
 _CELL_ROWS = 400
-_CELLS_PER_ROW = 8
 
 
 class Neighbors(NamedTuple):
@@ -31,93 +28,64 @@ class Neighbors(NamedTuple):
 
 
 class Index:
-    """Finds the nearest of `points`, dense or sparse."""
+    """Finds the nearest of `points`, dense or sparse.
 
-    def __init__(self, points: Matrix, manhattan: bool = False) -> None:
-        self._method = _fastest_method(points, manhattan)
-        self._no_groups = np.zeros(points.shape[0], np.int64)
+    Attributes:
+        order: an order of the points in which they are quick to search for.
+    """
+
+    def __init__(self, points: Matrix, manhattan: bool, cell_size: int | None = None) -> None:
+        """With a `cell_size`, the search is approximate where no tree suits the points."""
+        self._manhattan, self.order = manhattan, np.arange(points.shape[0])
+        self._method: KDTree | ProductScan | Cells | InvertedIndex
+        if is_sparse(points):
+            self._method = InvertedIndex(points, manhattan)
+        elif cell_size is None:
+            self._method = exact_method(points, self.order, manhattan)
+        elif tree := pruning_tree(points, self.order, manhattan):
+            self._method = tree
+        else:
+            self._method = Cells(points, cell_size, manhattan)
+            self.order = self._method.order
+
+    @property
+    def is_exact(self) -> bool:
+        return not isinstance(self._method, Cells)
 
     def nearest(
-        self,
-        queries: Matrix,
-        k: int,
-        groups: tuple[Ints, Ints] | None = None,
-        within: Floats | None = None,
+        self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None
     ) -> Neighbors:
         """The k nearest points of each query, in this thread.
 
-        `groups` labels the points and the queries; a query passes over its own group. It may
-        also pass over points beyond its distance in `within`.
+        `groups` labels the points and the queries; a query passes over its own group.
         """
-        result = Neighbors.none(queries.shape[0], k)
-        if within is not None:
-            result.distances[:] = within[:, None] * (1 + 1e-6)
-        own, skip = groups or (self._no_groups, np.ones(queries.shape[0], np.int64))
-        with single_threaded_blas if isinstance(self._method, ProductScan) else nullcontext():
-            for start in range(0, queries.shape[0], self._method.block):
-                rows = slice(start, start + self._method.block)
-                outputs = result.indices[rows], result.distances[rows]
-                self._method.search(queries[rows], own, skip[rows], *outputs)
-        return result
+        batch = Batch.of(queries, k, groups)
+        with self.threads_apart():
+            self._method.search(batch, batch.rows)
+        return Neighbors(batch.found, batch.costs if self._manhattan else np.sqrt(batch.costs))
 
-
-def _fastest_method(points: Matrix, manhattan: bool) -> KDTree | ProductScan | InvertedIndex:
-    """The dense methods give the same answers. A tree wins if the points lie near a surface."""
-    if is_sparse(points):
-        return InvertedIndex(points, manhattan)
-    if manhattan or points.shape[1] <= TREE_COLUMNS:
-        return KDTree(points, manhattan)
-    if points.shape[1] <= _TRIAL_COLUMNS and len(points) > 1000:
-        tree = KDTree(points, manhattan)
-        if tree.share_visited() < _TREE_SHARE:
-            return tree
-    return ProductScan(points)
+    def threads_apart(self) -> AbstractContextManager[None]:
+        """Keeps BLAS to the thread that calls it. Entered around many searches, it is set once."""
+        uses_blas = isinstance(self._method, ProductScan | Cells)
+        return single_threaded_blas if uses_blas else nullcontext()
 
 
 def nearest_others(
     points: Matrix, k: int, manhattan: bool = False, groups: Ints | None = None
 ) -> Neighbors:
     """Each point's k nearest outside its own group; by default, every point is its own group."""
-    n_points, n_columns = points.shape
+    n_points, cell_size = points.shape[0], None
     if groups is None:
-        if n_points > _EXACT_ROWS and not (is_sparse(points) or n_columns <= TREE_COLUMNS):
-            return _approximate_others(points, k, manhattan)
         groups = np.arange(n_points)
-    index, result = Index(points, manhattan), Neighbors.none(n_points, k)
+        if n_points > _EXACT_ROWS:
+            cell_size = max(_CELL_ROWS, int(n_points**0.5))
+    index, result = Index(points, manhattan, cell_size), Neighbors.none(n_points, k)
 
-    def search(rows: slice) -> None:
+    def search(span: slice) -> None:
+        rows = index.order[span]
         found = index.nearest(points[rows], k, (groups, groups[rows]))
         result.indices[rows], result.distances[rows] = found
 
-    map_blocks(search, n_points, 1024)
-    return result
-
-
-def _approximate_others(points: Floats, k: int, manhattan: bool) -> Neighbors:
-    """Divide the points into cells, and compare each only with the cells nearest to it."""
-    n_points = len(points)
-
-    def nearest_cells(centers: Floats, count: int) -> Ints:
-        index = Index(centers, manhattan)
-        blocks = map_blocks(lambda rows: index.nearest(points[rows], count).indices, n_points, 4096)
-        return np.concatenate(blocks)
-
-    # Cells around means are far more even than cells around single points.
-    seeded = nearest_cells(points[:: max(_CELL_ROWS, int(n_points**0.5))].copy(), 1)[:, 0]
-    centers = np.array([points[rows].mean(axis=0) for rows in members(seeded) if len(rows)])
-    cells = nearest_cells(centers, min(_CELLS_PER_ROW, len(centers)))
-    residents, visits = members(cells[:, 0]), members(cells.ravel())
-    result, lock = Neighbors.none(n_points, k), threading.Lock()
-
-    def search(span: slice) -> None:
-        inside, visitors = residents[span.start], visits[span.start] // cells.shape[1]
-        if len(inside):
-            index = Index(points[inside], manhattan)
-            found = index.nearest(
-                points[visitors], k, (inside, visitors), result.distances[visitors, -1]
-            )
-            with lock:
-                offer_all(*result, visitors, np.append(inside, -1)[found.indices], found.distances)
-
-    map_blocks(search, len(residents), 1)
+    with index.threads_apart():
+        map_blocks(search, n_points, 1024 if index.is_exact else 4096)
     return result

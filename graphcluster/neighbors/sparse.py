@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphcluster.arrays import Floats, Ints, Matrix, without_rounding_noise
+from graphcluster.neighbors.batch import Batch
 from graphcluster.runtime import kernel
 
 _EXACT_WORK = 1e9  # products that an exact search of all rows may take
@@ -15,8 +16,6 @@ class InvertedIndex:
     A query visits the lists of its own columns. When that would be too slow, the longest lists,
     which belong to the least telling columns, are cut short and the search is approximate.
     """
-
-    block = 256
 
     def __init__(self, points: Matrix, manhattan: bool) -> None:
         self._manhattan = manhattan
@@ -36,20 +35,21 @@ class InvertedIndex:
     def _norms_of(self, points: Matrix) -> Floats:
         return np.ravel((abs(points) if self._manhattan else points.power(2)).sum(axis=1))
 
-    def search(
-        self, queries: Matrix, groups: Ints, skip: Ints, found: Ints, distances: Floats
-    ) -> None:
-        """Fill `found` and `distances`, passing over rows whose group is the query's `skip`."""
-        k, parts = found.shape[1], _parts(queries)
-        shortlist = np.full((len(found), k * _SHORTLIST), -1)
+    def search(self, batch: Batch, rows: Ints) -> None:
+        """Fill the lists of the queries at `rows`."""
+        k, parts = batch.found.shape[1], _parts(batch.queries[rows])
+        groups, skip = np.zeros(len(self._norms), np.int64), np.ones(len(rows), np.int64)
+        if len(batch.groups):
+            groups, skip = batch.groups, batch.skip[rows]
+        shortlist = np.full((len(rows), k * _SHORTLIST), -1)
         _shortlist(
             *self._lists, self._norms, self._smallest_first, *parts, self._manhattan,
             groups, skip, shortlist,
         )  # fmt: skip
-        measured = _measure(*self._rows, *parts, self._manhattan, shortlist)
-        best = np.lexsort((shortlist, without_rounding_noise(measured)))[:, :k]
-        found[:] = np.take_along_axis(shortlist, best, axis=1)
-        distances[:] = np.take_along_axis(measured, best, axis=1)
+        costs = _measure(*self._rows, *parts, self._manhattan, shortlist)
+        best = np.lexsort((shortlist, without_rounding_noise(costs)))[:, :k]
+        batch.found[rows] = np.take_along_axis(shortlist, best, axis=1)
+        batch.costs[rows] = np.take_along_axis(costs, best, axis=1)
 
 
 def _parts(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
@@ -119,12 +119,12 @@ def _measure(
     manhattan: bool,
     shortlist: Ints,
 ) -> Floats:
-    distances = np.empty(shortlist.shape, np.float64)
+    costs = np.empty(shortlist.shape, np.float64)
     for query in range(len(shortlist)):
         for slot in range(shortlist.shape[1]):
             row = shortlist[query, slot]
             if row < 0:
-                distances[query, slot] = np.inf
+                costs[query, slot] = np.inf
                 continue
             ours, our_end = indptr[query], indptr[query + 1]
             theirs, their_end = row_indptr[row], row_indptr[row + 1]
@@ -138,5 +138,5 @@ def _measure(
                 if their_column <= our_column:
                     offset, theirs = offset - row_values[theirs], theirs + 1
                 total += abs(offset) if manhattan else offset * offset
-            distances[query, slot] = total if manhattan else total**0.5
-    return distances
+            costs[query, slot] = total
+    return costs
