@@ -15,7 +15,7 @@ from benchmarks.suites import LabelledSet, load_suite
 
 _PARTS = "partitioning.subclusters."
 _SCORE = "strategies.cut_and_valley."
-_BELIEFS = "pipeline.refine_by_beliefs", lambda graph, labels, keep_count: labels
+_BELIEFS = "pipeline.cutting.refine_by_beliefs", lambda graph, labels, keep_count: labels
 
 # Each step is a name in the package, and what replaces it.
 POINT_STEPS = {
@@ -27,7 +27,7 @@ POINT_STEPS = {
     "the border-spacing term": (_SCORE + "_SPARSE_WEIGHT", 0),
     "preferring real borders": (_SCORE + "_REAL_BORDER_BONUS", 0),
     "passing over strays": ("hierarchy.cut._STRAY_SHARE", 1e-12),
-    "Gaussian borders": ("pipeline.refine_by_gaussians", lambda sites, labels: labels),
+    "Gaussian borders": ("pipeline.cutting.refine_by_gaussians", lambda sites, labels: labels),
     "belief propagation": _BELIEFS,
 }
 GRAPH_STEPS = {
@@ -35,7 +35,7 @@ GRAPH_STEPS = {
     "triangles": (_SCORE + "triangle_counts", lambda graph: None),
     "node moves": (_PARTS + "move_nodes", lambda *_: None),
     "preferring large groups": (_SCORE + "_SIZE_BIAS", 0),
-    "lifetimes": ("hierarchy.levels._LIFETIME_POWER", 0),
+    "lifetimes": ("merging.levels._LIFETIME_POWER", 0),
     "belief propagation": _BELIEFS,
 }
 

@@ -10,8 +10,8 @@ from graphcluster.result import Result
 if TYPE_CHECKING:
     from graphcluster.estimators.chameleon import Chameleon, MChameleon
     from graphcluster.estimators.kmeans import KMeans
-    from graphcluster.files.graphs import read_graph
-    from graphcluster.files.saved import load
+    from graphcluster.readers.graphs import read_graph
+    from graphcluster.saved import load
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,8 +33,8 @@ _LAZY = {
     "Chameleon": "estimators.chameleon",
     "MChameleon": "estimators.chameleon",
     "KMeans": "estimators.kmeans",
-    "read_graph": "files.graphs",
-    "load": "files.saved",
+    "read_graph": "readers.graphs",
+    "load": "saved",
 }
 
 

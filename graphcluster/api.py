@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import pipeline
-from graphcluster.arrays import members
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import FEATURE_METRICS
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count, make_seed
 from graphcluster.partitioning.subclusters import bounded_subclusters
-from graphcluster.progress import showing
 from graphcluster.result import Result
-from graphcluster.runtime import using_threads
-from graphcluster.sites.rows import to_networkx, unique_ids
 from graphcluster.strategies import Strategy
+from graphcluster.support.arrays import members
+from graphcluster.support.progress import showing
+from graphcluster.support.runtime import using_threads
+from graphcluster.views.network import to_networkx, unique_ids
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -10,8 +10,8 @@ import numpy as np
 
 from graphcluster.inputs.source import MATRIX_METRICS
 from graphcluster.inputs.space import FEATURE_METRICS
+from graphcluster.merging.strategy import from_function
 from graphcluster.strategies import BY_NAME, Strategy
-from graphcluster.strategies.base import from_function
 
 METRICS = FEATURE_METRICS + MATRIX_METRICS
 PARTITIONS = ("metis", "components", "singletons")

@@ -4,32 +4,31 @@ from __future__ import annotations
 
 import warnings
 from functools import cached_property
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphcluster import pipeline
-from graphcluster.arrays import Floats, Ints, Mask, inverse, members
-from graphcluster.files.names import counted
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import ranked_counts
 from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.source import Source, as_new_rows
-from graphcluster.inputs.space import check_points
 from graphcluster.options import check_cluster_count
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller
-from graphcluster.runtime import using_threads
-from graphcluster.sites import rows
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Floats, Ints, Mask, inverse, members
+from graphcluster.support.atomic import StrPath
+from graphcluster.support.phrases import counted
+from graphcluster.support.runtime import using_threads
+from graphcluster.views.network import row_graph, to_networkx, unique_ids
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from graphcluster.views.summary import Summary
 
-Path = str | PathLike[str]
 _ALTERNATIVES = 5
 
 
@@ -47,18 +46,33 @@ class Result:
     ) -> None:
         self.model, self.metadata = model, dict[str, Any]()
         self.site_labels, self._is_outlier = site_labels, is_outlier
-        if model.sites.is_condensed:
-            labels = self._labeller().label_fitted(model.source.points, model.sites)
-        elif is_outlier is None:
-            labels = site_labels[model.sites.of_row]
-        else:
-            labels = np.where(is_outlier, -1, site_labels)[model.sites.of_row]
+        self._label_rows()
 
+    def _label_rows(self) -> None:
+        sites = self.model.sites
+        if sites.is_condensed:
+            labels = self._labeller().label_fitted(self.source.points, sites)
+        else:
+            labels = self._labels_with_noise()[sites.of_row]
         labels += 1  # in place, as there may be many millions
-        sizes = np.bincount(labels, minlength=site_labels.max() + 2)[1:]
-        numbers = numbers_by_size(site_labels, sizes)
-        self.n_clusters, self.site_labels = int(np.count_nonzero(sizes)), numbers[site_labels]
-        self.labels: Ints = np.append(-1, numbers).take(labels, out=labels, mode="clip")
+        numbers = self._number_by_size(np.bincount(labels, minlength=self.site_labels.max() + 2))
+        self.labels: Ints = numbers.take(labels, out=labels, mode="clip")
+
+    def _labels_with_noise(self) -> Ints:
+        """For each site."""
+        if self._is_outlier is None:
+            return self.site_labels
+        return np.where(self._is_outlier, -1, self.site_labels)
+
+    def _number_by_size(self, counts: Ints) -> Ints:
+        """Put the largest cluster first, and break ties by their first sites.
+
+        Takes the count of each old label from -1 up, and returns its new number.
+        """
+        first_sites, sizes = np.unique(self.site_labels, return_index=True)[1], counts[1:]
+        numbers = inverse(np.lexsort((first_sites, -sizes)))
+        self.n_clusters, self.site_labels = int(np.count_nonzero(sizes)), numbers[self.site_labels]
+        return np.append(-1, numbers)
 
     @classmethod
     def at(cls, model: pipeline.Model, n_clusters: int | None) -> Result:
@@ -75,10 +89,8 @@ class Result:
         return cls(model, labels, pipeline.find_outliers(model, labels, n_clusters))
 
     def __repr__(self) -> str:
-        noise, *sizes = np.bincount(self.labels + 1).tolist()
-        return self._describe(sizes, noise)
-
-    def _describe(self, sizes: list[int], noise: int) -> str:
+        sizes = self.sizes.tolist()
+        noise = len(self.source.ids) - sum(sizes)
         whole = counted(sum(sizes) + noise, "row" if self.source.network is None else "node")
         shown = " of " * bool(sizes) + ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
         left_out = f"; {noise} noise" * (noise > 0)
@@ -100,6 +112,11 @@ class Result:
         return self.model.hierarchy
 
     @cached_property
+    def sizes(self) -> Ints:
+        """The number of rows in each cluster."""
+        return np.bincount(self.labels + 1)[1:]
+
+    @cached_property
     def subclusters(self) -> Ints:
         """Each row's label after partitioning: a leaf of `hierarchy`."""
         return self.model.parts[self.model.sites.of_row]
@@ -107,7 +124,7 @@ class Result:
     @cached_property
     def communities(self) -> list[set[Any]]:
         """One set of the caller's ids for each cluster. Noise is in none."""
-        ids = rows.unique_ids(self.source)
+        ids = unique_ids(self.source)
         return [{ids[row] for row in group.tolist()} for group in members(self.labels + 1)[1:]]
 
     @cached_property
@@ -116,13 +133,8 @@ class Result:
 
         Exact M-Chameleon has no neighbour graph, so it reports Q on its complete graph.
         """
-        model, n_merges = self.model, self.hierarchy.n_leaves - self.n_clusters
-        is_plain_level = not (model.refine or model.skip_strays or model.options.noise)
-        details = self.hierarchy.details
-        if is_plain_level and len(details.get("Q gain", ())) and model.options.min_size == 1:
-            return float(
-                details["Q"][0] - details["Q gain"][0] + details["Q gain"][:n_merges].sum()
-            )
+        if (exact := self.model.own_modularity(self.n_clusters)) is not None:
+            return exact
         return self.row_graph.modularity(self.labels)
 
     @cached_property
@@ -130,24 +142,26 @@ class Result:
         """How firmly each row belongs to its cluster, from 0 to 1. Noise has 0."""
         sites = self.model.sites
         strengths = membership.strengths(sites, self.site_labels)[sites.of_row]
-        return np.where(self.labels < 0, 0, np.minimum(strengths, 1))
+        return np.where(self.labels < 0, 0, strengths)
 
     @property
     def alternatives(self) -> list[int]:
         """Other cluster counts worth a `cut(n)`, the most promising first."""
-        most = len(self.labels) // self.model.options.min_size
+        most = len(self.source.ids) // self.model.options.min_size
         counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
         return counts[:_ALTERNATIVES]
 
     def cut(self, n_clusters: int) -> Result:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
-        model, options = self.model, self.model.options
-        count = check_cluster_count(n_clusters, len(self.labels), options.min_size)
+        options = self.model.options
+        count = check_cluster_count(n_clusters, len(self.source.ids), options.min_size)
         with using_threads(options.n_jobs):
-            model = pipeline.model_for(model.source, options, count, model)
-            result = Result.at(model, count)
+            result = self.at(self._model_for(count), count)
         result.metadata = dict(self.metadata)
         return result
+
+    def _model_for(self, n_clusters: int | None) -> pipeline.Model:
+        return pipeline.model_for(self.source, self.model.options, n_clusters, self.model)
 
     def predict(self, points: Any) -> Any:
         """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
@@ -177,13 +191,13 @@ class Result:
     @cached_property
     def row_graph(self) -> Graph:
         """The weighted graph as CSR arrays over the rows, in the input's order."""
-        return rows.row_graph(self._row_sites)
+        return row_graph(self._row_sites)
 
     @cached_property
     def graph(self) -> nx.Graph:
         """The weighted, undirected graph, with `cluster` and `subcluster` on each node."""
         columns = {"cluster": self.labels, "subcluster": self.subclusters}
-        return rows.to_networkx(self.source, self._row_sites, **columns)
+        return to_networkx(self.source, self._row_sites, **columns)
 
     @cached_property
     def cluster_graph(self) -> nx.Graph:
@@ -191,7 +205,7 @@ class Result:
         import networkx as nx
 
         network = nx.Graph()
-        sizes = np.bincount(self.labels + 1)[1:].tolist()
+        sizes = self.sizes.tolist()
         network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes))
         edges = (column.tolist() for column in self.row_graph.contract(self.labels + 1).edges())
         network.add_weighted_edges_from(
@@ -201,7 +215,7 @@ class Result:
 
     def annotate(self, graph: nx.Graph, attribute: str = "cluster") -> None:
         """Write each node's cluster onto the caller's own graph."""
-        ids = rows.unique_ids(self.source)
+        ids = unique_ids(self.source)
         if missing := [node for node in ids if node not in graph]:
             raise ValueError(f"the graph has no node {missing[0]!r}, which was clustered")
         for node, label in zip(ids, self.labels.tolist(), strict=True):
@@ -209,47 +223,42 @@ class Result:
 
     def summary(self) -> Summary:
         """Each cluster's size, separation, typical members and telling columns."""
-        from graphcluster.views.summary import summarize
+        from graphcluster.views.summary import Summary
 
-        return summarize(self)
+        return Summary(self)
 
-    def plot(self, kind: str = "clusters", *, ax: Any = None, path: Path | None = None) -> Any:
+    def plot(self, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None) -> Any:
         """Draw the "clusters", "stages", "dendrogram" or "scores" with Matplotlib."""
         from graphcluster.views.plots import plot
 
         return plot(self, kind, ax=ax, path=path)
 
-    def write_html(self, path: Path) -> None:
+    def write_html(self, path: StrPath) -> None:
         """Write a self-contained page for moving through the hierarchy."""
-        from graphcluster.views.explorer import write_html
+        from graphcluster.writers.explorer import write_html
 
         write_html(self, path)
 
-    def write_graphml(self, path: Path) -> None:
+    def write_graphml(self, path: StrPath) -> None:
         """Write the graph, with clusters, positions and colours."""
-        from graphcluster.files.graphml import write_graphml
+        from graphcluster.writers.graphml import write_graphml
 
         write_graphml(self, path)
 
-    def write_cluster_graph(self, path: Path) -> None:
+    def write_cluster_graph(self, path: StrPath) -> None:
         """Write `cluster_graph` as GraphML."""
-        from graphcluster.files.graphml import write_cluster_graph
+        from graphcluster.writers.graphml import write_cluster_graph
 
         write_cluster_graph(self, path)
 
-    def write_hierarchy(self, path: Path) -> None:
+    def write_hierarchy(self, path: StrPath) -> None:
         """Write the hierarchy as Newick or JSON, by the extension."""
-        from graphcluster.files.trees import write_hierarchy
+        from graphcluster.writers.trees import write_hierarchy
 
         write_hierarchy(self, path)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: StrPath) -> None:
         """Write a file that `graphcluster.load` reads."""
-        from graphcluster.files.saved import save
+        from graphcluster.saved import save
 
         save(self, path)
-
-
-def numbers_by_size(site_labels: Ints, sizes: Ints) -> Ints:
-    """New numbers for clusters of these sizes: the largest first, and ties by their first site."""
-    return inverse(np.lexsort((np.unique(site_labels, return_index=True)[1], -sizes)))

@@ -14,9 +14,9 @@ from benchmarks.methods import estimator
 from benchmarks.speed import inputs
 from benchmarks.speed.fits import TREE_PEERS, race_points
 from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, run_python, time_once
-from graphcluster.files.contents import read_contents
-from graphcluster.files.tables import TableOptions, read_table
-from graphcluster.files.tables.features import read_features
+from graphcluster.readers.contents import read_contents
+from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.readers.tables.features import read_features
 
 _POINTS_SCRIPT = """
 import sys, lumbermark, pandas

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from graphcluster.cli.arguments import build_parser
 from graphcluster.cli.messages import say
-from graphcluster.files.collector import collector_paused
+from graphcluster.support.collector import collector_paused
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from graphcluster.cli import methods
-from graphcluster.files.names import words
-from graphcluster.files.tables import Table
-from graphcluster.files.tables.roles import IGNORED, Roles, assign_roles
-from graphcluster.files.tables.scaling import LATITUDES, LONGITUDES, choose_divisors
 from graphcluster.inputs.source import MATRIX_METRICS
 from graphcluster.inputs.space import Standardize
+from graphcluster.readers.tables import Table
+from graphcluster.readers.tables.roles import IGNORED, Roles, assign_roles
+from graphcluster.readers.tables.scaling import LATITUDES, LONGITUDES, choose_divisors
 from graphcluster.result import Result
+from graphcluster.support.names import words
 
 _SCALINGS = {
     "auto": "each column divided by its range, as their units differ (--scale none keeps them)",

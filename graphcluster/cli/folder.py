@@ -15,9 +15,9 @@ from graphcluster.cli.messages import naming
 from graphcluster.cli.recipe import METADATA_KEY, Recipe
 from graphcluster.cli.report import Report
 from graphcluster.distributed import parquet, tables
-from graphcluster.files.tables.roles import Roles
+from graphcluster.readers.tables.roles import Roles
 from graphcluster.result import Result
-from graphcluster.runtime import using_threads
+from graphcluster.support.runtime import using_threads
 
 _NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]

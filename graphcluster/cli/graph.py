@@ -7,10 +7,11 @@ import networkx as nx
 from graphcluster.cli import methods, outputs
 from graphcluster.cli.messages import naming
 from graphcluster.cli.report import Report
-from graphcluster.files.collector import collector_paused
-from graphcluster.files.graphml.document import as_text
-from graphcluster.files.graphs import read_graph
-from graphcluster.files.names import counted, distinct
+from graphcluster.readers.graphs import read_graph
+from graphcluster.support.collector import collector_paused
+from graphcluster.support.names import distinct
+from graphcluster.support.phrases import counted
+from graphcluster.writers.graphml.document import as_text
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 _READING_OPTIONS = [

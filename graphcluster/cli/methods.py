@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import graphcluster
-from graphcluster.files.names import listing
 from graphcluster.inputs.space import Space, Standardize
 from graphcluster.strategies import BY_NAME
+from graphcluster.support.phrases import listing
 
 if TYPE_CHECKING:
     from graphcluster.result import Result

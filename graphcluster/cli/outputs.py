@@ -17,12 +17,13 @@ import numpy as np
 
 from graphcluster.cli.messages import say
 from graphcluster.cli.report import Report
-from graphcluster.extras import require
-from graphcluster.files import trees
-from graphcluster.files.atomic import check_writable, replacing, writing_text
-from graphcluster.files.graphml import write_cluster_graph, write_graphml
-from graphcluster.files.labels import write_columns
-from graphcluster.files.names import displaced, listing
+from graphcluster.support.atomic import check_writable, replacing, writing_text
+from graphcluster.support.extras import require
+from graphcluster.support.names import displaced
+from graphcluster.support.phrases import listing
+from graphcluster.writers import trees
+from graphcluster.writers.graphml import write_cluster_graph, write_graphml
+from graphcluster.writers.labels import write_columns
 
 if TYPE_CHECKING:
     from graphcluster.result import Result

@@ -9,11 +9,11 @@ from graphcluster.cli import columns, methods, outputs, rows
 from graphcluster.cli.messages import naming
 from graphcluster.cli.recipe import METADATA_KEY, Recipe
 from graphcluster.cli.report import Report
-from graphcluster.files.graphml import write_graphml
-from graphcluster.files.tables import Table
-from graphcluster.files.tables.features import Features, read_features
-from graphcluster.files.tables.roles import IGNORED, Roles
+from graphcluster.readers.tables import Table
+from graphcluster.readers.tables.features import Features, read_features
+from graphcluster.readers.tables.roles import IGNORED, Roles
 from graphcluster.result import Result
+from graphcluster.writers.graphml import write_graphml
 
 
 def run(arguments: Namespace) -> None:

@@ -7,7 +7,7 @@ from graphcluster.cli import columns, outputs, rows
 from graphcluster.cli.messages import naming
 from graphcluster.cli.recipe import saved_recipe
 from graphcluster.cli.report import Report
-from graphcluster.files.tables.features import read_features
+from graphcluster.readers.tables.features import read_features
 
 
 def run(arguments: Namespace) -> None:

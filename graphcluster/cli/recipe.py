@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.files.names import counted, find_name, listing
-from graphcluster.files.tables import Table
-from graphcluster.files.tables.roles import Roles, assign_roles
-from graphcluster.files.tables.table import default_names
+from graphcluster.readers.tables import Table
+from graphcluster.readers.tables.roles import Roles, assign_roles
+from graphcluster.readers.tables.table import default_names
 from graphcluster.result import Result
+from graphcluster.support.names import find_name
+from graphcluster.support.phrases import counted, listing
 
 METADATA_KEY = "table"
 

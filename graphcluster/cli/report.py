@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.files.names import counted, listing
+from graphcluster.support.phrases import counted, listing
 
 if TYPE_CHECKING:
     from graphcluster.result import Result

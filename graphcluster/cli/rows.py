@@ -4,12 +4,13 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from graphcluster.extras import require
-from graphcluster.files.contents import read_contents
-from graphcluster.files.names import counted, displaced, listing
-from graphcluster.files.tables import Table, TableOptions, read_table
-from graphcluster.files.tables.features import Features
-from graphcluster.files.tables.roles import Roles
+from graphcluster.readers.contents import read_contents
+from graphcluster.readers.tables import Table, TableOptions, read_table
+from graphcluster.readers.tables.features import Features
+from graphcluster.readers.tables.roles import Roles
+from graphcluster.support.extras import require
+from graphcluster.support.names import displaced
+from graphcluster.support.phrases import counted, listing
 
 
 def is_folder(arguments: Namespace) -> bool:

@@ -10,10 +10,11 @@ import dask
 import dask.array as da
 import numpy as np
 
-from graphcluster.arrays import is_sparse
+from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.source import as_matrix
-from graphcluster.inputs.space import Extent, check_points
-from graphcluster.runtime import thread_count, using_threads
+from graphcluster.inputs.space import Extent
+from graphcluster.support.arrays import is_sparse
+from graphcluster.support.runtime import thread_count, using_threads
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""The steps of `condense.points`, as passes over chunks that keep nothing for each row."""
+"""The steps of `sites.condense`, in two passes over chunks that keep nothing for each row."""
 
 from __future__ import annotations
 
@@ -9,61 +9,82 @@ from typing import NamedTuple
 import dask.array as da
 import numpy as np
 
-from graphcluster import progress
-from graphcluster.arrays import Floats, Ints
-from graphcluster.condense import points
 from graphcluster.distributed.chunks import fold
 from graphcluster.distributed.sampling import row_hashes, sample_rows
+from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index
 from graphcluster.options import Options
+from graphcluster.sites.condense import cell_limits, nearest_sites, sampled_cells, site_index
 from graphcluster.sites.points import link_points
+from graphcluster.sites.sampling import EXTRA_SITES, distinct_points, extra_sites
 from graphcluster.sites.sites import Sites
+from graphcluster.support import progress
+from graphcluster.support.arrays import Floats, Ints
 
 _CANDIDATES_PER_SITE = 8
+
+
+class Unresolved(NamedTuple):
+    """Distinct rows that are beyond the limits of their cells."""
+
+    rows: np.ndarray
+    cells: Ints
+    copies: Ints
 
 
 class Survey(NamedTuple):
     """What a pass finds out about the cell of rows around each site."""
 
     masses: Ints
-    distance_sums: Floats
-    unresolved: np.ndarray  # a few of each cell's rows that are beyond its limit
-    cells: Ints  # of those rows
+    n_unresolved: Ints
+    examples: Unresolved  # a few from each cell
 
 
 def sites_from_chunks(space: Space, source: Source, options: Options, budget: int | None) -> Sites:
     """As `sites_from_points`, except that nothing says which site each row belongs to."""
-    positions, masses = _condense(source.data, space, budget)
-    sites = link_points(positions, space, options.n_neighbors, masses, np.empty(0, np.int64))
-    return replace(sites, budget=budget, row_distances=None if budget is None else np.empty(0))
-
-
-def _condense(rows: da.Array, space: Space, budget: int | None) -> tuple[Floats, Ints]:
-    """Sites in lexicographic order, and their masses. With no `budget`, every distinct row."""
     progress.stage("sampling")
+    rows, no_rows = source.data, np.empty(0, np.int64)
     if budget is None:
-        sites = points.distinct_points(space.embed(sample_rows(rows, rows.shape[0])))
-        return sites, _survey(rows, space, sites).masses
-    sites = points.sample_sites(sample_rows(rows, _CANDIDATES_PER_SITE * budget), space, budget)
+        points = distinct_points(space.embed(sample_rows(rows, rows.shape[0])))
+        masses = _survey(rows, space, Index(points, space.manhattan), len(points)).masses
+        return link_points(points, space, options.n_neighbors, masses, no_rows)
 
+    cells = sampled_cells(sample_rows(rows, _CANDIDATES_PER_SITE * budget), space, budget)
     progress.stage("condensing")
-    farthest, island = points.cell_bounds(points.site_neighbors(sites, space))
-    survey = _survey(rows, space, sites, farthest)
-    limits = points.cell_limits(farthest, island, survey.masses, survey.distance_sums)
-    if survey.distance_sums[limits < farthest].any():  # islands have turned up
-        survey = _survey(rows, space, sites, limits)
-    if len(survey.cells):
-        extra = points.extra_sites(survey.unresolved, survey.cells, space, budget)
-        sites = points.distinct_points(np.concatenate((sites, extra)))
-        survey = _survey(rows, space, sites)
-    return sites, survey.masses
+    points, known = cells.sites, cells.neighbors
+    survey = _survey(rows, space, site_index(points, space), len(points), cell_limits(cells))
+    masses = survey.masses
+    if survey.n_unresolved.any():
+        (points, masses), known = _with_extra_sites(points, survey, space, budget), None
+        if options.min_size > 1:  # a floor on sizes needs them exact
+            masses = _survey(rows, space, site_index(points, space), len(points)).masses
+    sites = link_points(points, space, options.n_neighbors, masses, no_rows, known)
+    return replace(sites, budget=budget, row_distances=np.empty(0))
 
 
-def _survey(rows: da.Array, space: Space, sites: Floats, limits: Floats | None = None) -> Survey:
-    limits = np.full(len(sites), np.inf) if limits is None else limits
-    survey = fold(rows, partial(_survey_chunk, space, Index(sites, space.manhattan), limits), _join)
+def _with_extra_sites(
+    points: Floats, survey: Survey, space: Space, budget: int
+) -> tuple[Floats, Ints]:
+    """All sites and their masses. A cell's unresolved rows go where its examples go."""
+    rows, cells, copies = survey.examples
+    points = np.concatenate((points, extra_sites(rows, cells, space, budget)))
+    firsts, new_number = distinct_rows(points)
+    points, masses = points[firsts], np.zeros(len(firsts), np.int64)
+    masses[new_number[: len(survey.masses)]] = survey.masses - survey.n_unresolved
+
+    weights = copies * (survey.n_unresolved[cells] / np.bincount(cells, copies)[cells])
+    shares = np.diff((np.cumsum(weights) + 0.5).astype(np.int64), prepend=0)  # loses no row
+    np.add.at(masses, nearest_sites(rows, space, site_index(points, space))[0], shares)
+    return points, masses
+
+
+def _survey(
+    rows: da.Array, space: Space, index: Index, n_sites: int, limits: Floats | None = None
+) -> Survey:
+    limits = np.full(n_sites, np.inf) if limits is None else limits
+    survey = fold(rows, partial(_survey_chunk, space, index, limits), _join)
     if survey.masses.sum() != rows.shape[0] or not survey.masses.all():
         raise ValueError(
             "the rows changed between two passes over them: seed any random step, or persist them"
@@ -72,22 +93,24 @@ def _survey(rows: da.Array, space: Space, sites: Floats, limits: Floats | None =
 
 
 def _survey_chunk(space: Space, index: Index, limits: Floats, rows: np.ndarray) -> Survey:
-    cells, distances = points.nearest_sites(rows, space, index)
-    beyond = distances > limits[cells]
-    masses, sums = points.cell_totals(cells, distances, len(limits))
-    return Survey(masses, sums, *_few_of_each_cell(rows[beyond], cells[beyond]))
+    cells, distances = nearest_sites(rows, space, index)
+    beyond = np.flatnonzero(distances > limits[cells])
+    count = partial(np.bincount, minlength=len(limits))
+    examples = _few_of_each_cell(rows[beyond], cells[beyond], np.ones(len(beyond), np.int64))
+    return Survey(count(cells), count(cells[beyond]), examples)
 
 
 def _join(surveys: list[Survey]) -> Survey:
-    masses, sums, rows, cells = zip(*surveys, strict=True)
-    unresolved = _few_of_each_cell(np.concatenate(rows), np.concatenate(cells))
-    return Survey(np.sum(masses, axis=0), np.sum(sums, axis=0), *unresolved)
+    masses, n_unresolved, examples = zip(*surveys, strict=True)
+    joined = map(np.concatenate, zip(*examples, strict=True))
+    return Survey(np.sum(masses, axis=0), np.sum(n_unresolved, axis=0), _few_of_each_cell(*joined))
 
 
-def _few_of_each_cell(rows: np.ndarray, cells: Ints) -> tuple[np.ndarray, Ints]:
+def _few_of_each_cell(rows: np.ndarray, cells: Ints, copies: Ints) -> Unresolved:
     """The distinct rows with the lowest hashes, so that chunks agree on which to keep."""
-    order = np.unique(row_hashes(rows), return_index=True)[1]
-    order = order[np.argsort(cells[order], kind="stable")]
-    places = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
-    kept = order[places < points.EXTRA_SITES]
-    return rows[kept], cells[kept]
+    _, firsts, same = np.unique(row_hashes(rows), return_index=True, return_inverse=True)
+    order = np.argsort(cells[firsts], kind="stable")
+    sorted_cells = cells[firsts[order]]
+    kept = order[np.arange(len(order)) - np.searchsorted(sorted_cells, sorted_cells) < EXTRA_SITES]
+    totals = np.bincount(same, copies).astype(np.int64)
+    return Unresolved(rows[firsts[kept]], cells[firsts[kept]], totals[kept])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster import pipeline, progress
+from graphcluster import pipeline
 from graphcluster.distributed.chunks import as_dask_rows, fold, measure
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.distributed.result import LazyResult
@@ -15,6 +15,7 @@ from graphcluster.inputs.source import Source, column_names
 from graphcluster.inputs.space import FEATURE_METRICS, Space, column_sums
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count
 from graphcluster.result import Result
+from graphcluster.support import progress
 
 
 def cluster_out_of_core(data: Any, n_clusters: int | None, options: Options) -> Result:

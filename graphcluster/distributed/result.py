@@ -8,18 +8,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from graphcluster import pipeline, progress
-from graphcluster.arrays import Ints, Mask
-from graphcluster.condense.points import nearest_sites
+from graphcluster import pipeline
 from graphcluster.distributed.chunks import as_dask_rows, checked, fold, map_rows
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.inputs.source import Source, as_new_rows
-from graphcluster.options import Options, check_cluster_count
+from graphcluster.options import Options
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller
-from graphcluster.result import Path, Result, numbers_by_size
-from graphcluster.runtime import using_threads
+from graphcluster.result import Result
+from graphcluster.sites.condense import nearest_sites
 from graphcluster.sites.sites import Sites
+from graphcluster.support import progress
+from graphcluster.support.arrays import Ints
+from graphcluster.support.atomic import StrPath
 
 
 def _needs_every_row(name: str) -> Any:
@@ -33,35 +34,18 @@ def _needs_every_row(name: str) -> Any:
 
 
 class LazyResult(Result):
-    """A `Result` that holds only the sites, and labels the rows when they are computed.
+    """A `Result` that holds only the sites, and labels the rows when they are computed."""
 
-    Attributes:
-        sizes: the number of rows in each cluster.
-    """
-
-    def __init__(
-        self, model: pipeline.Model, site_labels: Ints, is_outlier: Mask | None = None
-    ) -> None:
-        self.model, self.metadata = model, {}
-        self.site_labels, self._is_outlier = site_labels, is_outlier
-        sizes = self._count_rows()
-        self.site_labels = numbers_by_size(site_labels, sizes)[site_labels]
-        self.sizes: Ints = -np.sort(-sizes[sizes > 0])
-        self.n_clusters = len(self.sizes)
-
-    def _count_rows(self) -> Ints:
-        """Rows follow their sites, except at borders and as noise: only those need a pass."""
-        sites, labels = self.model.sites, self.site_labels
-        has_border = (labels[sites.graph.tails] != labels[sites.graph.indices]).any()
-        if self._has_rows and (has_border or self._is_outlier is not None):
+    def _label_rows(self) -> None:
+        sites, n_labels = self.model.sites, int(self.site_labels.max()) + 2
+        if self._has_rows and sites.is_condensed:
             progress.stage("counting")
-            count = partial(_count_labels, self._labeller(), int(labels.max()) + 1)
-            return fold(self._rows, count, partial(np.sum, axis=0))
-        masses = sites.masses if self._is_outlier is None else sites.masses * ~self._is_outlier
-        return np.bincount(labels, masses).astype(np.int64)
-
-    def __repr__(self) -> str:
-        return self._describe(self.sizes.tolist(), len(self.source.ids) - int(self.sizes.sum()))
+            count = partial(_count_labels, self._labeller(), n_labels)
+            counts = fold(self._rows, count, partial(np.sum, axis=0))
+        else:
+            counts = np.bincount(self._labels_with_noise() + 1, sites.masses, n_labels)
+        self._number_by_size(counts)
+        self.sizes = np.sort(counts[1:].astype(np.int64))[::-1][: self.n_clusters]
 
     def _repr_html_(self) -> Any:
         return None  # notebooks then show the repr
@@ -87,12 +71,12 @@ class LazyResult(Result):
 
     @cached_property
     def strengths(self) -> Any:
-        strengths = np.minimum(membership.strengths(self.model.sites, self.site_labels), 1)
+        strengths = membership.strengths(self.model.sites, self.site_labels)
         per_row = self._by_nearest_site(strengths)
         return per_row if self._is_outlier is None else per_row * (self.labels >= 0)
 
     def _by_nearest_site(self, values: np.ndarray) -> Any:
-        space, index = self.model.sites.space, self.model.sites.index
+        space, index = self.model.sites.space, self.model.sites.search
         assert space is not None
         return map_rows(
             self._rows, lambda rows: values[nearest_sites(rows, space, index)[0]], values.dtype
@@ -103,17 +87,13 @@ class LazyResult(Result):
         """Weighted modularity Q on the graph of the sites."""
         return self.model.sites.graph.modularity(self.site_labels)
 
-    def cut(self, n_clusters: int) -> Result:
-        model, options, source = self.model, self.model.options, self.source
-        count = check_cluster_count(n_clusters, len(source.ids), options.min_size)
+    def _model_for(self, n_clusters: int | None) -> pipeline.Model:
+        source, earlier = self.source, self.model
         if not self._has_rows:  # their shape still decides how many sites a cut needs
             shape = len(source.ids), np.shape(source.data)[1]
             source = replace(source, points=np.broadcast_to(np.nan, shape))
-        with using_threads(options.n_jobs):
-            model = pipeline.model_for(source, options, count, model, self._make_sites)
-            result = LazyResult.at(replace(model, source=self.source), count)
-        result.metadata = dict(self.metadata)
-        return result
+        model = pipeline.model_for(source, earlier.options, n_clusters, earlier, self._make_sites)
+        return replace(model, source=self.source)
 
     def _make_sites(self, source: Source, options: Options, budget: int | None) -> Sites:
         sites = self.model.sites
@@ -124,12 +104,12 @@ class LazyResult(Result):
             raise ValueError("so many clusters need the rows, which a saved result does not hold")
         return sites
 
-    def plot(self, kind: str = "clusters", *, ax: Any = None, path: Path | None = None) -> Any:
+    def plot(self, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None) -> Any:
         if kind in ("clusters", "stages"):
             _needs_every_row(f"the plot of {kind}")()
         return super().plot(kind, ax=ax, path=path)
 
-    def write_hierarchy(self, path: Path) -> None:
+    def write_hierarchy(self, path: StrPath) -> None:
         if str(path).lower().endswith(".json"):
             _needs_every_row("the hierarchy as JSON, unlike Newick,")()
         super().write_hierarchy(path)
@@ -145,8 +125,8 @@ class LazyResult(Result):
     write_cluster_graph = _needs_every_row("write_cluster_graph")
 
 
-def _count_labels(labeller: RowLabeller, n_clusters: int, rows: np.ndarray) -> Ints:
-    return np.bincount(labeller.label_new(rows) + 1, minlength=n_clusters + 1)[1:]
+def _count_labels(labeller: RowLabeller, n_labels: int, rows: np.ndarray) -> Ints:
+    return np.bincount(labeller.label_new(rows) + 1, minlength=n_labels)
 
 
 def predict_lazily(result: Result, points: Any) -> Any:

@@ -9,8 +9,8 @@ import dask.array as da
 import numpy as np
 
 from graphcluster.distributed.chunks import fold
-from graphcluster.inputs.space import block_rows
-from graphcluster.runtime import kernel, map_blocks
+from graphcluster.support.arrays import block_rows
+from graphcluster.support.runtime import kernel, map_blocks
 
 _HASHES = 2**64
 

@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 from graphcluster.distributed.chunks import compute, stack_rows
 from graphcluster.distributed.parquet import Piece, part_name
 from graphcluster.distributed.result import predict_lazily
-from graphcluster.files.names import displaced
-from graphcluster.files.tables.arrays import typed_table
-from graphcluster.files.tables.features import Features, read_features
-from graphcluster.files.tables.table import Table
+from graphcluster.readers.tables.arrays import typed_table
+from graphcluster.readers.tables.features import Features, read_features
+from graphcluster.readers.tables.table import Table
 from graphcluster.result import Result
+from graphcluster.support.names import displaced
 
 _SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 10_000_000

@@ -9,14 +9,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api import cluster
-from graphcluster.arrays import Floats, Ints, is_sparse
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.source import MATRIX_METRICS, as_matrix, as_new_rows
 from graphcluster.mchameleon import mchameleon
 from graphcluster.neighbors.search import nearest_others
 from graphcluster.options import make_seed
 from graphcluster.result import Result
-from graphcluster.runtime import using_threads
+from graphcluster.support.arrays import Floats, Ints, is_sparse
+from graphcluster.support.runtime import using_threads
 
 _SCORE_NEIGHBORS = 10
 

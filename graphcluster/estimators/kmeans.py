@@ -15,13 +15,14 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from graphcluster.inputs.checks import largest_magnitude
 from graphcluster.kmeans.assignment import Assignment
 from graphcluster.kmeans.distances import to_all_centres
 from graphcluster.kmeans.lloyd import lloyd
-from graphcluster.kmeans.magnitude import largest_magnitude, safe_exponent, scaled
+from graphcluster.kmeans.magnitude import safe_exponent, scaled
 from graphcluster.kmeans.records import attribute_table
 from graphcluster.kmeans.starts import STARTS
-from graphcluster.runtime import using_threads
+from graphcluster.support.runtime import using_threads
 
 Record = TypeVar("Record")
 
@@ -95,7 +96,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """Cluster the rows of X."""
         self._check_parameters()
         points = validate_data(self, X, **_TABLE)
-        largest = largest_magnitude(points, "X")
+        largest = largest_magnitude(points)
         if self.n_clusters > len(points):
             raise ValueError(
                 f"n_clusters={self.n_clusters} exceeds the number of rows (n_samples={len(points)})"
@@ -108,7 +109,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 starts = [choose(points, self.n_clusters, rng) for _ in range(self.n_init)]
             else:
                 given = self._given_centres()
-                exponent = safe_exponent(max(largest, largest_magnitude(given, "init")))
+                exponent = safe_exponent(max(largest, largest_magnitude(given, name="init")))
                 points, starts = scaled(points, exponent), [scaled(given, exponent)]
             runs = (lloyd(points, s, self.max_iter, self.tol, self.keep_history) for s in starts)
             best = min(runs, key=lambda run: run.inertia)
@@ -163,7 +164,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         check_is_fitted(self, "cluster_centers_")
         points, centres = validate_data(self, X, reset=False, **_TABLE), self.cluster_centers_
         points = points.astype(np.result_type(points, centres), copy=False)
-        exponent = safe_exponent(max(largest_magnitude(points, "X"), np.abs(centres).max()))
+        exponent = safe_exponent(max(largest_magnitude(points), np.abs(centres).max()))
         return scaled(points, exponent), scaled(centres, exponent), exponent
 
     def _given_centres(self) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
-from graphcluster.runtime import kernel, map_shares
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel, map_shares
 
 
 def assemble(

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.assembly import assemble
 from graphcluster.graph.grouping import sum_by_groups
-from graphcluster.runtime import kernel, map_shares
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel, map_shares
 
 
 @dataclass(frozen=True, eq=False)

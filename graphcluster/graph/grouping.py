@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, group_by
-from graphcluster.runtime import kernel, map_shares
+from graphcluster.support.arrays import Floats, Ints, group_by
+from graphcluster.support.runtime import kernel, map_shares
 
 
 def sum_by_groups(

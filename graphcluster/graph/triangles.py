@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.csr import Graph
-from graphcluster.runtime import kernel, map_shares
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel, map_shares
 
 _STEPS_PER_EDGE = 100
 _SAMPLE_NODES = 5000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.support.arrays import Floats, Ints
 
 _STRAY_SHARE = 0.25  # of an average cluster
 _BEND_WEIGHT = 5

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints
 
 
 class Merge(NamedTuple):

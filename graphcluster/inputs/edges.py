@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix, is_sparse
-from graphcluster.inputs.source import Source, find_cell
-from graphcluster.runtime import kernel
+from graphcluster.inputs.checks import find_cell
+from graphcluster.inputs.source import Source
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.support.runtime import kernel
 
 
 class Edges(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.arrays import Ints, Matrix, inverse, is_sparse, without_rounding_noise
 from graphcluster.inputs.edges import Edges
-from graphcluster.runtime import kernel
+from graphcluster.support.arrays import Ints, Matrix, inverse, is_sparse, without_rounding_noise
+from graphcluster.support.runtime import kernel
 
 _COLOR_ROUNDS = 3
 

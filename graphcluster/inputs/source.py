@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.arrays import Matrix, is_sparse
+from graphcluster.inputs.checks import describe_cell
+from graphcluster.support.arrays import Matrix, is_sparse
 
 MATRIX_METRICS = ("precomputed", "adjacency")
 
@@ -107,20 +108,6 @@ def _to_numbers(table: np.ndarray, columns: Sequence[Any] | None) -> np.ndarray:
                 place = describe_cell(row, column, columns)
                 raise ValueError(f"{place} holds {value!r}, which is not a number") from None
         raise
-
-
-def describe_cell(row: int, column: int, columns: Sequence[Any] | None = None) -> str:
-    return f"row {row}, column {column if columns is None else repr(columns[column])}"
-
-
-def find_cell(table: Matrix, is_wrong: Any) -> tuple[int, int, float]:
-    """The row, column and value of the first stored entry for which `is_wrong` holds."""
-    if is_sparse(table):
-        entry = np.flatnonzero(is_wrong(table.data))[0]
-        row = np.searchsorted(table.indptr, entry, side="right") - 1
-        return int(row), int(table.indices[entry]), float(table.data[entry])
-    row, column = np.unravel_index(np.argmax(is_wrong(table)), table.shape)
-    return int(row), int(column), float(table[row, column])
 
 
 def as_new_rows(data: Any, fitted: Source) -> Matrix:

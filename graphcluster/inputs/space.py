@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Matrix, is_sparse
-from graphcluster.inputs.source import describe_cell, find_cell
-from graphcluster.runtime import map_blocks
+from graphcluster.inputs.checks import check_points
+from graphcluster.support.arrays import Floats, Matrix, block_rows, is_sparse
+from graphcluster.support.runtime import map_blocks
 
 FEATURE_METRICS = ("euclidean", "cosine", "manhattan", "haversine")
 _DIRECTION_GRID = 2.0**36  # on this grid, multiples of one row become the same point
@@ -197,40 +197,3 @@ def _prescale_for(largest: float) -> float:
     """
     exponent = max(int(np.frexp(largest)[1]), -1000)
     return float(np.ldexp(1.0, 200 * (exponent > 200) - exponent))
-
-
-def block_rows(points: Matrix) -> int:
-    """How many rows to embed at a time, so that the copy stays in the processor's cache."""
-    return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))
-
-
-def check_points(
-    points: Matrix, metric: str, columns: Sequence[Any] | None = None, first_row: int = 0
-) -> None:
-    """Refuse rows that the metric cannot place. Messages count rows from `first_row`."""
-    values = points.data if is_sparse(points) else points
-    if not (np.isfinite(values.min(initial=0)) and np.isfinite(values.max(initial=0))):
-        row, column, value = find_cell(points, lambda x: ~np.isfinite(x))
-        raise ValueError(
-            f"{describe_cell(first_row + row, column, columns)} is "
-            f"{'NaN' if np.isnan(value) else value}: coordinates must be finite"
-        )
-    if metric == "cosine":
-        has_direction = abs(points).sum(axis=1) > 0 if is_sparse(points) else points.any(axis=1)
-        if not has_direction.all():
-            raise ValueError(
-                f"row {first_row + np.argmin(has_direction)} is all zeros, so it has no direction "
-                "under metric='cosine'"
-            )
-    if metric == "haversine":
-        if is_sparse(points) or points.shape[1] != 2:
-            raise ValueError(
-                "metric='haversine' needs two dense columns, latitude then longitude, "
-                f"got shape {points.shape}"
-            )
-        if abs(points[:, 0]).max() > 90:
-            row, _, value = find_cell(points[:, :1], lambda x: abs(x) > 90)
-            raise ValueError(
-                f"{describe_cell(first_row + row, 0, columns)} is {value}, which is no latitude: "
-                "metric='haversine' needs latitude first, then longitude"
-            )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphcluster.kmeans.distances import over_blocks, to_own_centre, two_nearest
-from graphcluster.runtime import kernel
+from graphcluster.support.runtime import kernel
 
 _UNASSIGNED = -1
 # After the coordinate sums, a cluster's totals hold its size and its sum of absolute values.

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from graphcluster.runtime import kernel, map_blocks
+from graphcluster.support.runtime import kernel, map_blocks
 
 T = TypeVar("T")
 

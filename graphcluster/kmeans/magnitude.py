@@ -6,16 +6,6 @@ _SAFE_EXPONENT = 30  # squares and their sums stay well inside float32
 _RESCALED_EXPONENT = 480  # as high as float64 allows, which leaves most room for small distances
 
 
-def largest_magnitude(values: np.ndarray, name: str) -> float:
-    """The largest absolute value in a table; a ValueError if any is NaN or infinite."""
-    largest = float(np.maximum(values.max(), -values.min()))
-    if not np.isfinite(largest):
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        value = "NaN" if np.isnan(values[row, column]) else values[row, column]
-        raise ValueError(f"{name} has {value} in row {row}, column {column}; it must be finite")
-    return largest
-
-
 def safe_exponent(largest: float) -> int:
     """The power of two by which to scale values up to `largest`: 0 for ordinary data."""
     exponent = int(np.frexp(largest)[1])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphcluster.runtime import kernel
+from graphcluster.support.runtime import kernel
 
 
 def ward_labels(means: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:

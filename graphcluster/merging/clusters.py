@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, group_by
 from graphcluster.graph.csr import Graph
 from graphcluster.merging.pairs import (
     CONTACT,
@@ -20,8 +19,9 @@ from graphcluster.merging.pairs import (
     Pairs,
 )
 from graphcluster.partitioning.metis import Bisector
-from graphcluster.runtime import kernel
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Floats, Ints, group_by
+from graphcluster.support.runtime import kernel
 
 
 class Clusters:

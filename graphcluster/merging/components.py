@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphcluster.arrays import Ints, group_by, without_rounding_noise
 from graphcluster.graph.csr import Graph
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import CONTACT
 from graphcluster.sites.sites import NearestOutside
+from graphcluster.support.arrays import Ints, group_by, without_rounding_noise
 
 _SAMPLE = 128  # sites of a component that are searched for its nearest neighbour
 

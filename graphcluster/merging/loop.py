@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphcluster import progress
-from graphcluster.arrays import Floats, Ints, members
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import LEFT, RIGHT, Pairs
-from graphcluster.runtime import kernel
-from graphcluster.strategies.base import Strategy
+from graphcluster.merging.strategy import Strategy
+from graphcluster.support import progress
+from graphcluster.support.arrays import Floats, Ints, members
+from graphcluster.support.runtime import kernel
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
 _SPLITTER = 2.0**21 + 1

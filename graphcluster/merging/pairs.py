@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from graphcluster.merging.clusters import Clusters

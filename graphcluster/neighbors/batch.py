@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix
+from graphcluster.support.arrays import Floats, Ints, Matrix
 
 
 class Batch(NamedTuple):

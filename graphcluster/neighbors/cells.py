@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, members
 from graphcluster.neighbors.batch import Batch
 from graphcluster.neighbors.exact import exact_method
-from graphcluster.runtime import map_blocks, single_threaded_blas
+from graphcluster.support.arrays import Floats, Ints, members
+from graphcluster.support.runtime import map_blocks, single_threaded_blas
 
 _CELLS_PER_QUERY = 8
 

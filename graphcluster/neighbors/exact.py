@@ -5,9 +5,9 @@ Both keep their candidates through `_offer`, so both send distance ties to the l
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
 from graphcluster.neighbors.batch import Batch
-from graphcluster.runtime import kernel
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel
 
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
 _TRIAL_COLUMNS = 64

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix, is_sparse
 from graphcluster.neighbors.batch import Batch
 from graphcluster.neighbors.cells import Cells
 from graphcluster.neighbors.exact import KDTree, ProductScan, exact_method, pruning_tree
 from graphcluster.neighbors.sparse import InvertedIndex
-from graphcluster.runtime import map_blocks, single_threaded_blas
+from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
+from graphcluster.support.runtime import map_blocks, single_threaded_blas
 
 _EXACT_ROWS = 40_000
 _CELL_ROWS = 400
@@ -63,6 +63,10 @@ class Index:
         with self.threads_apart():
             self._method.search(batch, batch.rows)
         return Neighbors(batch.found, batch.costs if self._manhattan else np.sqrt(batch.costs))
+
+    def block_rows(self, queries: Matrix) -> int:
+        """How many of these to ask at a time: cells need enough of them to visit each one."""
+        return block_rows(queries) if self.is_exact else min(4 * block_rows(queries), 16384)
 
     def threads_apart(self) -> AbstractContextManager[None]:
         """Keeps BLAS to the thread that calls it. Entered around many searches, it is set once."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix, without_rounding_noise
 from graphcluster.neighbors.batch import Batch
-from graphcluster.runtime import kernel
+from graphcluster.support.arrays import Floats, Ints, Matrix, without_rounding_noise
+from graphcluster.support.runtime import kernel
 
 _EXACT_WORK = 1e9  # products that an exact search of all rows may take
 _SHORTLIST = 6  # candidates measured for each neighbour wanted, when lists are cut short

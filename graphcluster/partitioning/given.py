@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.arrays import Ints, compact, inverse
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Ints, compact, inverse
 
 
 def given_subclusters(partition: Any, ids: Sequence[Any], sites: Sites) -> Ints:

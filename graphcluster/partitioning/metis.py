@@ -7,8 +7,8 @@ construction; its weights become small positive integers here.
 import numpy as np
 import pymetis
 
-from graphcluster.arrays import Ints, Mask
 from graphcluster.graph.csr import Graph
+from graphcluster.support.arrays import Ints, Mask
 
 _MEAN_WEIGHT = 1000
 _LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from graphcluster import progress
-from graphcluster.arrays import Ints, compact, group_by
-from graphcluster.condense.basins import basins
-from graphcluster.condense.moves import move_nodes, tight_groups
 from graphcluster.graph.csr import Graph
+from graphcluster.partitioning.basins import basins
 from graphcluster.partitioning.metis import Bisector
+from graphcluster.partitioning.moves import move_nodes, tight_groups
 from graphcluster.sites.sites import Sites
+from graphcluster.support import progress
+from graphcluster.support.arrays import Ints, compact, group_by
 
 _CONDENSED_NODES = 4000
 _DENSE_DEGREE = 40

@@ -7,10 +7,10 @@ cost does not grow with the number of clusters.
 
 import numpy as np
 
-from graphcluster import progress
-from graphcluster.arrays import Floats, Ints, compact
 from graphcluster.graph.csr import Graph
-from graphcluster.runtime import kernel
+from graphcluster.support import progress
+from graphcluster.support.arrays import Floats, Ints, compact
+from graphcluster.support.runtime import kernel
 
 _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)

@@ -7,10 +7,10 @@ measured density, and the graph agrees that it is still a border.
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Mask, members
 from graphcluster.graph.csr import Graph
-from graphcluster.runtime import kernel
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Floats, Ints, Mask, members
+from graphcluster.support.runtime import kernel
 
 _ITERATIONS = 15
 _FIT_SITES = 1000

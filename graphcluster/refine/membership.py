@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Mask
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Floats, Ints, Mask
 
 _SPARSE = 0.7  # over sqrt(dimension), as log spacings crowd together in many dimensions
 _CORE_PIECE = 0.1  # of the cluster's largest dense piece
@@ -15,6 +15,7 @@ def strengths(sites: Sites, labels: Ints) -> Floats:
     degrees = sites.graph.degrees
     inside = sites.graph.weight_inside(labels)
     loyalty = np.divide(inside, degrees, out=np.ones(len(labels)), where=degrees > 0)
+    loyalty = np.minimum(loyalty, 1)  # two sums may round apart
     if not sites.is_spatial:
         return np.where((degrees == 0) & (np.bincount(labels)[labels] > 1), 0, loyalty)
     return loyalty * np.exp(-np.maximum(_sparseness(sites, labels), 0))

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Mask, Matrix
-from graphcluster.inputs.space import block_rows
-from graphcluster.runtime import kernel, map_blocks
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, block_rows
+from graphcluster.support.runtime import kernel, map_blocks
 
 _STRAYING = 1.5  # times the length of a site's edges: a row farther from it is an outlier
 
@@ -18,7 +17,7 @@ class RowLabeller:
 
     def __init__(self, sites: Sites, labels: Ints, is_outlier: Mask | None, vote: bool) -> None:
         assert sites.space is not None and sites.lengths is not None
-        self._space, self._index, self._unit = sites.space, sites.index, sites.unit
+        self._space, self._index, self._unit = sites.space, sites.search, sites.unit
         self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))  # the nearest says less in many
         self._labels, graph = labels, sites.graph
         self._at_border = (graph.weight_inside(labels) < 0.95 * graph.degrees) & vote
@@ -34,7 +33,8 @@ class RowLabeller:
             found = self._index.nearest(self._space.embed(rows[span]), 1)
             return self._label(rows[span], found.indices[:, 0], found.distances[:, 0])
 
-        return np.concatenate(map_blocks(label, rows.shape[0], block_rows(rows)))
+        with self._index.threads_apart():
+            return np.concatenate(map_blocks(label, rows.shape[0], self._index.block_rows(rows)))
 
     def label_fitted(self, rows: Matrix, sites: Sites) -> Ints:
         """As `label_new`, for the rows that were condensed, whose nearest sites are known."""
@@ -45,7 +45,8 @@ class RowLabeller:
         def label(span: slice) -> None:
             labels[span] = self._label(rows[span], of_row[span], distances[span])
 
-        map_blocks(label, len(of_row), 4 * block_rows(rows))
+        with self._index.threads_apart():
+            map_blocks(label, len(of_row), 4 * block_rows(rows))
         return labels
 
     def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:

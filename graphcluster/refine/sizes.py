@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphcluster.arrays import Ints
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Ints
 
 
 def grow_small_clusters(sites: Sites, labels: Ints, min_size: int) -> Ints:

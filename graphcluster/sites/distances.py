@@ -6,14 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix, compact, is_sparse, without_rounding_noise
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.edges import Edges, check_matrix, matrix_entries
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.neighbors.search import Neighbors
-from graphcluster.runtime import map_blocks
 from graphcluster.sites.sites import Sites
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    compact,
+    is_sparse,
+    without_rounding_noise,
+)
+from graphcluster.support.runtime import map_blocks
 
 
 def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int | None) -> Sites:
@@ -35,9 +42,13 @@ def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int | 
     )
     k = n_neighbors or choose_neighbors(len(masses))
     sites = sites_from_neighbors(_shortest_links(links, k), masses, of_row)
-    if is_sparse(matrix):
-        return sites
-    return replace(sites, nearest_outside=_Outside(matrix, np.unique(of_row, return_index=True)[1]))
+    return sites if is_sparse(matrix) else with_distances(sites, matrix)
+
+
+def with_distances(sites: Sites, matrix: np.ndarray) -> Sites:
+    """A dense matrix also tells how far apart the components are."""
+    first_rows = np.unique(sites.of_row, return_index=True)[1]
+    return replace(sites, nearest_outside=_Outside(matrix, first_rows))
 
 
 def _near_entries(matrix: np.ndarray, k: int) -> Edges:

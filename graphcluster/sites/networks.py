@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.arrays import inverse
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.edges import read_edges
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.inputs.source import Source
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import inverse
 
 # `knn_graph` sets this graph attribute, which says that the nodes' "spacing" is its own.
 DIMENSION_KEY = "graphcluster_dimension"

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster import progress
-from graphcluster.arrays import Ints, Matrix
-from graphcluster.condense.points import condense_points
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
+from graphcluster.sites.condense import condense_points
 from graphcluster.sites.sites import Sites
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
+from graphcluster.support import progress
+from graphcluster.support.arrays import Ints, Matrix
 
 
 def sites_from_points(
@@ -41,7 +41,10 @@ def link_points(
     k = max(1, min(n_neighbors or choose_neighbors(*points.shape), points.shape[0] - 1))
     if known is None or known.indices.shape[1] != k:
         known = nearest_others(points, k, space.manhattan)
-    sites = sites_from_neighbors(known, masses, of_row)
+    return with_points(sites_from_neighbors(known, masses, of_row), points, space)
+
+
+def with_points(sites: Sites, points: Matrix, space: Space) -> Sites:
     return replace(sites, points=points, space=space, nearest_outside=_Outside(points, space))
 
 

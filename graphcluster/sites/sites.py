@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index, Neighbors
+from graphcluster.sites.condense import site_index
+from graphcluster.support.arrays import Floats, Ints, Matrix
 
 MANY_DIMENSIONS = 4  # above this, a neighbour graph behaves more like a network than a map
 
@@ -67,6 +68,9 @@ class Sites:
         return np.maximum(spacing[self.graph.tails], spacing[self.graph.indices])
 
     @cached_property
-    def index(self) -> Index:
-        assert self.space is not None
+    def search(self) -> Index:
+        """Finds the sites that are nearest to embedded rows."""
+        assert self.space is not None and self.points is not None
+        if self.is_condensed:
+            return site_index(self.points, self.space)
         return Index(self.points, self.space.manhattan)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.arrays import Ints, without_rounding_noise
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import Neighbors
 from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Ints, without_rounding_noise
 
 _SHARPNESS = 0.8
 _LEAST_WEIGHT = 1e-9  # keeps an outlier attached to its neighbours

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphcluster.arrays import Floats
 from graphcluster.merging.pairs import Pairs
-from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
+from graphcluster.merging.strategy import Strategy, check_not_negative, rate_stop
+from graphcluster.support.arrays import Floats
 
 _RELAXATION = 0.8
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphcluster.arrays import Floats, without_rounding_noise
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
-from graphcluster.hierarchy.levels import WELL_APART
-from graphcluster.hierarchy.separation import separation
 from graphcluster.merging.clusters import Clusters
+from graphcluster.merging.levels import WELL_APART
 from graphcluster.merging.pairs import Pairs
+from graphcluster.merging.separation import separation
+from graphcluster.merging.strategy import Strategy
 from graphcluster.sites.sites import MANY_DIMENSIONS, Sites
-from graphcluster.strategies.base import Strategy
+from graphcluster.support.arrays import Floats, without_rounding_noise
 
 _CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT = 4

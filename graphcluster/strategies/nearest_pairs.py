@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
 from graphcluster.graph.csr import Graph
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import Pairs
+from graphcluster.merging.strategy import Strategy, check_not_negative, rate_stop
 from graphcluster.neighbors.search import Index, Neighbors
 from graphcluster.sites.sites import Sites
-from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
+from graphcluster.support.arrays import Floats, Ints
 
 MAX_WORK = 10**9  # sub-clusters times points: every cluster is measured against all points
 

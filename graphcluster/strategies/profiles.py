@@ -5,9 +5,9 @@ Entry (a, b) of a weight matrix is the weight between a row of a and another row
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, is_sparse
 from graphcluster.merging.clusters import Clusters
-from graphcluster.runtime import kernel, map_blocks, single_threaded_blas
+from graphcluster.support.arrays import Floats, Ints, is_sparse
+from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
 _BLOCK = 512
 _RANGE = 1e15  # of lengths around the typical one, whose squares single precision can hold

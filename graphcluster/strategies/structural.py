@@ -8,12 +8,12 @@ from typing import Literal
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import Pairs
-from graphcluster.runtime import kernel
-from graphcluster.strategies.base import Strategy, rate_stop
+from graphcluster.merging.strategy import Strategy, rate_stop
 from graphcluster.strategies.profiles import equivalence, graph_weights, point_weights
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel
 
 MAX_SUBCLUSTERS = 20_000  # two single-precision matrices of this order take 3.2 GB
 _STOPS = ("max", "first-drop")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcluster.arrays import Ints, is_sparse
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import nearest_others
+from graphcluster.support.arrays import Ints, is_sparse
 from graphcluster.views.sites import site_labels
 
 if TYPE_CHECKING:

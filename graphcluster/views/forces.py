@@ -5,9 +5,9 @@ The forces follow LargeVis (Tang et al., 2016), under which dense groups become 
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, inverse
 from graphcluster.graph.csr import Graph
-from graphcluster.runtime import kernel
+from graphcluster.support.arrays import Floats, Ints, inverse
+from graphcluster.support.runtime import kernel
 
 _PULLS = 12_000_000  # in all, shared among the nodes within the limits below
 _FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.arrays import Floats, is_sparse
-from graphcluster.inputs.space import block_rows
-from graphcluster.runtime import map_blocks
+from graphcluster.support.arrays import Floats, block_rows, is_sparse
+from graphcluster.support.runtime import map_blocks
 from graphcluster.views.forces import force_layout
 from graphcluster.views.sites import site_labels
 from graphcluster.views.tree import leaf_places

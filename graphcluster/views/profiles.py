@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, Matrix, is_sparse, members
-from graphcluster.inputs.space import Space, block_rows
+from graphcluster.inputs.space import Space
+from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse, members
 from graphcluster.views.sites import site_labels
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.arrays import Ints
+from graphcluster.support.arrays import Ints
 
 if TYPE_CHECKING:
     from graphcluster.result import Result

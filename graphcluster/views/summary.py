@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.arrays import Floats
-from graphcluster.files.names import counted, listing
 from graphcluster.hierarchy.cut import splits_for_count
+from graphcluster.support.arrays import Floats
+from graphcluster.support.phrases import counted, listing
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.profiles import Profiler, Trait
 from graphcluster.views.sites import majority, row_noun, site_labels
@@ -35,10 +35,6 @@ class ClusterSummary(NamedTuple):
     traits: list[Trait]
 
 
-def summarize(result: Result) -> Summary:
-    return Summary(result)
-
-
 class Summary:
     """Each cluster's size, separation, typical members and telling columns.
 
@@ -47,7 +43,8 @@ class Summary:
 
     def __init__(self, result: Result) -> None:
         self._result = result
-        self.n_noise, *self.sizes = np.bincount(result.labels + 1).tolist()
+        self.sizes: list[int] = result.sizes.tolist()
+        self.n_noise = len(result.labels) - sum(self.sizes)
         self._between = result.model.sites.graph.contract(site_labels(result))
 
     def __len__(self) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphcluster.arrays import Ints
+from graphcluster.support.arrays import Ints
 
 
 def leaf_places(children: Ints) -> Ints:

@@ -9,7 +9,7 @@ from samples import blobs, twins
 
 import graphcluster as gc
 from graphcluster import strategies
-from graphcluster.extras import require
+from graphcluster.support.extras import require
 
 NOT_COUNTS = [0, -1, 2.5, "3", True, [3], np.nan]
 BAD = {

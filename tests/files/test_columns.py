@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits, load_iris, load_wine
 
-from graphcluster.files.contents import Contents
-from graphcluster.files.tables import TableOptions, read_table
-from graphcluster.files.tables.roles import assign_roles
-from graphcluster.files.tables.scaling import choose_divisors
+from graphcluster.readers.contents import Contents
+from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.readers.tables.roles import assign_roles
+from graphcluster.readers.tables.scaling import choose_divisors
 
 N = 90
 rng = np.random.default_rng(0)

@@ -8,12 +8,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from graphcluster.files import contents
-from graphcluster.files.contents import read_contents
-from graphcluster.files.tables import TableOptions, read_table
-from graphcluster.files.tables.features import read_features
-from graphcluster.files.tables.numbers import parse_numbers
-from graphcluster.files.tables.roles import assign_roles
+from graphcluster.readers import contents
+from graphcluster.readers.contents import read_contents
+from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.readers.tables.features import read_features
+from graphcluster.readers.tables.numbers import parse_numbers
+from graphcluster.readers.tables.roles import assign_roles
 
 VALUES = [[-1.5, 1200], [2.25, 950], [0.5, 31000], [4, 47], [-7.125, 2500], [6.5, 1200]]
 NAMES = ["Ann Lee", "Bo", "Cy", "Dée", "Ed", "Flo"]

@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 import graphcluster as gc
-from graphcluster.files.graphml import document, write_cluster_graph, write_graphml
-from graphcluster.files.trees import write_hierarchy
+from graphcluster.writers.graphml import document, write_cluster_graph, write_graphml
+from graphcluster.writers.trees import write_hierarchy
 
 
 def twins():

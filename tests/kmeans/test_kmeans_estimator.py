@@ -54,7 +54,7 @@ def test_more_starts_keep_the_best_run():
         ({"init": "best"}, "init must be .*'farthest'.* not 'best'"),
         ({"init": None}, "init must be .* not None"),
         ({"init": [[0, 0]]}, r"init has shape \(1, 2\).*\(8, 2\)"),
-        ({"init": [[0, np.inf]], "n_clusters": 1}, "init has inf in row 0, column 1"),
+        ({"init": [[0, np.inf]], "n_clusters": 1}, "init, row 0, column 1 is inf"),
         ({"max_iter": 0}, "max_iter .* not 0"),
         ({"tol": np.nan}, "tol .* not nan"),
         ({"n_jobs": 0}, "n_jobs .* not 0"),
@@ -67,7 +67,7 @@ def test_a_bad_parameter_is_named(options, message):
 
 
 def test_a_missing_value_is_located():
-    with pytest.raises(ValueError, match="NaN in row 1, column 0"):
+    with pytest.raises(ValueError, match="row 1, column 0 is NaN"):
         KMeans(1).fit([[0, 1], [np.nan, 2]])
 
 

@@ -19,7 +19,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import graphcluster as gc
 from graphcluster import pipeline
-from graphcluster.files.saved import data, fitted
+from graphcluster.saved import data, fitted
 from graphcluster.strategies import RIRC, NearestPairs
 
 POINTS = mixture(240, 3, spread=1.5)[0]

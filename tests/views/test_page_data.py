@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graphcluster.views.colors import cluster_colors, hex_codes
-from graphcluster.views.explorer import data as page_module
+from graphcluster.writers.explorer import data as page_module
 
 
 def unpack(packed):

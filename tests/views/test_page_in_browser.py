@@ -162,7 +162,7 @@ def test_names_and_values_stay_text(page):
 
 
 def test_a_sample_is_announced_and_the_download_is_still_whole(page, condensed, monkeypatch):
-    monkeypatch.setattr("graphcluster.views.explorer.data.MOST_SHOWN", 500)
+    monkeypatch.setattr("graphcluster.writers.explorer.data.MOST_SHOWN", 500)
     page.open(condensed)
     assert "sample of 500 rows" in page["sampling"].text
     page["level"].send_keys(Keys.RIGHT * 2)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.extras import require
-from graphcluster.files.atomic import StrPath, check_writable, replacing
 from graphcluster.options import check_choice
+from graphcluster.support.atomic import StrPath, check_writable, replacing
+from graphcluster.support.extras import require
 from graphcluster.views.plots.dendrogram import draw_dendrogram
 from graphcluster.views.plots.scatter import draw_clusters, draw_stages
 from graphcluster.views.plots.scores import draw_scores

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.arrays import Floats, Ints, members
-from graphcluster.files.names import counted
+from graphcluster.support.arrays import Floats, Ints, members
+from graphcluster.support.phrases import counted
 from graphcluster.views.colors import NOISE_COLOR, Colors, cluster_colors, color_numbers, rgb
 from graphcluster.views.layout import Layout, layout
 from graphcluster.views.plots.style import FAINT, INK, tidy

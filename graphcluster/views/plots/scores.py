@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.files.names import counted
 from graphcluster.hierarchy.cut import label_leaves
+from graphcluster.support.phrases import counted
 from graphcluster.views.plots.style import FAINT, INK, count_ticks, tidy
 
 if TYPE_CHECKING:

@@ -1,1 +1,0 @@
-"""Shrinking large inputs before they are partitioned."""

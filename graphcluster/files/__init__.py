@@ -1,1 +1,0 @@
-"""Reading tables and graphs from files, and writing results to them."""

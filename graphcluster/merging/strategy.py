@@ -1,0 +1,105 @@
+"""The interface that every merge strategy implements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphcluster.merging.levels import rate_levels
+from graphcluster.merging.pairs import Pairs
+from graphcluster.support.arrays import Floats
+
+if TYPE_CHECKING:
+    from graphcluster.graph.csr import Graph
+    from graphcluster.merging.clusters import Clusters
+    from graphcluster.sites.sites import Sites
+
+Schedule = Literal["best", "passes", "grow"]
+Reach = Literal["adjacent", "component", "all"]
+
+
+class Strategy:
+    """Decides which clusters merge. Only `score` is required.
+
+    Each fit works on its own shallow copy, so `start` and `merged` may keep state on `self`.
+    """
+
+    schedule: Schedule = "best"
+    """The best pair first; in passes; or growing one cluster at a time."""
+
+    reach: Reach = "adjacent"
+    """Which pairs are scored: those joined by an edge, by a path, or all."""
+
+    refine: bool = False
+    """Whether points near a border may change cluster after the cut."""
+
+    skip_strays: bool = True
+    """Whether a cut at k clusters passes over small stray groups."""
+
+    connected_parts: bool = False
+    """Whether sub-clusters are split into their connected components before merging."""
+
+    def score(self, pairs: Pairs) -> ArrayLike:
+        """One score for each pair. The highest merges first, and -inf forbids a merge."""
+        raise NotImplementedError(f"{type(self).__name__} must define score(pairs)")
+
+    def weigh(self, sites: Sites) -> Graph:
+        """The graph to partition and merge: `sites.graph`, or the same with other weights."""
+        return sites.graph
+
+    def max_subcluster_size(self, sites: Sites) -> float:
+        """METIS bisects until no sub-cluster has more sites than this."""
+        return max(10, sites.graph.n_nodes / 100)
+
+    def start(self, clusters: Clusters) -> None:
+        """Called once, before any pair is scored."""
+
+    def merged(self, left: int, right: int, new: int) -> None:
+        """Called after each merge that this strategy chose."""
+
+    def relax(self) -> bool:
+        """Called when every pair is forbidden. Loosen the rule and return True to go on."""
+        return False
+
+    def describe(self, merges: Pairs) -> Mapping[str, Floats]:
+        """Extra figures, one for each merge, for `result.hierarchy`."""
+        return {}
+
+    def rank_splits(self, merges: Pairs) -> ArrayLike:
+        """One number for each merge. A cut at k undoes the highest first: by default, the last."""
+        return np.arange(len(merges))
+
+    def rate_levels(self, merges: Pairs, n_allowed: int, stopped_early: bool) -> ArrayLike:
+        """Rate the levels after 0, 1, ... merges. With no k, the best rated is the answer.
+
+        The first `n_allowed` merges came before any relaxing. If the strategy `stopped_early` by
+        forbidding pairs, the level where it stopped is the answer.
+        """
+        return rate_stop(merges, n_allowed) if stopped_early else rate_levels(merges)
+
+
+def rate_stop(merges: Pairs, level: int) -> Floats:
+    """Ratings that choose `level`, and then the levels nearest to it."""
+    return -np.abs(np.arange(len(merges) + 1.0) - level)
+
+
+class _FunctionStrategy(Strategy):
+    def __init__(self, function: Callable[[Pairs], ArrayLike]) -> None:
+        self.function = function
+
+    def score(self, pairs: Pairs) -> ArrayLike:
+        return self.function(pairs)
+
+
+def from_function(function: Callable[[Pairs], ArrayLike]) -> Strategy:
+    return _FunctionStrategy(function)
+
+
+def check_not_negative(**parameters: Any) -> None:
+    for name, value in parameters.items():
+        if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+            raise ValueError(f"{name}={value!r} is not valid: give a finite number, 0 or more")

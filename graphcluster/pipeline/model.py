@@ -1,0 +1,37 @@
+"""What passes from the fit to the cut."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.source import Source
+from graphcluster.options import Options
+from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that a fit learns, short of the number of clusters."""
+
+    source: Source
+    options: Options
+    sites: Sites
+    parts: Ints  # each site's sub-cluster
+    hierarchy: Hierarchy
+    refine: bool
+    skip_strays: bool
+    subdivided_for: int | None = None  # set if the model was made finer for this one count
+
+    def own_modularity(self, n_clusters: int) -> float | None:
+        """Q on the strategy's own graph, if it has one and a cut is just a level of the tree."""
+        details = self.hierarchy.details
+        departs = self.refine or self.skip_strays or self.options.noise or self.options.min_size > 1
+        gains = details.get("Q gain", np.empty(0))
+        if departs or not len(gains):
+            return None
+        n_merges = self.hierarchy.n_leaves - n_clusters
+        return float(details["Q"][0] - gains[0] + gains[:n_merges].sum())

@@ -1,0 +1,74 @@
+"""How finely to fit for a number of clusters, and whether an earlier fit will do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from graphcluster.hierarchy.cut import (
+    splits_for_best_level,
+)
+from graphcluster.inputs.source import Source
+from graphcluster.neighbors.exact import TREE_COLUMNS
+from graphcluster.options import Options
+from graphcluster.pipeline.fitting import chooses_neighbors, fit, make_sites
+from graphcluster.pipeline.model import Model
+from graphcluster.sites.points import relink
+from graphcluster.sites.sites import Sites
+from graphcluster.support.arrays import is_sparse
+
+CONDENSE_FROM = 20_000
+_WIDE_COLUMNS = 32
+_SITES_PER_CLUSTER = 60
+
+
+def model_for(
+    source: Source,
+    options: Options,
+    n_clusters: int | None,
+    earlier: Model | None = None,
+    make_sites: Callable[[Source, Options, int | None], Sites] = make_sites,
+) -> Model:
+    """The model to cut `n_clusters` from: the `earlier` one, unless it is too coarse for that."""
+    if earlier is not None and n_clusters is not None and n_clusters == earlier.subdivided_for:
+        return earlier
+    budget = _budget(source, options, n_clusters or 0)
+    if earlier is not None and earlier.sites.budget == budget:
+        sites = earlier.sites
+        if earlier.subdivided_for is None:
+            if min(n_clusters or 1, sites.graph.n_nodes) <= earlier.hierarchy.n_leaves:
+                return earlier
+        elif chooses_neighbors(options, sites):
+            sites = relink(sites, None)
+        return fit(source, options, sites, n_clusters)
+
+    model = fit(source, options, make_sites(source, options, budget), n_clusters)
+    while n_clusters is None and budget is not None:
+        # So many clusters may be found that they have too few sites each to be trusted.
+        finer = _budget(source, options, len(splits_for_best_level(model.hierarchy)) + 1)
+        if finer is not None and finer <= budget:
+            break
+        budget = finer
+        model = fit(source, options, make_sites(source, options, budget))
+    return model
+
+
+def _budget(source: Source, options: Options, n_clusters: int) -> int | None:
+    if source.points is None or is_sparse(source.points) or not options.uses_metis:
+        return None
+    return site_budget(source.points.shape, n_clusters)
+
+
+def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
+    """How many sites to condense rows of this shape into, or None to keep them all."""
+    n_rows, n_columns = shape
+    if n_columns <= TREE_COLUMNS:
+        budget, fewest_rows = int(np.clip(n_rows // 25, 5_000, 100_000)), CONDENSE_FROM
+    elif n_columns <= _WIDE_COLUMNS:  # from here on, no tree finds the sites quickly
+        budget, fewest_rows = 10_000, 2 * CONDENSE_FROM
+    else:  # a sample of wide rows loses much, and comparing with it saves little
+        budget, fewest_rows = 16_000, 10 * CONDENSE_FROM
+    while budget < _SITES_PER_CLUSTER * n_clusters:
+        budget *= 2
+    return budget if n_rows > max(fewest_rows, 2 * budget) else None

@@ -1,0 +1,63 @@
+"""The bytes of an input file, whether it is plain, compressed or piped in."""
+
+import gzip
+import io
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphcluster.support.atomic import StrPath
+
+MAX_UNPACKED_BYTES = 2 << 30
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class Contents:
+    data: bytes
+    suffix: str  # In lower case, and without any ".gz".
+    encoding: str | None = None
+
+    def text(self) -> str:
+        """The decoded file, with every kind of line ending as a newline."""
+        encoding = self.encoding or "utf-8"
+        try:
+            return io.TextIOWrapper(io.BytesIO(self.data), encoding).read().removeprefix("\ufeff")
+        except UnicodeError:
+            raise ValueError(
+                f"the file is not {encoding} text: save it as UTF-8, or name its encoding, "
+                "such as --encoding cp1252 or --encoding utf-16"
+            ) from None
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}: try cp1252 or utf-16") from None
+
+
+def read_contents(path: StrPath, encoding: str | None = None) -> Contents:
+    """Read `path`, or standard input for "-"."""
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if data.startswith(_GZIP_MAGIC):
+        data = _unpack(data)
+    if not data or data.isspace():
+        raise ValueError("the file is empty")
+    return Contents(data, Path(Path(path).name.lower().removesuffix(".gz")).suffix, encoding)
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise ValueError(
+            f"the file unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB: "
+            "if that is its real size, give it as an uncompressed text file"
+        )
+
+
+def _unpack(packed: bytes) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(packed)) as stream:
+            while block := stream.read(1 << 24):
+                check_unpacked_size(unpacked.tell() + len(block))
+                unpacked.write(block)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"the gzip file is damaged or cut short: {error}") from None
+    return unpacked.getvalue()

@@ -1,0 +1,155 @@
+"""What a fit learnt, field by field.
+
+The fields are listed here, not found by inspection, so that the format changes only on purpose.
+"""
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from graphcluster.graph.csr import Graph
+from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.source import Source
+from graphcluster.inputs.space import Space
+from graphcluster.options import Options, make_strategy
+from graphcluster.partitioning.given import given_subclusters
+from graphcluster.pipeline import Model
+from graphcluster.result import Result
+from graphcluster.saved.archive import Reader, Writer
+from graphcluster.saved.data import read_source, write_source
+from graphcluster.sites.distances import with_distances
+from graphcluster.sites.points import with_points
+from graphcluster.sites.sites import Sites
+from graphcluster.strategies import BY_NAME, Strategy
+from graphcluster.support.extras import require
+
+OPTION_FIELDS = (
+    "metric", "n_neighbors", "standardize", "min_cluster_size", "noise", "seed", "n_jobs",
+)  # fmt: skip
+SITE_FIELDS = (
+    "masses", "of_row", "spacing", "lengths", "unit", "dimension",
+    "points", "budget", "row_distances",
+)  # fmt: skip
+GRAPH_FIELDS = ("indptr", "indices", "weights")
+SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants")
+MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
+HIERARCHY_FIELDS = (
+    "children", "scores", "sizes", "bulks", "contacts", "separations", "urgencies", "ratings",
+)  # fmt: skip
+# The name in the file of each attribute of a result.
+RESULT_FIELDS = {
+    "labels": "labels",
+    "n_clusters": "n_clusters",
+    "metadata": "metadata",
+    "site_labels": "site_labels",
+    "_is_outlier": "is_outlier",
+}
+# A result for Dask data is saved without its rows or their labels.
+LAZY_FIELDS = {key: name for key, name in RESULT_FIELDS.items() if key != "labels"} | {
+    "sizes": "sizes"
+}
+
+
+class UnsavedStrategy(Strategy):
+    """Stands for a user's own strategy, whose code a saved result does not hold."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def weigh(self, sites: Sites) -> Graph:
+        raise ValueError(
+            f"this cut needs a new fit with merge={self.name}, whose code is not in a saved "
+            "result: call cluster() with that strategy on result.source.data"
+        )
+
+
+def write_result(archive: Writer, result: Result) -> None:
+    model, source, result_fields = result.model, result.source, RESULT_FIELDS
+    if source.points is not None and not len(model.sites.of_row):
+        source = replace(source, points=np.empty((0, source.points.shape[1])))
+        result_fields = LAZY_FIELDS
+    for attribute, name in result_fields.items():
+        archive.put(name, getattr(result, attribute))
+    write_source(archive, source)
+    _write_options(archive, model)
+    archive.put_fields("model", model, MODEL_FIELDS)
+    archive.put_fields("sites", model.sites, SITE_FIELDS)
+    archive.put_fields("sites/graph", model.sites.graph, GRAPH_FIELDS)
+    if model.sites.space is not None:
+        archive.put_fields("sites/space", model.sites.space, SPACE_FIELDS)
+    archive.put_fields("hierarchy", model.hierarchy, HIERARCHY_FIELDS)
+    archive.put("hierarchy/details", list(model.hierarchy.details))
+    for number, values in enumerate(model.hierarchy.details.values()):
+        archive.put(f"hierarchy/details/{number}", np.asarray(values, np.float64))
+
+
+def read_result(archive: Reader) -> Result:
+    source, options = read_source(archive), _read_options(archive)
+    names = enumerate(archive.get("hierarchy/details"))
+    details = {name: archive.get(f"hierarchy/details/{number}") for number, name in names}
+    model = Model(
+        source=source,
+        options=options,
+        sites=_read_sites(archive, source),
+        hierarchy=Hierarchy(**archive.get_fields("hierarchy", HIERARCHY_FIELDS), details=details),
+        **archive.get_fields("model", MODEL_FIELDS),
+    )
+    if isinstance(options.merge, UnsavedStrategy):
+        model = replace(model, subdivided_for=None)  # so that coarser cuts use the saved tree
+    kind, result_fields = Result, RESULT_FIELDS
+    if not len(model.sites.of_row):
+        require("dask.array", "dask")
+        from graphcluster.distributed.result import LazyResult
+
+        kind, result_fields = LazyResult, LAZY_FIELDS
+    result = kind.__new__(kind)  # the constructor would work the labels out again
+    result.model = model
+    for attribute, name in result_fields.items():
+        setattr(result, attribute, archive.get(name))
+    return result
+
+
+def _write_options(archive: Writer, model: Model) -> None:
+    options, partition = model.options, model.options.partition
+    archive.put_fields("options", options, OPTION_FIELDS)
+    if not isinstance(partition, str):
+        partition = given_subclusters(partition, model.source.ids, model.sites)[model.sites.of_row]
+    archive.put("options/partition", partition)
+    archive.put("options/merge", _describe_merge(options.merge))
+
+
+def _describe_merge(merge: Any) -> dict[str, Any]:
+    strategy: Any = make_strategy(merge)
+    name = {kind: name for name, kind in BY_NAME.items()}.get(type(strategy))
+    if name and set(vars(strategy)) <= {field.name for field in fields(strategy)}:
+        return {"name": name, "parameters": vars(strategy), "by_name": isinstance(merge, str)}
+    if isinstance(merge, UnsavedStrategy):
+        return {"own": merge.name}
+    return {"own": getattr(merge, "__name__", type(merge).__name__)}
+
+
+def _read_options(archive: Reader) -> Options:
+    described = archive.get("options/merge")
+    merge: Strategy | str
+    if "own" in described:
+        merge = UnsavedStrategy(described["own"])
+    elif described["by_name"]:
+        merge = described["name"]
+    else:
+        merge = BY_NAME[described["name"]](**described["parameters"])
+    return Options(merge, **archive.get_fields("options", ("partition", *OPTION_FIELDS)))
+
+
+def _read_sites(archive: Reader, source: Source) -> Sites:
+    graph = Graph(**archive.get_fields("sites/graph", GRAPH_FIELDS))
+    sites = Sites(graph, **archive.get_fields("sites", SITE_FIELDS))
+    if sites.points is not None:
+        space = Space(**archive.get_fields("sites/space", SPACE_FIELDS))
+        return with_points(sites, sites.points, space)
+    if sites.lengths is not None and isinstance(source.matrix, np.ndarray):
+        return with_distances(sites, source.matrix)
+    return sites

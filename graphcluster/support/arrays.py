@@ -1,0 +1,58 @@
+"""Array types and small operations on label arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Matrix = Any  # a 2-D NumPy array or a SciPy CSR array
+
+
+def is_sparse(data: Any) -> bool:
+    """Whether `data` is a SciPy sparse matrix, without importing SciPy."""
+    return hasattr(data, "tocsr")
+
+
+def compact(labels: Ints) -> Ints:
+    """Renumber non-negative labels as 0, 1, ... in the same order."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def sum_by(labels: Ints, values: Floats) -> Floats:
+    return np.asarray(np.bincount(labels, values), np.float64)
+
+
+def group_by(labels: Ints) -> tuple[Ints, Ints]:
+    """Positions sorted by label, and where each label's run starts and ends among them."""
+    counts = np.bincount(labels)
+    keys = labels.astype(np.uint16) if len(counts) <= 2**16 else labels  # short keys sort by radix
+    return np.argsort(keys, kind="stable"), np.append(0, np.cumsum(counts))
+
+
+def members(labels: Ints) -> list[Ints]:
+    """The positions that hold each label."""
+    order, starts = group_by(labels)
+    return [order[start:end] for start, end in zip(starts[:-1], starts[1:], strict=True)]
+
+
+def inverse(order: Ints) -> Ints:
+    """The permutation that undoes `order`."""
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order))
+    return rank
+
+
+def without_rounding_noise(values: Floats) -> Floats:
+    """Keep 22 significant bits, so that units and summation order cannot break a tie."""
+    bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
+    rounded = bits + (1 << 30)
+    rounded &= -(1 << 31)
+    return rounded.view(np.float64)
+
+
+def block_rows(points: Matrix) -> int:
+    """How many rows to embed at a time, so that the copy stays in the processor's cache."""
+    return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))

@@ -1,0 +1,138 @@
+"""How compiled kernels are built, and how work is spread over threads."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from graphcluster.support import progress
+
+T = TypeVar("T")
+
+_STEPS_PER_THREAD = 200_000  # fewer do not pay for starting one
+_MOST_SHARES = 8  # these kernels wait on memory, which more threads do not speed up
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile with Numba, cached on disk and free of the GIL."""
+    if function is None:
+        return partial(kernel, **options)
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # neither the package nor the user's cache folder is writable
+        return numba.njit(**options)(function)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    shown = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        module = compiling.data["dispatcher"].py_func.__module__ or ""
+        if not self.shown and module.startswith("graphcluster."):
+            self.shown = True
+            print("graphcluster: compiling for first use; later runs skip this", file=sys.stderr)
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def thread_count() -> int:
+    """Threads that the current call may use."""
+    return _threads.get() or _available_cores()
+
+
+def _available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Apply `n_jobs`: None or -1 is every core, -2 all but one."""
+    if n_jobs is not None and n_jobs < 0:
+        n_jobs = max(1, _available_cores() + 1 + n_jobs)
+    token = _threads.set(n_jobs)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def map_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
+    """Call `work` on each slice of `block` rows, in threads, and return the results in order."""
+    blocks = [slice(start, min(start + block, length)) for start in range(0, length, block)]
+    if len(blocks) < 2 or thread_count() == 1:
+        return list(progress.track(map(work, blocks), len(blocks)))
+    # A pool per call, unlike Numba's own threads, survives fork and concurrent fits.
+    with ThreadPoolExecutor(thread_count()) as pool:
+        try:
+            return list(progress.track(pool.map(work, blocks), len(blocks)))
+        finally:
+            pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for queued blocks
+
+
+def map_shares(work: Callable[[int, int], T], work_before: Any) -> list[T]:
+    """Call `work(first, last)` on one range of rows for each thread, all about equally heavy.
+
+    `work_before[i]` counts the steps in the rows before row i, as CSR row pointers do.
+    """
+    n_rows, total = len(work_before) - 1, int(work_before[-1])
+    count = min(thread_count(), 1 + total // _STEPS_PER_THREAD, _MOST_SHARES)
+    if count == 1:
+        return [work(0, n_rows)]
+    inner = [int(work_before.searchsorted(total * share // count)) for share in range(1, count)]
+    bounds = [0, *inner, n_rows]
+    return map_blocks(lambda turn: work(bounds[turn.start], bounds[turn.stop]), count, 1)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleThreadedBlas:
+    """Keeps BLAS to one thread while our own threads call it.
+
+    The limit is process-wide, so the first fit to enter sets it and the last to leave lifts it.
+    """
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limit.restore_original_limits()
+
+
+single_threaded_blas = _SingleThreadedBlas()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=single_threaded_blas.reset)

@@ -1,0 +1,100 @@
+"""The cuts that the page's slider offers.
+
+A cut refines borders and passes over stray groups, so the page cannot derive it from the tree.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphcluster.pipeline.resolution import site_budget
+from graphcluster.support.arrays import Ints
+from graphcluster.views.colors import cluster_color_numbers
+from graphcluster.views.sites import overlaps
+
+if TYPE_CHECKING:
+    from graphcluster.result import Result
+
+_EVERY_COUNT_TO = 50
+_LADDER = (60, 70, 80, 100, 125, 150, 200, 300, 500, 1000)
+_NEARBY = 2  # counts on either side of the result's own
+_QUICK_REFIT = 5000  # rows: up to here, counts that need more sub-clusters are offered too
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    labels: Ints  # by bundle
+    colors: Ints  # by cluster: a colour number
+    is_own: bool
+
+
+class Cuts:
+    """Cuts by rising count. Rows that stay together in all of them are stored once, as a bundle."""
+
+    def __init__(self, result: Result, shown: Ints) -> None:
+        """A cluster keeps its colour from cut to cut, as judged on the `shown` rows."""
+        self.bundles = np.zeros(len(result.labels), np.int64)
+        self._lineage: list[tuple[Ints, Cut]] = []
+        own_colors = cluster_color_numbers(result)
+        self._add(result, own_colors, is_own=True)
+        counts = offered_counts(result)
+        coarser = [count for count in reversed(counts) if count < result.n_clusters]
+        for path in coarser, counts[len(coarser) :]:
+            earlier, colors = result, own_colors
+            for count in path:
+                cut = earlier.cut(count)
+                # A result that chose its own count may differ from the cut at that count.
+                if not np.array_equal(cut.labels, result.labels):
+                    wishes = _inherited(earlier.labels[shown], colors, cut, shown)
+                    earlier, colors = cut, cluster_color_numbers(cut, wishes)
+                    self._add(cut, colors, is_own=False)
+
+    def __iter__(self) -> Iterator[Cut]:
+        cuts, ancestors = [], np.arange(self.bundles.max() + 1)
+        for parents, cut in reversed(self._lineage):
+            cuts.append(Cut(cut.labels[ancestors], cut.colors, cut.is_own))
+            ancestors = parents[ancestors]
+        return iter(sorted(cuts, key=lambda cut: (len(cut.colors), not cut.is_own)))
+
+    def _add(self, cut: Result, colors: Ints, is_own: bool) -> None:
+        """Divide the bundles that `cut` separates, noting the bundle that each came from."""
+        from pandas import factorize
+
+        base = cut.n_clusters + 1
+        self.bundles, keys = factorize(self.bundles * base + (cut.labels + 1))
+        self._lineage.append((keys // base, Cut(keys % base - 1, colors, is_own)))
+
+
+def offered_counts(result: Result) -> list[int]:
+    model, own, n_rows = result.model, result.n_clusters, len(result.labels)
+    most = max(model.hierarchy.n_leaves, _EVERY_COUNT_TO if n_rows <= _QUICK_REFIT else 0)
+    most = min(most, model.sites.graph.n_nodes, n_rows // model.options.min_size)
+    nearby = range(own - _NEARBY, own + _NEARBY + 1)
+    wanted = {*range(1, _EVERY_COUNT_TO + 1), *_LADDER, *nearby, *result.alternatives}
+    return sorted(count for count in wanted if 1 <= count <= most and _has_sites_for(result, count))
+
+
+def _has_sites_for(result: Result, count: int) -> bool:
+    """Condensed points would have to be fitted again, more finely, for a count too high."""
+    budget = result.model.sites.budget
+    if budget is None:
+        return True
+    needed = site_budget(result.source.data.shape, count)
+    return needed is not None and needed <= budget
+
+
+def _inherited(earlier: Ints, colors: Ints, cut: Result, shown: Ints) -> Ints:
+    """Each earlier cluster leaves its colour to one heir, the largest overlaps first."""
+    wishes, given = np.full(cut.n_clusters, -1), set()
+    later = cut.labels[shown]
+    clustered = (earlier >= 0) & (later >= 0)
+    givers, heirs, _ = overlaps(earlier[clustered], later[clustered])
+    for giver, heir in zip(givers.tolist(), heirs.tolist(), strict=True):
+        if giver not in given and wishes[heir] < 0:
+            wishes[heir] = colors[giver]
+            given.add(giver)
+    return wishes

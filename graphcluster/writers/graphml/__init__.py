@@ -1,0 +1,130 @@
+"""A result as GraphML that NetworkX, igraph and Gephi all read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcluster.support.atomic import StrPath
+from graphcluster.support.names import displaced
+from graphcluster.writers.graphml.document import (
+    Columns,
+    EdgeBlock,
+    Values,
+    column_types,
+    write_document,
+)
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from graphcluster.result import Result
+
+_ROWS_PER_BLOCK = 10_000
+_DEFAULTS = ("node_default", "edge_default")  # Where NetworkX keeps a GraphML file's defaults.
+
+
+def write_graphml(result: Result, path: StrPath, columns: Columns | None = None) -> None:
+    """Write the clustered graph. `columns` are the points' values, if not those of the source."""
+    from graphcluster.views.layout import positions
+
+    network = result.source.network
+    if network is not None:
+        given: Columns = _node_columns(network, result.source.ids)
+    else:
+        given = _point_columns(result) if columns is None else columns
+    added: dict[str, Values] = {"cluster": result.labels, "subcluster": result.subclusters}
+    if not all(_is_position(given.get(axis)) for axis in "xy"):
+        added["x"], added["y"] = positions(result).T
+    node_columns = _joined(given, added | _colors(result, result.labels))
+    if network is None:
+        write_document(path, result.source.ids, node_columns, _links(result), {"weight": "double"})
+    else:
+        _write_network(path, network, result.source.ids, node_columns, result.source.weight)
+
+
+def write_cluster_graph(result: Result, path: StrPath) -> None:
+    """Write the graph with one node for each cluster, placed at the middle of its members."""
+    from graphcluster.views.layout import positions
+
+    graph = result.cluster_graph
+    clusters = np.array(list(graph), dtype=np.int64)
+    slots = result.labels + 1  # Noise is -1.
+    sizes = np.maximum(np.bincount(slots), 1)
+    x, y = ((np.bincount(slots, axis) / sizes)[clusters + 1] for axis in positions(result).T)
+    columns = {**_node_columns(graph, list(graph)), "x": x, "y": y, **_colors(result, clusters)}
+    _write_network(path, graph, list(graph), columns, "weight")
+
+
+def _colors(result: Result, labels: np.ndarray) -> dict[str, Values]:
+    from graphcluster.views.colors import colors_with_noise
+
+    palette = colors_with_noise(result).astype(np.int16)
+    return dict(zip("rgb", palette[labels].T, strict=True))
+
+
+def _is_position(values: Values | None) -> bool:
+    """Whether the input places every node. Some programs store its numbers as text."""
+    try:
+        return values is not None and bool(np.isfinite(np.asarray(values, dtype=float)).all())
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
+def _joined(given: Columns, added: Columns) -> dict[Any, Values]:
+    """Both sets of columns, with the added ones last so that Gephi draws from them."""
+    kept = {
+        displaced(name, given) if name in added else name: values for name, values in given.items()
+    }
+    return {**kept, **added}
+
+
+def _point_columns(result: Result) -> Columns:
+    points, names = result.source.points, result.source.columns
+    if points is None or names is None or hasattr(points, "toarray"):
+        return {}
+    return dict(zip(names, np.asarray(points).T, strict=True))
+
+
+def _links(result: Result) -> Iterator[EdgeBlock]:
+    graph = result.row_graph
+    for start in range(0, len(graph.indptr) - 1, _ROWS_PER_BLOCK):
+        bounds = graph.indptr[start : start + _ROWS_PER_BLOCK + 1]
+        sources = np.repeat(np.arange(start, start + len(bounds) - 1), np.diff(bounds))
+        targets = graph.indices[bounds[0] : bounds[-1]]
+        once = sources < targets
+        yield sources[once], targets[once], {"weight": graph.weights[bounds[0] : bounds[-1]][once]}
+
+
+def _write_network(
+    path: StrPath, graph: nx.Graph, nodes: Sequence[Any], node_columns: Columns, weight: Any
+) -> None:
+    position = {node: number for number, node in enumerate(nodes)}
+    edges = list(graph.edges(data=True))
+    records = [values for *_, values in edges]
+    given = _columns(records, graph.graph.get("edge_default"))
+    if weight == "weight":
+        given.pop("weight", None)
+    weights = [None if weight is None else values.get(weight) for values in records]
+    columns = _joined(given, {"weight": [1.0 if w is None else float(w) for w in weights]})
+    write_document(
+        path,
+        nodes,
+        node_columns,
+        [([position[e[0]] for e in edges], [position[e[1]] for e in edges], columns)],
+        column_types(columns) | {"weight": "double"},
+        directed=graph.is_directed(),
+        graph_values={k: v for k, v in graph.graph.items() if k not in _DEFAULTS},
+    )
+
+
+def _node_columns(graph: nx.Graph, nodes: Sequence[Any]) -> dict[Any, list[Any]]:
+    return _columns([graph.nodes[node] for node in nodes], graph.graph.get("node_default"))
+
+
+def _columns(records: list[Mapping[Any, Any]], defaults: Any) -> dict[Any, list[Any]]:
+    defaults = defaults if isinstance(defaults, dict) else {}
+    names = dict.fromkeys(name for record in [*records, defaults] for name in record)
+    return {name: [record.get(name, defaults.get(name)) for record in records] for name in names}
