@@ -1,4 +1,4 @@
-"""What `points` and `predict` share: reading a table, and describing its rows and columns."""
+"""What the commands share: reading a table, and describing its rows and columns."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -25,10 +25,11 @@ def is_folder(arguments: Namespace) -> bool:
 
 
 def read_input(arguments: Namespace) -> Table:
-    options = TableOptions(
-        arguments.delimiter, arguments.decimal, arguments.header, arguments.sheet
-    )
-    return read_table(read_contents(arguments.file, arguments.encoding), options)
+    return read_table(read_contents(arguments.file, arguments.encoding), table_options(arguments))
+
+
+def table_options(arguments: Namespace) -> TableOptions:
+    return TableOptions(arguments.delimiter, arguments.decimal, arguments.header, arguments.sheet)
 
 
 def carried_columns(table: Table, roles: Roles, everything: bool) -> dict[str, list[str]]:

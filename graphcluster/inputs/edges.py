@@ -4,34 +4,28 @@ import math
 from array import array
 from collections.abc import Sequence
 from itertools import chain, compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from graphcluster.inputs.checks import find_cell
-from graphcluster.inputs.source import Source
-from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.inputs.source import Edges, Source
+from graphcluster.support.arrays import Ints, Matrix, is_sparse
 from graphcluster.support.runtime import kernel
-
-
-class Edges(NamedTuple):
-    """Arcs between row numbers. The weights of all arcs between two rows add up."""
-
-    tails: Ints
-    heads: Ints
-    weights: Floats
 
 
 def read_edges(source: Source) -> Edges:
     """The arcs of a graph or an adjacency matrix, less self-loops and those of weight 0."""
-    if source.network is None:
+    if source.matrix is not None:
         tails, heads, weights = matrix_entries(source.matrix, "weight", source.ids)
         if _is_symmetric(tails, heads, np.require(weights, requirements="W").view(np.uint64)):
             keep = tails < heads
         else:
             keep, weights = tails != heads, weights / 2  # the mean of the two directions
     else:
-        tails, heads, weights = _network_arcs(source.network, source.ids, source.weight)
+        tails, heads, weights = source.arcs or _network_arcs(
+            source.network, source.ids, source.weight
+        )
         keep = tails != heads
     keep &= weights > 0
     kept = np.flatnonzero(keep)

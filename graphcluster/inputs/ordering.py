@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.inputs.edges import Edges
+from graphcluster.inputs.source import Edges
 from graphcluster.support.arrays import Ints, Matrix, inverse, is_sparse, without_rounding_noise
 from graphcluster.support.runtime import kernel
 

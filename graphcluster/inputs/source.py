@@ -5,19 +5,29 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphcluster.inputs.checks import describe_cell
-from graphcluster.support.arrays import Matrix, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
 
 MATRIX_METRICS = ("precomputed", "adjacency")
+# `knn_graph` sets this graph attribute, which says that the nodes' "spacing" is its own.
+DIMENSION_KEY = "graphcluster_dimension"
+
+
+class Edges(NamedTuple):
+    """Arcs between row numbers. The weights of all arcs between two rows add up."""
+
+    tails: Ints
+    heads: Ints
+    weights: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Exactly one of `points`, `matrix` and `network` is set. None of them is ever changed."""
+    """Points, a matrix, or a graph as `network` or `arcs` or both. None is ever changed."""
 
     ids: Sequence[Any]
     points: Matrix | None = None
@@ -25,9 +35,12 @@ class Source:
     matrix: Matrix | None = None  # distances or similarities between the rows
     network: Any = None
     weight: str | None = "weight"
+    arcs: Edges | None = None  # already checked, as a file gave them
 
     @classmethod
     def of(cls, data: Any, metric: str, weight: str | None = "weight") -> Source:
+        if isinstance(data, Source):
+            return data
         if hasattr(data, "adjacency") and hasattr(data, "is_multigraph"):
             if callable(weight) or not isinstance(weight, Hashable):
                 raise ValueError(f"weight={weight!r} is not valid: name an edge attribute, or None")
@@ -47,7 +60,7 @@ class Source:
 
     @property
     def data(self) -> Any:
-        return next(x for x in (self.points, self.matrix, self.network) if x is not None)
+        return next(x for x in (self.points, self.matrix, self.network, self.arcs) if x is not None)
 
 
 def _aligned(frame: Any) -> Any:

@@ -44,7 +44,7 @@ class ProductScan:
         self._points, self._among = points if len(among) == len(points) else points[among], among
         self._step = int(np.clip(2**18 // len(among), max(32, points.shape[1]), 512))
         self._center = self._points.mean(axis=0)
-        self._unit = float(np.ptp(self._points, axis=0).max()) or 1.0
+        self._unit = max(float(np.ptp(self._points, axis=0).max()) or 1.0, 1e-150)
         rows = np.arange(len(among))
         self._extended, norms = _extend(self._points, rows, self._center, self._unit)
         self._extended *= -2
@@ -235,12 +235,14 @@ def _extend(points: Floats, rows: Ints, center: Floats, unit: float) -> tuple[np
     error = (n_columns + 8) * 2.0**-23  # bounds a product's rounding, as a share of the two norms
     extended, norms = np.empty((len(rows), n_columns + 1), np.float32), np.empty(len(rows))
     for turn in range(len(rows)):
-        row, norm = rows[turn], 0.0
+        point, line, norm = points[rows[turn]], extended[turn], 0.0
         for column in range(n_columns):
-            value = (points[row, column] - center[column]) * scale
-            extended[turn, column] = min(max(value, -1e15), 1e15)
+            value = (point[column] - center[column]) * scale
+            line[column] = value
             norm += value * value
-        extended[turn, n_columns], norms[turn] = 1, norm * (1 - error) - 1e-35
+        if norm > 1e30:  # beyond single precision: measure it against every point
+            line[:n_columns], norm = 0, -np.inf
+        line[n_columns], norms[turn] = 1, norm * (1 - error) - 1e-35
     return extended, norms
 
 

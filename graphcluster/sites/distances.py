@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.inputs.edges import Edges, check_matrix, matrix_entries
+from graphcluster.inputs.edges import check_matrix, matrix_entries
 from graphcluster.inputs.ordering import node_ranks
+from graphcluster.inputs.source import Edges
 from graphcluster.neighbors.search import Neighbors
 from graphcluster.sites.sites import Sites
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors

@@ -7,12 +7,10 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.edges import read_edges
 from graphcluster.inputs.ordering import node_ranks
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import DIMENSION_KEY, Source
 from graphcluster.sites.sites import Sites
 from graphcluster.support.arrays import inverse
 
-# `knn_graph` sets this graph attribute, which says that the nodes' "spacing" is its own.
-DIMENSION_KEY = "graphcluster_dimension"
 _SAFE_MAGNITUDE = 1e100
 _LEAST_SHARE = 1e-50  # of the heaviest edge
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.inputs.source import Source
-from graphcluster.sites.networks import DIMENSION_KEY
+from graphcluster.inputs.source import DIMENSION_KEY, Source
 from graphcluster.sites.sites import Sites
 from graphcluster.support.arrays import Floats
 

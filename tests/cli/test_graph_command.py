@@ -4,8 +4,12 @@ import json
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pytest
+from samples import mixture
 from sklearn.metrics import adjusted_rand_score
+
+import graphcluster as gc
 
 
 def test_names_and_attributes_reach_both_outputs(run):
@@ -52,3 +56,30 @@ def test_refusals(run):
     assert "kmeans" in run("graph signed.txt --merge kmeans").error
     assert run("graph signed.txt --negative drop --save m.gcl").labels == [0, 0, 1]
     assert "graph" in run("predict m.gcl people.csv").error
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+@pytest.mark.parametrize("name", [int, "n{}".format])
+def test_the_command_gives_the_labels_of_the_library(run, kind, name):
+    rng = np.random.default_rng(0)
+    graph = kind()
+    for u, v in rng.integers(150, size=(900, 2)).tolist():
+        graph.add_edge(name(u), name(v), weight=int(rng.integers(4)) * (1 + 3 * (u % 4 == v % 4)))
+    nx.write_weighted_edgelist(graph, "edges.txt")
+    read = gc.read_graph("edges.txt")
+    for options in "", "--graphml out.graphml":
+        done = run(f"graph edges.txt {options}")
+        assert done.labels == gc.cluster(read).labels.tolist()
+        assert ("directed" in done.err) == read.is_directed()
+
+
+def test_a_neighbour_graph_keeps_its_densities_in_a_file(run):
+    graph = gc.knn_graph(mixture(600, spread=1.2)[0])
+    nx.write_graphml(graph, "points.graphml")
+    assert adjusted_rand_score(run("graph points.graphml").labels, gc.cluster(graph).labels) == 1
+
+
+@pytest.mark.parametrize("spelling", ["007", "+7", "-0", "7e0"])
+def test_node_names_that_are_the_same_number_stay_apart(run, spelling):
+    Path("edges.csv").write_text(f"from,to\n7,0\n0,3\n3,{spelling}\n")
+    assert run("graph edges.csv").table["node"].tolist() == ["7", "0", "3", spelling]

@@ -218,3 +218,17 @@ def test_real_exports_give_their_true_counts():
             graph = read_graph(SAMPLES / sample["file"], negative="abs")
             counts = len(graph), graph.number_of_edges()
             assert counts == (int(sample["nodes"]), int(sample["edges"])), sample["file"]
+
+
+def test_a_null_stays_a_value_and_is_no_weight(tmp_path):
+    links = [{"source": 1, "target": 2, "weight": None, "note": None}, {"source": 2, "target": 3}]
+    (tmp_path / "nulls.json").write_text(json.dumps({"links": links}))
+    graph = read_graph(tmp_path / "nulls.json")
+    assert list(graph.edges(data=True)) == [(1, 2, {"note": None}), (2, 3, {})]
+
+
+def test_edges_that_share_no_attributes_are_refused_quickly(tmp_path):
+    links = [{"source": n, "target": n + 1, f"name{n}": 1} for n in range(11_000)]
+    (tmp_path / "wide.json").write_text(json.dumps({"links": links}))
+    with pytest.raises(ValueError, match="11,000 different attributes"):
+        read_graph(tmp_path / "wide.json")

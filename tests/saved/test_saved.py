@@ -80,7 +80,7 @@ def test_a_loaded_result_is_whole(name, reload, path):
 def test_every_fitted_field_is_saved():
     saved_or_rebuilt = {
         fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
-        fitted.Source: (*data.SOURCE_FIELDS, "network"),
+        fitted.Source: (*data.SOURCE_FIELDS, "network", "arcs"),
         fitted.Sites: (*fitted.SITE_FIELDS, "graph", "space", "nearest_outside"),
         fitted.Graph: fitted.GRAPH_FIELDS,
         fitted.Space: fitted.SPACE_FIELDS,

@@ -1,15 +1,17 @@
-"""Graph files: recognise the format, read a `Draft`, settle its weights, build the graph."""
+"""Graph files: recognise the format, list the graph, settle its weights, and build it."""
+
+from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import Literal
-
-import networkx as nx
+from typing import TYPE_CHECKING, Literal
 
 from graphcluster.readers.contents import Contents, read_contents
-from graphcluster.readers.graphs import edge_list
-from graphcluster.readers.graphs.draft import Draft
+from graphcluster.readers.graphs.edge_list import read_adjacency_list, read_edge_list
+from graphcluster.readers.graphs.edge_table import graph_from_table
+from graphcluster.readers.graphs.ends import Ends
 from graphcluster.readers.graphs.gml import read_gml
+from graphcluster.readers.graphs.listed import ListedGraph
 from graphcluster.readers.graphs.matrix_market import is_matrix_market, read_matrix_market
 from graphcluster.readers.graphs.metis import is_metis, read_metis
 from graphcluster.readers.graphs.node_link import read_node_link
@@ -22,7 +24,11 @@ from graphcluster.support.atomic import StrPath
 from graphcluster.support.collector import collector_paused
 from graphcluster.support.phrases import listing
 
-__all__ = ["FORMATS", "read_graph"]
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+__all__ = ["FORMATS", "list_graph", "read_graph"]
 
 _TEXT_READERS = {
     "gml": read_gml,
@@ -30,7 +36,7 @@ _TEXT_READERS = {
     "mtx": read_matrix_market,
     "metis": read_metis,
     "json": read_node_link,
-    "adjlist": edge_list.read_adjacency_list,
+    "adjlist": read_adjacency_list,
 }
 FORMATS = ("graphml", "gexf", *_TEXT_READERS, "edgelist", "csv")
 _BY_SUFFIX = {
@@ -92,38 +98,52 @@ def read_graph(
         `graph.graph["weight_from"]` is its name in the file, and `graph.graph["reading"]`
         says in words what was decided.
     """
+    options = TableOptions(delimiter, decimal, header, sheet)
+    contents = read_contents(path, encoding)
+    return list_graph(
+        contents, format, options, (source, target), weight, distance, negative
+    ).to_networkx()
+
+
+def list_graph(
+    contents: Contents,
+    format: str | None,
+    options: TableOptions,
+    ends: Ends,
+    weight: str | None,
+    distance: str | None,
+    negative: str,
+) -> ListedGraph:
+    """All of `read_graph` but building the NetworkX graph."""
     if format is not None and format not in FORMATS:
         raise ValueError(f"format={format!r} is not one of {listing(FORMATS)}")
-    options = TableOptions(delimiter, decimal, header, sheet)
-    draft = _read_draft(read_contents(path, encoding), format, options, (source, target))
-    if not draft.nodes and not draft.edges:
+    graph = _read_format(contents, format, options, ends)
+    if not graph.nodes:
         raise ValueError("the graph has no nodes")
-    origin = settle_weights(draft, weight, distance, negative)
-    graph = draft.to_networkx()
-    notes = [*draft.notes, *draft.doubts(graph), f"Weight: {origin}"]
-    graph.graph["reading"] = "\n".join(notes)
+    origin = settle_weights(graph, weight, distance, negative)
+    graph.attributes["reading"] = "\n".join([*graph.notes, *graph.doubts(), f"Weight: {origin}"])
     return graph
 
 
-def _read_draft(
-    contents: Contents, format: str | None, options: TableOptions, ends: edge_list.Ends
-) -> Draft:
+def _read_format(
+    contents: Contents, format: str | None, options: TableOptions, ends: Ends
+) -> ListedGraph:
     if contents.data.startswith(b"PK\x03\x04"):
         text, notes = sheet_as_csv(contents.data, options.sheet)
-        draft = edge_list.read_edge_list(text, replace(options, delimiter=","), ends)
-        draft.notes[:0] = notes
-        return draft
+        graph = read_edge_list(text, replace(options, delimiter=","), ends)
+        graph.notes[:0] = notes
+        return graph
     if is_binary_table(contents):
-        return edge_list.edges_from_table(read_table(contents, options), ends)
+        return graph_from_table(read_table(contents, options), ends)
     # XML states its own encoding, so it is recognised before any decoding.
     is_xml = _XML_START.match(contents.data[:1000].replace(b"\0", b""))
     if format in ("graphml", "gexf") or (format is None and is_xml):
-        return read_xml(contents)
+        return read_xml(contents).finish()
     text = contents.text()
     format = format or _recognise(text, contents.suffix)
     if format in _TEXT_READERS:
-        return _TEXT_READERS[format](text)
-    return edge_list.read_edge_list(text, options, ends)
+        return _TEXT_READERS[format](text).finish()
+    return read_edge_list(text, options, ends)
 
 
 def _recognise(text: str, suffix: str) -> str:

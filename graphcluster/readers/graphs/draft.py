@@ -1,22 +1,17 @@
-"""What every graph reader returns: nodes and edges exactly as the file lists them."""
+"""Collecting a graph from a format that gives its nodes and edges one at a time."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
-from graphcluster.support.arrays import Ints
-from graphcluster.support.names import folded
+from graphcluster.readers.graphs.listed import NULL, Attributes, ListedGraph
 from graphcluster.support.phrases import listing
 
-Attributes = dict[str, Any]
-
 MAX_UNLISTED_NODES = 1_000_000
+MAX_EMPTY_CELLS = 100_000_000
 
 
 @dataclass
@@ -25,7 +20,6 @@ class Draft:
     edges: list[tuple[Hashable, Hashable, Attributes]] = field(default_factory=list)
     directed: bool | None = None  # None if the file does not say.
     attributes: Attributes = field(default_factory=dict)
-    aliases: dict[str, str] = field(default_factory=dict)  # Other names for edge attributes.
     notes: list[str] = field(default_factory=list)
 
     def add_node(self, node: Hashable, attributes: Attributes) -> None:
@@ -49,47 +43,38 @@ class Draft:
         self.nodes = {names[node]: values for node, values in self.nodes.items()}
         self.edges = [(names[u], names[v], values) for u, v, values in self.edges]
 
-    def doubts(self, graph: nx.Graph) -> list[str]:
-        """Signs that one node has been spelled in two ways in the finished `graph`."""
-        doubts = []
-        if self.nodes and (unlisted := [node for node in graph if node not in self.nodes]):
-            doubts.append(f"Added nodes that only the edges mention: {listing(unlisted, 3)}")
-        first: dict[str, str] = {}
-        alike = [
-            f"{first[key]!r} and {node!r}"
-            for node in graph
-            if isinstance(node, str)
-            and first.setdefault(key := folded(node).rstrip("."), node) != node
-        ]
-        if alike:
-            doubts.append(f"Kept apart, though their names are alike: {listing(alike, 3)}")
-        return doubts
-
-    def to_networkx(self) -> nx.Graph:
-        """The simplest kind of graph that loses no edge."""
-        graph = self._kind()()
-        graph.graph.update(self.attributes)
-        graph.add_nodes_from(self.nodes.items())
-        graph.add_edges_from(self.edges)
-        return graph
-
-    def _kind(self) -> type[nx.Graph]:
-        numbers: dict[Hashable, int] = defaultdict(itertools.count().__next__)
-        tails, heads = (
-            np.fromiter(map(numbers.__getitem__, map(itemgetter(end), self.edges)), np.int64)
-            for end in (0, 1)
+    def finish(self) -> ListedGraph:
+        ends = [end for edge in self.edges for end in edge[:2]]
+        unlisted: dict[Hashable, Attributes] = {
+            n: {} for n in dict.fromkeys(ends) if n not in self.nodes
+        }
+        nodes, notes = self.nodes | unlisted, list(self.notes)
+        if self.nodes and unlisted:
+            notes.append(f"Added nodes that only the edges mention: {listing(unlisted, 3)}")
+        position = dict(zip(nodes, itertools.count()))
+        numbers = np.fromiter(map(position.__getitem__, ends), np.int64, len(ends))
+        return ListedGraph(
+            nodes,
+            numbers[::2],
+            numbers[1::2],
+            self._columns(),
+            self.directed,
+            self.attributes,
+            notes=notes,
         )
-        if _has_repeats(tails, heads):
-            return nx.MultiDiGraph if self.directed else nx.MultiGraph
-        if self.directed:
-            return nx.DiGraph
-        if not _has_repeats(np.minimum(tails, heads), np.maximum(tails, heads)):
-            return nx.Graph
-        return nx.DiGraph if self.directed is None else nx.MultiGraph
 
-
-def _has_repeats(tails: Ints, heads: Ints) -> bool:
-    return not np.diff(np.sort(tails << 32 | heads)).all()
+    def _columns(self) -> dict[str, list[Any]]:
+        records = [values for _, _, values in self.edges]
+        names = dict.fromkeys(itertools.chain.from_iterable(records))
+        if len(names) * len(records) > MAX_EMPTY_CELLS + 10 * sum(map(len, records)):
+            raise ValueError(
+                f"the edges have {len(names):,} different attributes, and few of them each: "
+                "remove those that are not needed"
+            )
+        return {
+            name: [NULL if record.get(name, "") is None else record.get(name) for record in records]
+            for name in names
+        }
 
 
 def numbered_nodes(count: int, text: str) -> dict[Hashable, Attributes]:

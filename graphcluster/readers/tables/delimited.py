@@ -23,6 +23,7 @@ _HEAD_ROWS = 120
 _HEAD_CHARACTERS = 1 << 21
 _COMMENT = re.compile(r"^[ \t]*(?:[#%]|//|```).*", re.MULTILINE)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
+_PADDED = re.compile(rb"0(?:(?<![\d.]0)\d|(?<=-0)(?!\.))")
 _LONE_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
@@ -62,7 +63,8 @@ def split_text(text: str, options: TableOptions, quote: str = '"') -> Delimited:
             comments[position] = line.strip().lstrip("#%/ \t")
         elif line.strip():
             break
-    if comments or re.search(r"\n[ \t]*[#%`/]", text):
+    has_marks = any(mark in text for mark in "#%`/")  # This is far quicker than the search.
+    if comments or (has_marks and re.search(r"\n[ \t]*[#%`/]", text)):
         # Inside a quoted cell, a line that starts with # is text.
         text = re.sub(
             f"{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}]){quote}[^{quote}]*+"
@@ -189,6 +191,7 @@ def parse_rows(
     if layout.header is not None and layout.first_data > layout.header + 1:
         notes.append(f"Skipped row {layout.first_data}: units")
     table = Table(cells, bool(names), notes, decimal=decimal, retype=retype)
+    table.has_padding = lambda: b"+" in data or _PADDED.search(data) is not None
     table.decimal_is_given = options.decimal is not None
     return without_footer(table)
 
@@ -251,7 +254,7 @@ def _read_csv(
                 names=columns,
                 skiprows=skip,
                 skip_blank_lines=False,  # They are dropped once every row has its number.
-                skipinitialspace=True,
+                skipinitialspace=b" " in data,
                 keep_default_na=False,
                 na_values=[""],
                 **settings,

@@ -34,6 +34,7 @@ class Table:
     decimal_is_given: bool = False  # If not, a column that plainly uses the other mark may do so.
     # Numbers forget their spelling (007, 1.50), so text files can give columns again as typed.
     retype: Callable[[list[str], int | None], pd.DataFrame] | None = None
+    has_padding: Callable[[], bool] = bool  # Whether any integer may be spelled as 007, +7 or -0.
     _parsed: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -91,13 +92,31 @@ class Table:
 
     def texts(self, names: Sequence[str], limit: int | None = None) -> dict[str, list[str]]:
         """Columns as they were typed, or their first `limit` rows."""
+        return {name: _as_text(column) for name, column in self._as_typed(names, limit).items()}
+
+    def coded(self, names: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+        """A code for each cell of some columns, and the text as typed that each code stands for."""
+        columns = self._as_typed(names, None).values()
+        are_integers = all(column.dtype == np.int64 for column in columns)
+        cells = [
+            column if are_integers else np.array(_as_text(column), object) for column in columns
+        ]
+        codes, values = pd.factorize(np.column_stack(cells).ravel())
+        return codes.reshape(-1, len(names)), list(map(str, values.tolist()))
+
+    def _as_typed(self, names: Sequence[str], limit: int | None) -> dict[str, pd.Series]:
+        """Columns whose values print as they were typed."""
         cells = self.cells.iloc[:limit]
         columns = {name: cells[name] for name in names}
+        if self.retype is None:
+            return columns
         numeric = [name for name in names if is_numeric(cells[name])]
-        if numeric and self.retype is not None:
+        if any(cells[name].dtype != np.int64 for name in numeric) or (
+            numeric and self.has_padding()
+        ):
             typed = self.retype(numeric, int(cells.index[-1])).loc[cells.index]
             columns.update({name: typed[name] for name in numeric})
-        return {name: _as_text(column) for name, column in columns.items()}
+        return columns
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -105,7 +124,7 @@ def is_numeric(column: pd.Series) -> bool:
 
 
 def _as_text(column: pd.Series) -> list[str]:
-    values = column.astype(object).where(column.notna(), "").tolist()
+    values = column.astype(object).to_numpy(na_value="").tolist()
     return list(map(str.strip, map(str, values)))
 
 
