@@ -1,78 +1,118 @@
-"""Assembling symmetric, sorted CSR arrays from a list of edges."""
+"""Assembling symmetric, sorted CSR arrays from a list of edges.
+
+The cost is in scattered writes. So each edge is sorted once and mirrored at the end, an entry
+keeps its two numbers side by side, and each thread reads all the edges but writes only its rows.
+"""
 
 import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.runtime import kernel, map_shares
+from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 
 def assemble(
     n_nodes: int, tails: Ints, heads: Ints, weights: Floats, add: bool
 ) -> tuple[Ints, Ints, Floats]:
-    """Self-loops are dropped. Repeats add up, or else the smallest counts.
-
-    The cost is in scattered writes, so an entry keeps its two numbers side by side, and each
-    thread reads all the edges but writes only its own rows.
-    """
+    """Self-loops are dropped. Repeats add up, or else the smallest counts."""
     tails, heads = (np.require(ends, np.int64, ["C", "W"]) for ends in (tails, heads))
-    weights = np.require(weights, np.float64, ["C", "W"])
-    starts = np.zeros(n_nodes + 1, np.int64)
-    _count_ends(tails, heads, starts)
-    np.cumsum(starts, out=starts)
-    entries, merged = np.empty((starts[-1], 2)), np.empty((starts[-1], 2))
-
-    ends = starts[:-1].copy()
-    map_shares(lambda *rows: _scatter(tails, heads, weights, *rows, ends, entries), starts)
-    ends = starts[:-1].copy()
-    map_shares(lambda *rows: _sort_rows(starts, entries, *rows, add, ends, merged), starts)
-
-    indptr = np.append(0, np.cumsum(ends - starts[:-1]))
-    indices, values = np.empty(indptr[-1], np.int64), np.empty(indptr[-1])
-    _pack(starts, indptr, merged, indices, values)
+    edges = _sorted_edges(n_nodes, tails, heads, np.require(weights, np.float64, ["C", "W"]), add)
+    indptr = _row_starts(*edges)
+    indices, values, ends = np.empty(indptr[-1], np.int64), np.empty(indptr[-1]), indptr[:-1].copy()
+    map_shares(lambda *rows: _mirror(*edges, *rows, ends, indices, values), indptr)
     return indptr, indices, values
 
 
+def _sorted_edges(
+    n_nodes: int, tails: Ints, heads: Ints, weights: Floats, add: bool
+) -> tuple[Ints, Ints, Floats]:
+    """Each edge once, as (higher end, weight), and where each lower end's run starts and ends."""
+    highs, lows = _bucket_starts(n_nodes, tails, heads)
+    by_high, ends = np.empty((highs[-1], 2)), highs[:-1].copy()
+    map_shares(lambda *rows: _scatter(tails, heads, weights, *rows, ends, by_high), highs)
+    by_low, ends = np.empty_like(by_high), lows[:-1].copy()
+    map_shares(lambda *rows: _transpose(highs, by_high, *rows, add, lows, ends, by_low), lows)
+    return lows, ends, by_low
+
+
 @kernel
-def _count_ends(tails: Ints, heads: Ints, starts: Ints) -> None:
+def _bucket_starts(n_nodes: int, tails: Ints, heads: Ints) -> tuple[Ints, Ints]:
+    """Where each node's edges start, if they are grouped by their higher or their lower end."""
+    highs, lows = np.zeros(n_nodes + 1, np.int64), np.zeros(n_nodes + 1, np.int64)
     for edge in range(len(tails)):
         if tails[edge] != heads[edge]:
-            starts[tails[edge] + 1] += 1
-            starts[heads[edge] + 1] += 1
+            highs[unsigned(max(tails[edge], heads[edge]) + 1)] += 1
+            lows[unsigned(min(tails[edge], heads[edge]) + 1)] += 1
+    for node in range(n_nodes):
+        highs[node + 1] += highs[node]
+        lows[node + 1] += lows[node]
+    return highs, lows
 
 
 @kernel
 def _scatter(
-    tails: Ints, heads: Ints, weights: Floats, first: int, last: int, ends: Ints, entries: Floats
+    tails: Ints, heads: Ints, weights: Floats, first: int, last: int, ends: Ints, by_high: Floats
 ) -> None:
-    """Append each edge, as (other end, weight), to the rows of its ends in first..last."""
+    """Append each edge whose higher end is in first..last to that end, as (lower end, weight)."""
     for edge in range(len(tails)):
-        for node, other in (tails[edge], heads[edge]), (heads[edge], tails[edge]):
-            if first <= node < last and node != other:
-                entries[ends[node], 0], entries[ends[node], 1] = other, weights[edge]
-                ends[node] += 1
+        low, high = min(tails[edge], heads[edge]), max(tails[edge], heads[edge])
+        if first <= high < last and low != high:
+            end = unsigned(ends[unsigned(high)])
+            by_high[end, 0], by_high[end, 1] = low, weights[edge]
+            ends[unsigned(high)] += 1
 
 
 @kernel
-def _sort_rows(
-    starts: Ints, entries: Floats, first: int, last: int, add: bool, ends: Ints, merged: Floats
+def _transpose(
+    high_starts: Ints,
+    by_high: Floats,
+    first: int,
+    last: int,
+    add: bool,
+    starts: Ints,
+    ends: Ints,
+    by_low: Floats,
 ) -> None:
-    """Transpose, which sorts the rows in first..last, and so brings repeats together."""
-    for other in range(len(ends)):
-        for entry in range(starts[other], starts[other + 1]):
-            node, weight = int(entries[entry, 0]), entries[entry, 1]
-            if first <= node < last:
-                end = ends[node]
-                if end > starts[node] and merged[end - 1, 0] == other:
-                    before = merged[end - 1, 1]
-                    merged[end - 1, 1] = before + weight if add else min(before, weight)
+    """Group the edges by their lower ends in first..last. That sorts them, and joins repeats."""
+    for high in range(first, len(ends)):
+        for entry in range(unsigned(high_starts[high]), unsigned(high_starts[high + 1])):
+            low, weight = int(by_high[entry, 0]), by_high[entry, 1]
+            if first <= low < last:
+                end = ends[unsigned(low)]
+                if end > starts[unsigned(low)] and by_low[unsigned(end - 1), 0] == high:
+                    before = by_low[unsigned(end - 1), 1]
+                    by_low[unsigned(end - 1), 1] = before + weight if add else min(before, weight)
                 else:
-                    merged[end, 0], merged[end, 1] = other, weight
-                    ends[node] += 1
+                    by_low[unsigned(end), 0], by_low[unsigned(end), 1] = high, weight
+                    ends[unsigned(low)] = end + 1
 
 
 @kernel
-def _pack(starts: Ints, indptr: Ints, merged: Floats, indices: Ints, weights: Floats) -> None:
-    for node in range(len(indptr) - 1):
-        for edge in range(indptr[node], indptr[node + 1]):
-            entry = starts[node] + edge - indptr[node]
-            indices[edge], weights[edge] = merged[entry, 0], merged[entry, 1]
+def _row_starts(starts: Ints, ends: Ints, by_low: Floats) -> Ints:
+    indptr = np.zeros(len(starts), np.int64)
+    for low in range(len(ends)):  # all its edges from lower nodes have been counted by now
+        indptr[low + 1] += indptr[low] + ends[low] - starts[low]
+        for entry in range(unsigned(starts[low]), unsigned(ends[low])):
+            indptr[unsigned(int(by_low[entry, 0]) + 1)] += 1
+    return indptr
+
+
+@kernel
+def _mirror(
+    starts: Ints,
+    ends: Ints,
+    by_low: Floats,
+    first: int,
+    last: int,
+    filled: Ints,
+    indices: Ints,
+    weights: Floats,
+) -> None:
+    """Write each edge into the rows of both its ends, if they are in first..last."""
+    for low in range(last):
+        for entry in range(unsigned(starts[low]), unsigned(ends[low])):
+            high = int(by_low[entry, 0])
+            for node, other in (low, high), (high, low):
+                if first <= node < last:
+                    place = unsigned(filled[unsigned(node)])
+                    indices[place], weights[place] = other, by_low[entry, 1]
+                    filled[unsigned(node)] += 1

@@ -11,7 +11,7 @@ import numpy as np
 from graphcluster.graph.assembly import assemble
 from graphcluster.graph.grouping import sum_by_groups
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.runtime import kernel, map_shares
+from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +102,18 @@ class Graph:
 
     def contract(self, labels: Ints) -> Graph:
         """The graph of the labelled groups; edges inside a group are dropped."""
-        indptr, indices, sums, _ = self.sum_by_groups(labels, self.weights[:, None])
+        indptr, indices, sums, _ = self.sum_by_groups(labels, self.weights)
         return Graph(indptr, indices, sums[:, 0])
 
-    def sum_by_groups(self, labels: Ints, values: Floats) -> tuple[Ints, Ints, Floats, Floats]:
-        """Add up rows of per-edge `values`.
+    def sum_by_groups(self, labels: Ints, *values: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+        """Add up per-edge `values`, each into a column.
 
         Returns the CSR structure of the groups, the sums between groups, and the sums inside
         each group, where an edge counts in both directions.
         """
-        return sum_by_groups(self.indptr, self.indices, np.ascontiguousarray(values), labels)
+        return sum_by_groups(
+            self.indptr, self.indices, tuple(map(np.ascontiguousarray, values)), labels
+        )
 
     def modularity(self, labels: Ints) -> float:
         """Weighted modularity Q; 0 without edges. Each node labelled -1 is a cluster of its own."""
@@ -145,8 +147,8 @@ def _multiply(
 ) -> None:
     for node in range(first, last):
         total = 0.0
-        for edge in range(indptr[node], indptr[node + 1]):
-            total += weights[edge] * values[indices[edge]]
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            total += weights[edge] * values[unsigned(indices[edge])]
         sums[node] = total
 
 
@@ -156,8 +158,8 @@ def _weight_inside(
 ) -> None:
     for node in range(first, last):
         total = 0.0
-        for edge in range(indptr[node], indptr[node + 1]):
-            total += weights[edge] * (labels[indices[edge]] == labels[node])
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            total += weights[edge] * (labels[unsigned(indices[edge])] == labels[node])
         sums[node] = total
 
 
@@ -196,7 +198,7 @@ def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
             while depth:
                 depth -= 1
                 node = stack[depth]
-                for edge in range(indptr[node], indptr[node + 1]):
+                for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
                     other = indices[edge]
                     if labels[other] == 0 and within[other] == within[node]:
                         labels[other], stack[depth] = count, other

@@ -3,18 +3,18 @@
 import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints, group_by
-from graphcluster.support.runtime import kernel, map_shares
+from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 
 def sum_by_groups(
-    indptr: Ints, indices: Ints, values: Floats, labels: Ints
+    indptr: Ints, indices: Ints, values: tuple[Floats, ...], labels: Ints
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """See `Graph.sum_by_groups`."""
     order, starts = group_by(labels)
-    n_groups, width = len(starts) - 1, values.shape[1]
+    n_groups, width = len(starts) - 1, len(values)
     edges_before = np.append(0, np.cumsum(np.diff(indptr)[order]))[starts]
     counts, inside = np.zeros(n_groups, np.int64), np.zeros((n_groups, width))
-    small_labels = labels.astype(np.int32)  # looked up at random, so worth keeping in the cache
+    small_labels = labels.astype(np.uint32)  # looked up at random, so worth keeping in the cache
 
     def sum_share(first: int, last: int) -> tuple[Ints, Floats]:
         capacity = min(edges_before[last] - edges_before[first], (last - first) * n_groups)
@@ -33,7 +33,7 @@ def sum_by_groups(
 def _sum_groups(
     indptr: Ints,
     indices: Ints,
-    values: Floats,
+    values: tuple[Floats, ...],
     labels: np.ndarray,
     order: Ints,
     starts: Ints,
@@ -49,18 +49,18 @@ def _sum_groups(
     for group in range(first, last):
         row_start = used
         for node in order[starts[group] : starts[group + 1]]:
-            for edge in range(indptr[node], indptr[node + 1]):
-                other = labels[indices[edge]]
+            for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+                other = labels[unsigned(indices[edge])]
                 if other == group:
-                    for column in range(values.shape[1]):
-                        inside[group, column] += values[edge, column]
+                    for column in range(len(values)):
+                        inside[group, column] += values[column][edge]
                 elif slot_end[other] > row_start:
-                    for column in range(values.shape[1]):
-                        between[slot_end[other] - 1, column] += values[edge, column]
+                    for column in range(len(values)):
+                        between[slot_end[other] - 1, column] += values[column][edge]
                 else:
                     others[used] = other
-                    for column in range(values.shape[1]):
-                        between[used, column] = values[edge, column]
+                    for column in range(len(values)):
+                        between[used, column] = values[column][edge]
                     used += 1
                     slot_end[other] = used
         counts[group] = used - row_start

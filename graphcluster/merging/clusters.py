@@ -6,6 +6,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.merging.pairs import (
+    BORDER,
     CONTACT,
     CONTACT_WEIGHT,
     EDGES,
@@ -54,21 +55,21 @@ class Clusters:
     def _link_leaves(self) -> None:
         graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
         n_sites = np.diff(self._site_starts)
-        values = _edge_values(
-            graph.weights, self.sites.graph.weights, np.empty((len(graph.weights), 4))
-        )
+        spacing_sums = np.zeros(len(graph.weights))
         if self.sites.is_spatial:
-            values[:, 2] = graph.weights * self.sites.edge_spacing
+            spacing_sums = graph.weights * self.sites.edge_spacing
             # A peak is the least of many means, so it needs more smoothing than a border.
             spacing = self.sites.graph.local_mean(self.sites.smooth_spacing)
             self.peak_spacings[leaves] = np.bincount(parts, spacing) / n_sites
-        self._link_starts, others, between, inside = graph.sum_by_groups(parts, values)
+        values = graph.weights, np.ones(len(graph.weights)), spacing_sums, self.sites.graph.weights
+        self._link_starts, others, between, inside = graph.sum_by_groups(parts, *values)
 
         self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())
         self.leaf_links = np.zeros((len(others), LINK_WIDTH))
         self.leaf_links[:, LEFT], self.leaf_links[:, RIGHT] = self.leaf_graph.tails, others
         self.leaf_links[:, WEIGHT : WEIGHT + between.shape[1]] = between
         self.leaf_links[:, SADDLE] = self.leaf_links[:, SPACING_SUM] / between[:, 0]
+        self.leaf_links[:, BORDER] = self.leaf_links[:, SADDLE]
         self.leaf_links[:, CONTACT_WEIGHT] = between[:, 0]
         self.leaf_links[:, CONTACT] = self.leaf_graph.tails * self.n_leaves + others
 
@@ -103,7 +104,7 @@ class Clusters:
         return links
 
     def pairs(self, links: Floats) -> Pairs:
-        return Pairs(self, links.T[:2].astype(np.int64), links)
+        return Pairs(self, links.T[:2].astype(np.int64, order="C"), links)
 
     def merge(self, left: int, right: int) -> Floats:
         """Make cluster `self.count` from two live ones, and return its links."""
@@ -149,15 +150,6 @@ class Clusters:
         return totals[ids], means[ids]
 
 
-@kernel
-def _edge_values(weights: Floats, standard_weights: Floats, values: Floats) -> Floats:
-    """The link columns from WEIGHT to STANDARD_WEIGHT, for single edges."""
-    for edge in range(len(weights)):
-        values[edge, 0], values[edge, 1] = weights[edge], 1
-        values[edge, 2], values[edge, 3] = 0, standard_weights[edge]
-    return values
-
-
 @kernel(inline="always")
 def _current(merged_into: Ints, cluster: int) -> int:
     while merged_into[cluster] != cluster:
@@ -180,6 +172,7 @@ def _add_link(total: Floats, link: Floats) -> None:
         total[SADDLE] = link[SADDLE]
     for column in range(WEIGHT, STANDARD_WEIGHT + 1):
         total[column] += link[column]
+    total[BORDER] = total[SPACING_SUM] / max(total[WEIGHT], 1e-300)
     if link[CONTACT_WEIGHT] > total[CONTACT_WEIGHT]:
         total[CONTACT_WEIGHT], total[CONTACT] = link[CONTACT_WEIGHT], link[CONTACT]
 

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from graphcluster.merging.clusters import Clusters
 
 # The columns of a table of links between clusters.
-LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, STANDARD_WEIGHT, CONTACT_WEIGHT, CONTACT, SADDLE = range(9)
-LINK_WIDTH = 9
+LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, STANDARD_WEIGHT, CONTACT_WEIGHT, CONTACT = range(8)
+SADDLE, BORDER, LINK_WIDTH = range(8, 11)
 
 
 class Pairs:
@@ -55,12 +55,12 @@ class Pairs:
     @property
     def sizes(self) -> Floats:
         """Rows in each cluster."""
-        return self._clusters.sizes[self.ids]
+        return self._clusters.sizes.take(self.ids)
 
     @property
     def volumes(self) -> Floats:
         """The sum of weighted degrees in each cluster."""
-        return self._clusters.volumes[self.ids]
+        return self._clusters.volumes.take(self.ids)
 
     @property
     def total_volume(self) -> float:
@@ -114,7 +114,7 @@ class Pairs:
     @property
     def border_spacing(self) -> Floats:
         """The mean log distance between neighbouring points along the border."""
-        return self._links[:, SPACING_SUM] / np.maximum(self.cut_weight, 1e-300)
+        return self._links[:, BORDER].copy()
 
     @property
     def saddle_spacing(self) -> Floats:
@@ -129,12 +129,13 @@ class Pairs:
     @property
     def peak_spacings(self) -> Floats:
         """The mean log distance between neighbouring points in each cluster's densest part."""
-        return self._clusters.peak_spacings[self.ids]
+        return self._clusters.peak_spacings.take(self.ids)
 
     @property
     def valley(self) -> Floats:
         """The log ratio of the spacing on the border to that at the lower density peak."""
-        return self.border_spacing - np.maximum(*self.peak_spacings)
+        peaks = self.peak_spacings
+        return self._links[:, BORDER] - np.maximum(peaks[0], peaks[1])
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:

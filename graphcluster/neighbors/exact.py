@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcluster.neighbors.batch import Batch
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.runtime import kernel
+from graphcluster.support.runtime import kernel, unsigned
 
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
 _TRIAL_COLUMNS = 64
@@ -15,7 +15,7 @@ _TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for 
 _LEAF_SIZE = 16
 _LANES = 128
 _TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
-_ONE = np.uint64(1)  # unsigned positions spare the test for negative ones
+_ONE = unsigned(1)
 
 
 class KDTree:
@@ -141,8 +141,8 @@ def _sort_by_leaf(axes: Ints, splits: Floats, queries: Floats, rows: Ints) -> tu
     while width < n_leaves:  # level by level, so that no step waits for the one before
         for turn in range(len(rows)):
             node = nodes[turn]
-            goes_right = queries[np.uint64(rows[turn]), np.uint64(axes[node])] > splits[node]
-            nodes[turn] = node + node + np.uint64(goes_right)
+            goes_right = queries[unsigned(rows[turn]), unsigned(axes[node])] > splits[node]
+            nodes[turn] = node + node + unsigned(goes_right)
         width *= 2
     starts = np.zeros(2 * n_leaves + 1, np.int64)
     for node in nodes:
@@ -176,22 +176,22 @@ def _search_tree(
     rows, homes = _sort_by_leaf(axes, splits, queries, rows)
     pending, gaps, visited = np.empty(64, np.uint64), np.empty(64, np.float64), 0
     near, near_costs = np.empty(_LEAF_SIZE + 1, np.uint64), np.empty(_LEAF_SIZE + 1, np.float64)
-    n_leaves, n_columns = np.uint64(len(axes)), np.uint64(points.shape[1])
+    n_leaves, n_columns = unsigned(len(axes)), unsigned(points.shape[1])
     for turn in range(len(rows)):
-        query, depth = np.uint64(rows[turn]), np.uint64(0)
-        node = above = np.uint64(homes[turn])
+        query, depth = unsigned(rows[turn]), unsigned(0)
+        node = above = unsigned(homes[turn])
         reach = costs[query, -1] * (1 + _TIE)
         while node:
-            count, least = np.uint64(0), np.inf
+            count, least = unsigned(0), np.inf
             visited += last[node] - first[node]
-            for index in range(np.uint64(first[node]), np.uint64(last[node])):
+            for index in range(unsigned(first[node]), unsigned(last[node])):
                 cost = _cost(queries[query, 0] - points[index, 0], manhattan)
                 if n_columns > _ONE:  # a loop over so few columns would cost more than they do
                     cost += _cost(queries[query, 1] - points[index, 1], manhattan)
                 for column in range(_ONE + _ONE, n_columns):
                     cost += _cost(queries[query, column] - points[index, column], manhattan)
                 near[count], near_costs[count], least = index, cost, min(least, cost)
-                count += np.uint64(cost <= reach)
+                count += unsigned(cost <= reach)
             if found.shape[1] == 1 and not len(groups):
                 reach = min(reach, least * (1 + _TIE))
             for place in range(count):
@@ -200,21 +200,21 @@ def _search_tree(
                     _offer(found, costs, query, point, near_costs[place])
                     reach = costs[query, -1] * (1 + _TIE)
 
-            node, gap = np.uint64(0), 0.0
+            node, gap = unsigned(0), 0.0
             while depth and not node:
                 depth -= _ONE
                 if gaps[depth] <= reach:
                     node, gap = pending[depth], gaps[depth]
             while above > _ONE and not node:
                 sibling, above = above ^ _ONE, above >> _ONE
-                gap = _cost(queries[query, np.uint64(axes[above])] - splits[above], manhattan)
+                gap = _cost(queries[query, unsigned(axes[above])] - splits[above], manhattan)
                 if gap <= reach:
                     node = sibling
             while node and node < n_leaves:
-                offset = queries[query, np.uint64(axes[node])] - splits[node]
-                node = node + node + np.uint64(offset > 0)
+                offset = queries[query, unsigned(axes[node])] - splits[node]
+                node = node + node + unsigned(offset > 0)
                 pending[depth], gaps[depth] = node ^ _ONE, max(gap, _cost(offset, manhattan))
-                depth += np.uint64(gaps[depth] <= reach)
+                depth += unsigned(gaps[depth] <= reach)
     return visited
 
 

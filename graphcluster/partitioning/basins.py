@@ -4,7 +4,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
-from graphcluster.support.runtime import kernel
+from graphcluster.support.runtime import kernel, unsigned
 
 _WEAKEST_LINK = 0.135  # the weight of an edge 1.6 times as long as its neighbours
 
@@ -25,9 +25,10 @@ def _climb(indptr: Ints, indices: Ints, weights: Floats, order: Ints, max_size: 
     count = 0
     for site in order:
         best, best_weight = 0, _WEAKEST_LINK
-        for edge in range(indptr[site], indptr[site + 1]):
-            if weights[edge] > best_weight and basin[indices[edge]]:
-                best, best_weight = basin[indices[edge]], weights[edge]
+        for edge in range(unsigned(indptr[site]), unsigned(indptr[site + 1])):
+            other = basin[unsigned(indices[edge])]
+            if weights[edge] * (other > 0) > best_weight:
+                best, best_weight = other, weights[edge]
         if best == 0 or sizes[best] + 1 > max_size:
             count += 1
             best = count

@@ -8,7 +8,8 @@ import numpy as np
 import pymetis
 
 from graphcluster.graph.csr import Graph
-from graphcluster.support.arrays import Ints, Mask
+from graphcluster.support.arrays import Floats, Ints, Mask
+from graphcluster.support.runtime import kernel
 
 _MEAN_WEIGHT = 1000
 _LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers
@@ -26,21 +27,30 @@ class Bisector:
     def bisect(self, nodes: Ints) -> tuple[Graph, Mask]:
         """The graph among two or more `nodes`, and which of them lie on one side."""
         part = self._graph.subgraph(nodes, self._scratch)
-        n_edges = len(part.weights)
-        if len(nodes) > 2 and n_edges:
-            total = min(_MEAN_WEIGHT * n_edges, _LARGEST_TOTAL)
-            # The two directions of an edge, if summed apart, may differ in the last bit; the
-            # odd offset keeps round shares away from the step between two integers.
-            weights = (part.weights / part.weights.sum() * total + 1.2345678).astype(np.int64)
+        if len(nodes) > 2 and len(part.weights):
             _, sides = pymetis.part_graph(
                 2,
                 pymetis.CSRAdjacency(part.indptr, part.indices),
                 vweights=self._sizes[nodes],
-                eweights=weights,
+                eweights=_whole_weights(part.weights),
                 recursive=True,
                 options=self._options,
             )
-            side = np.asarray(sides) == 1
+            side = np.array(sides, bool)
             if 0 < np.count_nonzero(side) < len(nodes):
                 return part, side
         return part, np.arange(len(nodes)) >= len(nodes) // 2
+
+
+@kernel
+def _whole_weights(weights: Floats) -> Ints:
+    """Positive integers in proportion to the weights."""
+    total, whole = 0.0, np.empty(len(weights), np.int64)
+    for edge in range(len(weights)):
+        total += weights[edge]
+    budget = min(_MEAN_WEIGHT * len(weights), _LARGEST_TOTAL)
+    for edge in range(len(weights)):
+        # The two directions of an edge, if summed apart, may differ in the last bit; the odd
+        # offset keeps round shares away from the step between two integers.
+        whole[edge] = weights[edge] / total * budget + 1.2345678
+    return whole

@@ -53,8 +53,8 @@ def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
 
     A balanced cut cannot shave a sliver off a part, so it would leave one that lies over a valley.
     """
-    values = np.column_stack((graph.weights, graph.weights * sites.edge_spacing))
-    indptr, indices, sums, _ = graph.sum_by_groups(groups, values)
+    values = graph.weights, graph.weights * sites.edge_spacing
+    indptr, indices, sums, _ = graph.sum_by_groups(groups, *values)
     links = Graph(indptr, indices, sums[:, 0].copy())
     levels = np.bincount(groups, sites.smooth_spacing) / np.bincount(groups)
     borders, ends = sums[:, 1] / links.weights, (levels[links.tails], levels[indices])

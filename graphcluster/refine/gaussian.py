@@ -45,30 +45,30 @@ def _gaussian_sides(sites: Sites, pair: Ints, sides: Mask) -> Mask | None:
     assert sites.points is not None and sites.spacing is not None
     if min(np.count_nonzero(sides), np.count_nonzero(~sides)) < 5:
         return None
-    points = sites.points[pair]
-    points = (points - points[0]) / sites.unit
-    stride = 1 + len(pair) // _FIT_SITES
-    masses = sites.masses[pair] / sites.masses[pair].mean()
-    in_fit = np.arange(len(pair)) % stride == 0
-    sample, weights = points[in_fit], masses[in_fit]
-    chances, density = sides[in_fit].astype(np.float64), np.empty(len(sample))
-    means, factors = np.empty((2, points.shape[1])), np.empty((2, points.shape[1], points.shape[1]))
-    levels, spreads = np.empty(2), np.zeros(points.shape[1])
+    stride, spreads = 1 + len(pair) // _FIT_SITES, np.zeros(sites.points.shape[1])
+    origin, masses = sites.points[pair[0]], sites.masses[pair]
+    sample = np.ascontiguousarray((sites.points[pair[::stride]] - origin).T) / sites.unit
+    weights, chances = masses[::stride] / masses.mean(), sides[::stride].astype(np.float64)
     for iteration in range(_ITERATIONS):
         if not 1 < chances.sum() < len(chances) - 1:
             return None
-        _fit_gaussians(sample, weights, chances, spreads, means, factors, levels)
-        _judge(sample, means, factors, levels, chances, density)
+        gaussians = _fit_gaussians(sample, weights, chances, spreads)
+        heights = _log_densities(sample, *gaussians)
+        chances = _chance_of_second(heights)
         if iteration in (0, _ITERATIONS - 1):
-            fit = _correlation(density, -sites.spacing[pair[in_fit]])
+            fit = _correlation(np.maximum(*heights), -sites.spacing[pair[::stride]])
             if not fit > (_LEAST_FIT if iteration else _LEAST_FIT * 0.6):
                 return None
-    chances = np.empty(len(pair))
-    _judge(points, means, factors, levels, chances, np.empty(len(pair)))
+    columns = np.ascontiguousarray((sites.points[pair] - origin).T) / sites.unit
+    chances = _chance_of_second(_log_densities(columns, *gaussians))
     new = np.where(abs(chances - 0.5) < 1e-6, sides, chances > 0.5)
     # A side that all but vanishes has become a net for outliers, and is no longer that cluster.
     survives = min(new.sum() / sides.sum(), (~new).sum() / (~sides).sum()) > 0.2
     return new if survives and (new != sides).any() else None
+
+
+def _chance_of_second(heights: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh((heights[1] - heights[0]) / 2)
 
 
 def _correlation(first: Floats, second: Floats) -> float:
@@ -92,35 +92,30 @@ def _graph_agrees(graph: Graph, old: Mask, new: Mask) -> bool:
 
 @kernel(fastmath={"reassoc", "contract"})
 def _fit_gaussians(
-    points: Floats,
-    masses: Floats,
-    chances: Floats,
-    spreads: Floats,
-    means: Floats,
-    factors: Floats,
-    levels: Floats,
-) -> None:
-    """Fill in each side's mean, the Cholesky factor of its covariance, and its log height."""
-    n_columns = points.shape[1]
+    columns: Floats, masses: Floats, chances: Floats, spreads: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Each side's mean, the Cholesky factor of its covariance, and its log height.
+
+    The points lie across the `columns`, so that the loops over them run on vectors.
+    """
+    n_columns, n_points = columns.shape
+    means, factors = np.empty((2, n_columns)), np.zeros((2, n_columns, n_columns))
+    levels, weights = np.empty(2), np.empty(n_points)
     for side in range(2):
         total = 0.0
+        for point in range(n_points):
+            weights[point] = masses[point] * (chances[point] if side else 1 - chances[point])
+            total += weights[point]
         for row in range(n_columns):
-            means[side, row] = 0
-            for column in range(n_columns):
-                factors[side, row, column] = 0
-        for point in range(len(points)):
-            weight = masses[point] * (chances[point] if side else 1 - chances[point])
-            total += weight
-            for row in range(n_columns):
-                means[side, row] += weight * points[point, row]
-                for column in range(row + 1):
-                    factors[side, row, column] += (
-                        weight * points[point, row] * points[point, column]
-                    )
-        for row in range(n_columns):
-            means[side, row] /= total
+            moment = 0.0
+            for point in range(n_points):
+                moment += weights[point] * columns[row, point]
+            means[side, row] = moment / total
             for column in range(row + 1):
-                factors[side, row, column] -= total * means[side, row] * means[side, column]
+                moment = 0.0
+                for point in range(n_points):
+                    moment += weights[point] * columns[row, point] * columns[column, point]
+                factors[side, row, column] = moment - total * means[side, row] * means[side, column]
         levels[side] = total
 
     # Few points in many columns give a poor covariance: pull it towards the pooled variances.
@@ -141,22 +136,25 @@ def _fit_gaussians(
                     np.sqrt(rest) if column == row else rest / factor[column, column]
                 )
             levels[side] -= np.log(factor[row, row])
+    return means, factors, levels
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _judge(
-    points: Floats, means: Floats, factors: Floats, levels: Floats, chances: Floats, density: Floats
-) -> None:
-    """Fill in each point's chance of being on the second side, and its log density there."""
-    whitened, heights = np.empty(points.shape[1], np.float64), np.empty(2, np.float64)
-    for point in range(len(points)):
-        for side in range(2):
-            heights[side] = levels[side]
-            for row in range(points.shape[1]):
-                rest = points[point, row] - means[side, row]
-                for column in range(row):
-                    rest -= factors[side, row, column] * whitened[column]
-                whitened[row] = rest / factors[side, row, row]
-                heights[side] -= whitened[row] ** 2 / 2
-        chances[point] = 1 / (1 + np.exp(heights[0] - heights[1]))
-        density[point] = max(heights[0], heights[1])
+def _log_densities(columns: Floats, means: Floats, factors: Floats, levels: Floats) -> Floats:
+    """Of each side, at each point."""
+    n_columns, n_points = columns.shape
+    whitened, heights = np.empty((n_columns, n_points)), np.empty((2, n_points))
+    for side in range(2):
+        for point in range(n_points):
+            heights[side, point] = levels[side]
+        for row in range(n_columns):
+            mean, scale = means[side, row], 1 / factors[side, row, row]
+            for point in range(n_points):
+                whitened[row, point] = (columns[row, point] - mean) * scale
+            for column in range(row):
+                factor = factors[side, row, column] * scale
+                for point in range(n_points):
+                    whitened[row, point] -= factor * whitened[column, point]
+            for point in range(n_points):
+                heights[side, point] -= whitened[row, point] ** 2 / 2
+    return heights

@@ -7,7 +7,8 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import Neighbors
 from graphcluster.sites.sites import Sites
-from graphcluster.support.arrays import Ints, without_rounding_noise
+from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
+from graphcluster.support.runtime import kernel, unsigned
 
 _SHARPNESS = 0.8
 _LEAST_WEIGHT = 1e-9  # keeps an outlier attached to its neighbours
@@ -38,13 +39,24 @@ def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Si
     reach = np.where(reach > 0, reach, 1.0)
 
     lengths = Graph.from_edges(n_sites, tails, neighbors.indices[found], distances, add=False)
-    scales = np.minimum(reach[lengths.tails], reach[lengths.indices])
-    ratios = np.minimum(lengths.weights / scales, 10)
-    graph = lengths.with_weights(np.maximum(np.exp(-_SHARPNESS * ratios**2), _LEAST_WEIGHT))
+    weights = _exponents(lengths.indptr, lengths.indices, lengths.weights, reach)
+    graph = lengths.with_weights(
+        np.maximum(np.exp(weights, out=weights), _LEAST_WEIGHT, out=weights)
+    )
     sites = Sites(
         graph, masses, of_row, np.log(reach), lengths.weights, unit, _dimension(neighbors)
     )
     return _weigh_by_mass(sites) if masses.max() > 1 else sites
+
+
+@kernel
+def _exponents(indptr: Ints, indices: Ints, lengths: Floats, reach: Floats) -> Floats:
+    exponents = np.empty(len(lengths))
+    for site in range(len(reach)):
+        for edge in range(unsigned(indptr[site]), unsigned(indptr[site + 1])):
+            ratio = min(lengths[edge] / min(reach[site], reach[unsigned(indices[edge])]), 10)
+            exponents[edge] = -_SHARPNESS * ratio**2
+    return exponents
 
 
 def _weigh_by_mass(sites: Sites) -> Sites:

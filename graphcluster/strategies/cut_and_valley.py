@@ -57,7 +57,8 @@ class CutAndValley(Strategy):
         if not pairs.is_spatial:
             a, b = pairs.volumes
             return np.log(pairs.cut_weight / a / b * pairs.total_volume)
-        a, b = pairs.volumes + pairs.sizes / self._usual_mass  # a lone site has next to no volume
+        bulks = pairs.volumes + pairs.sizes / self._usual_mass  # a lone site has next to no volume
+        a, b = bulks[0], bulks[1]  # several times as fast as unpacking
         cut = np.log((pairs.cut_weight + _CUT_FLOOR) * np.sqrt(a + b) / (a * b))
         return cut - _VALLEY_WEIGHT * pairs.valley - _SPARSE_WEIGHT * pairs.border_spacing
 

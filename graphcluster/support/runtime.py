@@ -11,6 +11,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 
 from graphcluster.support import progress
@@ -19,6 +20,9 @@ T = TypeVar("T")
 
 _STEPS_PER_THREAD = 200_000  # fewer do not pay for starting one
 _MOST_SHARES = 8  # these kernels wait on memory, which more threads do not speed up
+
+# In a kernel, an index of this type spares the test for a negative one, at every use.
+unsigned = np.uint64
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
