@@ -4,7 +4,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.runtime import kernel, map_shares
+from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 _STEPS_PER_EDGE = 100
 _SAMPLE_NODES = 5000
@@ -19,8 +19,11 @@ def triangle_counts(graph: Graph) -> Floats | None:
     """
     n_edges, n_nodes = np.diff(graph.indptr), graph.n_nodes
     # Following edges only towards busier nodes finds each triangle once, and spares the hubs.
-    starts, heads = np.zeros(n_nodes + 1, np.int64), np.empty(len(graph.indices) // 2 + 1, np.int64)
-    places = np.empty_like(heads)
+    starts, heads = (
+        np.zeros(n_nodes + 1, np.int64),
+        np.empty(len(graph.indices) // 2 + 1, np.uint32),
+    )
+    places = np.empty(len(heads), np.int64)
     _orient(
         graph.indptr, graph.indices, n_edges * n_nodes + np.arange(n_nodes), starts, heads, places
     )
@@ -45,7 +48,7 @@ def triangle_counts(graph: Graph) -> Floats | None:
 
 @kernel
 def _orient(
-    indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: Ints, places: Ints
+    indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: np.ndarray, places: Ints
 ) -> None:
     used = 0
     for node in range(len(rank)):
@@ -56,13 +59,15 @@ def _orient(
 
 
 @kernel
-def _count(starts: Ints, heads: Ints, first_node: int, last_node: int, counts: Floats) -> None:
+def _count(
+    starts: Ints, heads: np.ndarray, first_node: int, last_node: int, counts: Floats
+) -> None:
     edge_after = np.zeros(len(starts) - 1, np.int64)  # one past the edge from `node` to each head
     for node in range(first_node, last_node):
         for first in range(starts[node], starts[node + 1]):
             edge_after[heads[first]] = first + 1
         for first in range(starts[node], starts[node + 1]):
-            for second in range(starts[heads[first]], starts[heads[first] + 1]):
+            for second in range(unsigned(starts[heads[first]]), unsigned(starts[heads[first] + 1])):
                 closing = edge_after[heads[second]] - 1
                 if closing >= starts[node]:
                     counts[first] += 1

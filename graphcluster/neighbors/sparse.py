@@ -3,8 +3,8 @@
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
-from graphcluster.support.arrays import Floats, Ints, Matrix, without_rounding_noise
-from graphcluster.support.runtime import kernel
+from graphcluster.support.arrays import Floats, Ints, Matrix, group_by, without_rounding_noise
+from graphcluster.support.runtime import kernel, unsigned
 
 _EXACT_WORK = 1e9  # products that an exact search of all rows may take
 _SHORTLIST = 6  # candidates measured for each neighbour wanted, when lists are cut short
@@ -23,8 +23,9 @@ class InvertedIndex:
         self._norms = self._norms_of(points)
         self._smallest_first = np.argsort(self._norms, kind="stable")
         _, columns, values = self._rows
-        rows = np.repeat(np.arange(points.shape[0]), np.diff(points.indptr))
-        order = np.lexsort((-np.abs(values), columns))
+        rows = np.repeat(np.arange(points.shape[0], dtype=np.uint32), np.diff(points.indptr))
+        order = np.argsort(-np.abs(values), kind="stable")
+        order = order[group_by(columns[order])[0]]
         lengths = np.bincount(columns, minlength=points.shape[1])
         starts = np.cumsum(lengths) - lengths
         longest = max(1, lengths.max())
@@ -60,7 +61,7 @@ def _parts(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
 def _shortlist(
     starts: Ints,
     ends: Ints,
-    list_rows: Ints,
+    list_rows: np.ndarray,
     list_values: Floats,
     norms: Floats,
     smallest_first: Ints,
@@ -73,39 +74,39 @@ def _shortlist(
     shortlist: Ints,
 ) -> None:
     """Rank rows by their own norm less what sharing columns with the query saves."""
-    savings = np.empty(len(norms), np.float64)
-    seen_by, seen = np.zeros(len(norms), np.int64), np.empty(len(norms), np.int64)
-    length = shortlist.shape[1]
+    savings, is_seen = np.zeros(len(norms), np.float64), np.zeros(len(norms), np.bool_)
+    seen, length = np.empty(len(norms) + 1, np.uint32), shortlist.shape[1]
     keys = np.empty(length, np.float64)
     for query in range(len(shortlist)):
-        n_seen = 0
+        n_seen = unsigned(0)
         # Of the rows that share no column, the nearest are those of the smallest norm.
         for row in smallest_first:
             if n_seen == length:
                 break
             if groups[row] != skip[query]:
-                seen_by[row], savings[row], seen[n_seen] = query + 1, 0.0, row
-                n_seen += 1
+                is_seen[row], seen[n_seen] = True, row
+                n_seen += unsigned(1)
         for entry in range(indptr[query], indptr[query + 1]):
-            ours = values[entry]
-            for place in range(starts[columns[entry]], ends[columns[entry]]):
-                row, theirs = list_rows[place], list_values[place]
-                if seen_by[row] != query + 1:
-                    seen_by[row], savings[row], seen[n_seen] = query + 1, 0.0, row
-                    n_seen += 1
+            ours, column = values[entry], columns[entry]
+            for place in range(unsigned(starts[column]), unsigned(ends[column])):
+                other, theirs = list_rows[place], list_values[place]
+                seen[n_seen] = other  # with no branch, which could not be predicted
+                n_seen += unsigned(not is_seen[other])
+                is_seen[other] = True
                 if manhattan:
-                    savings[row] += abs(ours) + abs(theirs) - abs(ours - theirs)
+                    savings[other] += abs(ours) + abs(theirs) - abs(ours - theirs)
                 else:
-                    savings[row] += 2 * ours * theirs
+                    savings[other] += 2 * ours * theirs
         for slot in range(length):
             keys[slot] = np.inf
-        for row in seen[:n_seen]:
-            key, slot = norms[row] - savings[row], length - 1
-            if key < keys[slot] and groups[row] != skip[query]:
+        for other in seen[:n_seen]:
+            key, slot = norms[other] - savings[other], length - 1
+            savings[other], is_seen[other] = 0, False
+            if key < keys[slot] and groups[other] != skip[query]:
                 while slot > 0 and key < keys[slot - 1]:
                     keys[slot], shortlist[query, slot] = keys[slot - 1], shortlist[query, slot - 1]
                     slot -= 1
-                keys[slot], shortlist[query, slot] = key, row
+                keys[slot], shortlist[query, slot] = key, other
 
 
 @kernel
@@ -129,14 +130,15 @@ def _measure(
             ours, our_end = indptr[query], indptr[query + 1]
             theirs, their_end = row_indptr[row], row_indptr[row + 1]
             total = 0.0
-            while ours < our_end or theirs < their_end:
-                our_column = columns[ours] if ours < our_end else 2**62
-                their_column = row_columns[theirs] if theirs < their_end else 2**62
-                offset = 0.0
-                if our_column <= their_column:
-                    offset, ours = values[ours], ours + 1
-                if their_column <= our_column:
-                    offset, theirs = offset - row_values[theirs], theirs + 1
+            while ours < our_end and theirs < their_end:
+                gap = columns[unsigned(ours)] - row_columns[unsigned(theirs)]
+                offset = values[unsigned(ours)] * (gap <= 0) - row_values[unsigned(theirs)] * (
+                    gap >= 0
+                )
                 total += abs(offset) if manhattan else offset * offset
+                ours, theirs = ours + (gap <= 0), theirs + (gap >= 0)
+            for rest in values[ours:our_end], row_values[theirs:their_end]:
+                for offset in rest:
+                    total += abs(offset) if manhattan else offset * offset
             costs[query, slot] = total
     return costs

@@ -5,7 +5,7 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints, compact, sum_by
-from graphcluster.support.runtime import kernel
+from graphcluster.support.runtime import kernel, unsigned
 
 _CONDENSE_SWEEPS = 3
 _MOST_STEPS = 2.5e6  # in a large graph, later sweeps only trade nodes within a community
@@ -39,14 +39,16 @@ def move_nodes(
     sweeps = int(np.clip(_MOST_STEPS / max(1, len(graph.weights)), 2, sweeps))
     shares = degrees / (degrees.sum() or 1)
     volumes, group_sizes = np.bincount(labels, shares), np.bincount(labels, sizes)
+    groups = labels.astype(np.uint32)  # looked up at random, so worth keeping in the cache
     for sweep in range(sweeps):
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, degrees, shares, sizes,
-            labels, volumes, group_sizes, float(max_size),
+            groups, volumes, group_sizes, float(max_size),
         )  # fmt: skip
         progress.report((sweep + 1) / sweeps)
         if moved <= len(labels) // 1000:
             break
+    labels[:] = groups
 
 
 @kernel
@@ -57,21 +59,20 @@ def _sweep(
     degrees: Floats,
     shares: Floats,
     sizes: Floats,
-    labels: Ints,
+    labels: np.ndarray,
     volumes: Floats,
     group_sizes: Floats,
     max_size: float,
 ) -> int:
     links = np.zeros(len(volumes), np.float64)
-    touched = np.empty(len(volumes), np.int64)
+    touched = np.empty(len(volumes) + 1, np.uint32)
     moved = 0
     for node in range(len(labels)):
-        old, n_touched = labels[node], 0
-        for edge in range(indptr[node], indptr[node + 1]):
-            group = labels[indices[edge]]
-            if links[group] == 0:
-                touched[n_touched] = group
-                n_touched += 1
+        old, n_touched = labels[node], unsigned(0)
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            group = labels[unsigned(indices[edge])]
+            touched[n_touched] = group  # with no branch, which could not be predicted
+            n_touched += unsigned(links[group] == 0)
             links[group] += weights[edge]
         volumes[old] -= shares[node]
         group_sizes[old] -= sizes[node]

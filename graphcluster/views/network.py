@@ -10,6 +10,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.inputs.source import DIMENSION_KEY, Source
 from graphcluster.sites.sites import Sites
 from graphcluster.support.arrays import Floats
+from graphcluster.support.collector import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,6 +36,7 @@ def _over_rows(sites: Sites, edge_values: Floats, twin_value: float) -> Graph:
     )
 
 
+@collector_paused()
 def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.Graph:
     """An undirected graph under the caller's ids, with the caller's attributes and a `weight`."""
     import networkx as nx
