@@ -14,7 +14,9 @@ from graphcluster.cli import columns, methods, outputs, rows
 from graphcluster.cli.messages import naming
 from graphcluster.cli.recipe import METADATA_KEY, Recipe
 from graphcluster.cli.report import Report
-from graphcluster.distributed import parquet, tables
+from graphcluster.distributed.folders.labels import check_label_folder, replacing_folder
+from graphcluster.distributed.folders.pieces import Piece, list_pieces
+from graphcluster.distributed.folders.rows import FolderRows, Reading, first_rows, sample_numbers
 from graphcluster.readers.tables.roles import Roles
 from graphcluster.result import Result
 from graphcluster.support.runtime import using_threads
@@ -27,9 +29,9 @@ def cluster_folder(arguments: Namespace) -> None:
     pieces = _checked_pieces(arguments)
     with _scheduling(arguments):
         with naming(arguments.file):
-            head = tables.first_rows(pieces)
+            head = first_rows(pieces)
             roles = columns.choose_roles(head, arguments)
-            sample = tables.sample_numbers(pieces, roles.features)
+            sample = sample_numbers(pieces, roles.features)
             medians = _medians(sample, roles.features)
         complete = sample[~np.isnan(sample).any(axis=1)]
         if arguments.missing != "drop" or not len(complete):
@@ -45,14 +47,14 @@ def cluster_folder(arguments: Namespace) -> None:
 def predict_folder(arguments: Namespace, model: Result, recipe: Recipe) -> None:
     pieces = _checked_pieces(arguments)
     with naming(arguments.file):
-        roles = recipe.roles_in(tables.first_rows(pieces), arguments.id)
+        roles = recipe.roles_in(first_rows(pieces), arguments.id)
     scaling = columns.saved_scaling(model)
     with _scheduling(arguments):
         folder = _rows(pieces, roles, recipe.medians, arguments)
         _deliver(arguments, pieces, roles, folder, model, scaling.note, scaling.facts)
 
 
-def _checked_pieces(arguments: Namespace) -> list[parquet.Piece]:
+def _checked_pieces(arguments: Namespace) -> list[Piece]:
     refused = [
         methods.flag(name)
         for name in methods.given(arguments, _NEED_EVERY_ROW + _FOR_OTHER_FORMATS)
@@ -73,12 +75,12 @@ def _checked_pieces(arguments: Namespace) -> list[parquet.Piece]:
         raise ValueError(f"-o {arguments.output} is within the input: choose another place")
     if target.suffix.lower() in (".csv", ".tsv", ".gz"):
         raise ValueError(f"-o {arguments.output} would be a folder of Parquet files: rename it")
-    parquet.check_label_folder(Path(arguments.output))
+    check_label_folder(Path(arguments.output))
     for path in outputs.check_outputs(arguments, with_csv=False):
         if path.resolve().is_relative_to(target):
             raise ValueError(f"{path} is within -o {arguments.output}, which holds only labels")
     with naming(arguments.file):
-        return parquet.list_pieces(source)
+        return list_pieces(source)
 
 
 @contextmanager
@@ -104,24 +106,24 @@ def _medians(sample: np.ndarray, names: list[str]) -> list[float]:
 
 
 def _rows(
-    pieces: list[parquet.Piece], roles: Roles, medians: list[float] | None, arguments: Namespace
-) -> tables.FolderRows:
-    reading = tables.Reading(
+    pieces: list[Piece], roles: Roles, medians: list[float] | None, arguments: Namespace
+) -> FolderRows:
+    reading = Reading(
         roles.features, arguments.missing, medians, arguments.all_columns, roles.id is None
     )
-    return tables.FolderRows(pieces, reading)
+    return FolderRows(pieces, reading)
 
 
 def _deliver(
     arguments: Namespace,
-    pieces: list[parquet.Piece],
+    pieces: list[Piece],
     roles: Roles,
-    folder: tables.FolderRows,
+    folder: FolderRows,
     result: Result,
     scaling_note: str,
     more_facts: dict[str, Any],
 ) -> None:
-    with parquet.replacing_folder(Path(arguments.output)) as draft:
+    with replacing_folder(Path(arguments.output)) as draft:
         counts = folder.write_labels(result, draft)
         paths = outputs.write_files(arguments, outputs.result_writers(result, arguments))
     n_rows = sum(piece.n_rows for piece in pieces)

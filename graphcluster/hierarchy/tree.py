@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphcluster.graph.tree import leaf_runs
 from graphcluster.support.arrays import Floats, Ints
 
 
@@ -61,8 +62,5 @@ class Hierarchy:
 
         Scores need not fall from merge to merge, so a merge's height is its number, from 1.
         """
-        counts = [1] * self.n_leaves
-        for left, right in self.children.tolist():
-            counts.append(counts[left] + counts[right])
-        heights = np.arange(1.0, self.n_leaves)
+        heights, counts = np.arange(1.0, self.n_leaves), leaf_runs(self.children)[1]
         return np.column_stack((np.sort(self.children), heights, counts[self.n_leaves :]))

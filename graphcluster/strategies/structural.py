@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from graphcluster.graph.tree import leaf_runs
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import Pairs
 from graphcluster.merging.strategy import Strategy, rate_stop
@@ -71,7 +72,8 @@ class StructuralEquivalence(Strategy):
             self._gains = merges.modularity_gain
             return {}
         sizes = self._clusters.sizes[: self._clusters.n_leaves]
-        start, self._gains = _modularity_steps(self._point_weights, sizes, merges.ids.T.copy())
+        tree = merges.ids.T.copy()
+        start, self._gains = _modularity_steps(self._point_weights, sizes, tree, *leaf_runs(tree))
         return {"Q": start + np.cumsum(self._gains), "Q gain": self._gains}
 
     def rate_levels(self, merges: Pairs, n_allowed: int, stopped_early: bool) -> Floats:
@@ -94,30 +96,25 @@ def _average_rows(
 
 
 @kernel
-def _modularity_steps(weights: np.ndarray, sizes: Floats, children: Ints) -> tuple[float, Floats]:
+def _modularity_steps(
+    weights: np.ndarray, sizes: Floats, children: Ints, starts: Ints, counts: Ints
+) -> tuple[float, Floats]:
     """Q of the complete graph before any merge, and its change at each."""
     n_leaves = len(sizes)
     volumes = np.zeros(2 * n_leaves - 1, np.float64)
-    counts, starts = np.zeros(len(volumes), np.int64), np.zeros(len(volumes), np.int64)
     total = inside = squares = 0.0
     for leaf in range(n_leaves):
         pull = -np.float64(weights[leaf, leaf])
         for other in range(n_leaves):
             pull += weights[leaf, other] * sizes[other]
-        volumes[leaf], counts[leaf] = sizes[leaf] * pull, 1
+        volumes[leaf] = sizes[leaf] * pull
         total += volumes[leaf]
         squares += volumes[leaf] ** 2
         inside += sizes[leaf] * (sizes[leaf] - 1) * weights[leaf, leaf]
     for step in range(n_leaves - 1):
         left, right = children[step, 0], children[step, 1]
         volumes[n_leaves + step] = volumes[left] + volumes[right]
-        counts[n_leaves + step] = counts[left] + counts[right]
 
-    # Lay the leaves out so that every cluster is one run.
-    for step in range(n_leaves - 2, -1, -1):
-        left, right = children[step, 0], children[step, 1]
-        starts[left] = starts[n_leaves + step]
-        starts[right] = starts[left] + counts[left]
     order = np.empty(n_leaves, np.int64)
     for leaf in range(n_leaves):
         order[starts[leaf]] = leaf

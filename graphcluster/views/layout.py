@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.graph.tree import leaf_places
 from graphcluster.support.arrays import Floats, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks
 from graphcluster.views.forces import force_layout
 from graphcluster.views.sites import site_labels
-from graphcluster.views.tree import leaf_places
 
 if TYPE_CHECKING:
     from graphcluster.result import Result

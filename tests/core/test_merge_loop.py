@@ -10,7 +10,7 @@ from samples import TWIN_CLIQUES, as_sets, assert_well_formed, mixture, planted,
 
 import graphcluster as gc
 from graphcluster.merging.clusters import Clusters
-from graphcluster.merging.pairs import LINK_WIDTH, SADDLE, SPACING_SUM
+from graphcluster.merging.pairs import BORDER, LINK_WIDTH, SADDLE, SPACING_SUM
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.strategies import RIRC, Chameleon2, CutAndValley, Strategy, Threshold
 
@@ -70,6 +70,7 @@ class NaiveClusters:
         links[:, : SPACING_SUM + 1] = np.column_stack([*ids, *self.sums[:, ids[0], ids[1]]])
         leaves = [np.unique(self.parts[group]) for group in self.groups]
         links[:, SADDLE] = [self.leaf_saddles[leaves[a]][:, leaves[b]].min() for a, b in couples]
+        links[:, BORDER] = links[:, SPACING_SUM] / np.maximum(links[:, 2], 1e-300)
         return gc.strategies.Pairs(self, ids, links)
 
     def merge(self, left, right):

@@ -67,6 +67,36 @@ def test_the_approximate_search_finds_nearly_all(monkeypatch):
     assert (np.diff(np.sort(found)) > 0).all()
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_cells_find_nearly_every_nearest_point_in_any_batch(metric):
+    points, queries = np.split(mixture(5000, 12)[0], [4000])
+    index = search.Index(points, metric == "cityblock", cell_size=60)
+    found, distances = index.nearest(queries, 1), cdist(queries, points, metric)
+    assert not index.is_exact
+    assert (found.indices[:, 0] == distances.argmin(axis=1)).mean() > 0.95
+    assert np.allclose(found.distances, np.take_along_axis(distances, found.indices, axis=1))
+    assert np.array_equal(index.nearest(queries[5:8], 1).indices, found.indices[5:8])
+    assert np.array_equal(index.nearest(points, 1).indices[:, 0], np.arange(len(points)))
+
+
+@pytest.mark.parametrize("n_columns", [1, 2, 3, 12])
+@pytest.mark.parametrize("kind", ["real", "tied", "far apart"])
+def test_the_nearest_point_to_a_new_one_is_exact(kind, n_columns):
+    points = make_points(kind, n_columns)
+    queries = np.vstack([points[::-1] + 0.5, points[:5] * 1e3])
+    found, distances = search.Index(points, False).nearest(queries, 1), cdist(queries, points)
+    is_nearest = distances**2 <= distances.min(axis=1, keepdims=True) ** 2 * (1 + 1e-12)
+    assert np.allclose(found.distances[:, 0], distances.min(axis=1))
+    assert kind != "tied" or np.array_equal(found.indices[:, 0], is_nearest.argmax(axis=1))
+
+
+def test_a_query_beyond_single_precision_is_measured():
+    points = make_points("real", 12)
+    found = search.Index(points, False).nearest(points[:2] * 1e60, 2)
+    assert (found.indices >= 0).all()
+    assert np.allclose(found.distances.T, np.linalg.norm(points[:2], axis=1) * 1e60)
+
+
 @pytest.mark.parametrize(
     ("metric", "store"),
     [(metric, store) for metric in ("euclidean", "manhattan", "cosine") for store in STORES]

@@ -97,3 +97,13 @@ def test_what_cannot_be_predicted():
         gc.cluster(blobs()).predict([[0, 0], [np.nan, 0]])
     with pytest.raises(ValueError, match="needs a result fitted on points"):
         gc.cluster(twins()).predict([[0, 0]])
+
+
+@pytest.mark.parametrize("far_rows", [0, 12])
+def test_wide_condensed_rows_get_their_own_labels_back(far_rows):
+    far = np.random.default_rng(0).normal(200, 0.5, (far_rows, 12))
+    points = np.vstack([mixture(45_000, 12, spread=2.5)[0], far])
+    result = gc.cluster(points, 8)
+    assert not result.model.sites.search.is_exact
+    assert np.array_equal(result.predict(points), result.labels)
+    assert result.sizes.tolist() == np.bincount(result.labels).tolist()

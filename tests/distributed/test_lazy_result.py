@@ -82,6 +82,37 @@ def test_a_small_far_group_survives(size, spread):
     assert_same_partition(gc.cluster(points, 3).labels, truth)
 
 
+@pytest.mark.parametrize("far_rows", [0, 40])
+@pytest.mark.parametrize("spread", [0.3, 1.2])
+def test_a_fit_reads_the_rows_four_times_whatever_they_hold(far_rows, spread):
+    far = np.random.default_rng(0).normal(60, 0.5, (far_rows, 2))
+    points, reads = np.vstack([mixture(150_000, spread=spread)[0], far]), []
+
+    def read(block):
+        reads.append(len(block))
+        return block
+
+    result = gc.cluster(lazy(points).map_blocks(read, meta=points[:0]), 5 + bool(far_rows))
+    assert sum(reads) == 4 * len(points)
+    assert result.sizes.tolist() == np.bincount(result.labels.compute()).tolist()
+    assert result.model.sites.masses.sum() == len(points)
+    assert not far_rows or result.sizes[-1] == far_rows
+
+
+def test_copies_in_a_far_group_weigh_on_their_own_site():
+    far = np.random.default_rng(0).normal(60, 0.5, (10, 2))
+    points = np.vstack([mixture(150_000)[0], far, np.tile(far[0], (500, 1))])
+    sites = gc.cluster(lazy(points), 6).model.sites
+    assert sorted(sites.masses[-10:]) == [1] * 9 + [501]
+
+
+def test_a_floor_on_sizes_holds_beside_a_far_group():
+    far = np.random.default_rng(0).normal(60, 0.5, (300, 2))
+    points = np.vstack([mixture(150_000)[0], far])
+    labels = gc.cluster(lazy(points), 6, min_cluster_size=400).labels.compute()
+    assert np.bincount(labels).min() >= 400
+
+
 def test_rare_rows_among_copies_all_become_sites():
     points = np.vstack([np.full((150_000, 2), 30.0), blobs()])
     result = gc.cluster(lazy(points), 4)
@@ -91,9 +122,12 @@ def test_rare_rows_among_copies_all_become_sites():
 
 def test_wide_rows():
     rng = np.random.default_rng(0)
-    truth = rng.integers(6, size=25_000)
-    rows = (np.eye(32)[truth] + rng.normal(0, 0.05, (25_000, 32))).astype(np.float32)
-    assert_same_partition(gc.cluster(lazy(rows), metric="cosine").labels.compute(), truth)
+    truth = rng.integers(6, size=45_000)
+    rows = (np.eye(32)[truth] + rng.normal(0, 0.05, (45_000, 32))).astype(np.float32)
+    result, rechunked = (gc.cluster(lazy(rows, count), metric="cosine") for count in (4, 7))
+    assert not result.model.sites.search.is_exact
+    assert_same_partition(result.labels.compute(), truth)
+    assert np.array_equal(result.subclusters.compute(), rechunked.subclusters.compute())
 
 
 def test_the_rows_are_never_held_at_once():

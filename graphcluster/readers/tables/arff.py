@@ -2,7 +2,8 @@
 
 import re
 
-from graphcluster.readers.tables.delimited import parse_rows, split_text
+from graphcluster.readers.tables.delimited import parse_rows
+from graphcluster.readers.tables.dialect import split_text
 from graphcluster.readers.tables.layout import Layout
 from graphcluster.readers.tables.table import Table, TableOptions
 

@@ -1,16 +1,19 @@
-"""CSV and its relatives. The first rows show the dialect, and pandas reads the rest."""
+"""CSV and its relatives. Once the dialect and the layout are known, pandas reads the rows."""
 
-import csv
 import io
 import re
 import warnings
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import pandas as pd
 
+from graphcluster.readers.tables.dialect import (
+    SPACES,
+    Delimited,
+    split_lines,
+    split_text,
+    usual_width,
+)
 from graphcluster.readers.tables.footer import without_footer
 from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
 from graphcluster.readers.tables.numbers import decimal_mark, is_number
@@ -18,125 +21,13 @@ from graphcluster.readers.tables.table import Table, TableOptions, default_names
 from graphcluster.support.names import distinct
 from graphcluster.support.phrases import counted
 
-SPACES = " "  # Stands for any run of spaces and tabs.
-_HEAD_ROWS = 120
-_HEAD_CHARACTERS = 1 << 21
-_COMMENT = re.compile(r"^[ \t]*(?:[#%]|//|```).*", re.MULTILINE)
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
+# An integer that would not print as it was typed: 007 or -0.
 _PADDED = re.compile(rb"0(?:(?<![\d.]0)\d|(?<=-0)(?!\.))")
-_LONE_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
-
-
-@dataclass(frozen=True)
-class Delimited:
-    """A text whose delimiter is known, with its comments blanked."""
-
-    text: str
-    delimiter: str
-    head: list[Row]
-    comments: dict[int, str]  # Those above the data, by position.
-    quote: str = '"'
 
 
 def read_delimited(text: str, options: TableOptions) -> Table:
     file = split_text(text, options)
     return parse_rows(file, find_layout(file.head, options.header), options)
-
-
-def split_text(text: str, options: TableOptions, quote: str = '"') -> Delimited:
-    text = text.replace("\0", "")
-    delimiter = options.delimiter
-    if hint := _EXCEL_HINT.match(text):
-        delimiter, text = delimiter or hint[1], text[hint.end() :]
-    lines = _head_lines(text)
-    uncommented = [line for line in lines if not _COMMENT.match(line)]
-    delimiter = delimiter or _find_delimiter(uncommented or lines, options.decimal)
-    width = _usual_width(_split(uncommented or lines, delimiter, quote))[0]
-
-    def is_comment(line: str) -> bool:
-        # A row of a CSV file may well start with #12 or #hashtag.
-        return delimiter == SPACES or len(_split([line], delimiter, quote)[0]) < max(width, 2)
-
-    comments = {}
-    for position, line in enumerate(lines):
-        if _COMMENT.match(line) and is_comment(line):
-            comments[position] = line.strip().lstrip("#%/ \t")
-        elif line.strip():
-            break
-    has_marks = any(mark in text for mark in "#%`/")  # This is far quicker than the search.
-    if comments or (has_marks and re.search(r"\n[ \t]*[#%`/]", text)):
-        # Inside a quoted cell, a line that starts with # is text.
-        text = re.sub(
-            f"{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}]){quote}[^{quote}]*+"
-            f"(?:{quote * 2}[^{quote}]*+)*+{quote}",
-            lambda match: "" if match[0][0] != quote and is_comment(match[0]) else match[0],
-            text,
-            flags=re.MULTILINE,
-        )
-    return Delimited(text, delimiter, _split(_head_lines(text), delimiter, quote), comments, quote)
-
-
-def _head_lines(text: str) -> list[str]:
-    lines = text[:_HEAD_CHARACTERS].split("\n")
-    if len(text) > _HEAD_CHARACTERS and len(lines) > 1:
-        lines.pop()
-    content = (n for n, line in enumerate(lines) if line.strip() and not _COMMENT.match(line))
-    return lines[: next(islice(content, _HEAD_ROWS, None), None)]
-
-
-def _split(lines: list[str], delimiter: str, quote: str = '"') -> list[Row]:
-    if delimiter == SPACES:
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    ended = (line + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
-    limit = csv.field_size_limit(2 * _HEAD_CHARACTERS)
-    try:
-        return [[cell.strip() for cell in row] for row in reader]
-    finally:
-        csv.field_size_limit(limit)
-
-
-def _usual_width(rows: list[Row]) -> tuple[int, float]:
-    """The commonest number of cells, and the share of rows that have it."""
-    widths = Counter(len(row) for row in reversed(rows) if any(row))
-    width, count = widths.most_common(1)[0] if widths else (0, 0)
-    return width, count / max(1, widths.total())
-
-
-def _find_delimiter(lines: list[str], decimal: str | None) -> str:
-    """The delimiter that splits the rows most evenly and leaves the most numbers whole."""
-    lines = [line for line in lines if line.strip()]
-    body = lines[len(lines) // 2 :]
-    if _is_one_column_of_decimal_commas(lines, decimal):
-        return ";"
-    scores = {}
-    for delimiter in ["\t", ";", "|", ",", SPACES]:
-        rows = _split(lines, delimiter)
-        rows = rows[len(rows) // 2 :]
-        width, share = _usual_width(rows)
-        if width > 1 and share >= 0.5:
-            cells = [cell for row in rows[:20] for cell in row[:100] if cell]
-            scores[delimiter] = (share >= 0.8, all(map(is_number, cells)))
-    if SPACES in scores and len(scores) > 1:
-        # "1,5 2,5" is two numbers, but "1, 2" and "Ann Lee,3" are split at the comma.
-        loose_commas = any(", " in line or " ," in line for line in body)
-        if loose_commas or not scores[SPACES][1] or scores.get(",", (0, 0))[1]:
-            del scores[SPACES]
-    if decimal == "," and len(scores) > 1:
-        scores.pop(",", None)
-    if scores:
-        return max(scores, key=scores.__getitem__)
-    present = [mark for mark in "\t;," if all(mark in line for line in body)]
-    return present[0] if present else SPACES
-
-
-def _is_one_column_of_decimal_commas(lines: list[str], decimal: str | None) -> bool:
-    if not any(_LONE_DECIMAL_COMMA.fullmatch(line) for line in lines[1:]):
-        return False
-    if not all(is_number(line) and " " not in line.strip() for line in lines[1:]):
-        return False
-    one_word_header = not re.search(r"[,\s]", lines[0].strip()) and not is_number(lines[0])
-    return decimal == "," or one_word_header
 
 
 def parse_rows(
@@ -149,7 +40,7 @@ def parse_rows(
     if names is None:
         names = _header_names(file, layout, rows)
     if names:
-        _check_row_lengths(rows, layout.first_data, max(len(names), _usual_width(rows)[0]))
+        _check_row_lengths(rows, layout.first_data, max(len(names), usual_width(rows)[0]))
     width = max(len(names), *map(len, rows))
     fallback = default_names(width)
     columns = distinct(
@@ -197,10 +88,10 @@ def parse_rows(
 
 
 def _header_names(file: Delimited, layout: Layout, rows: list[Row]) -> Row:
-    width = _usual_width(rows)[0]
+    width = usual_width(rows)[0]
     if layout.header is None:
         # numpy.savetxt writes its header as a comment.
-        comment = _split(list(file.comments.values())[-1:], file.delimiter)
+        comment = split_lines(list(file.comments.values())[-1:], file.delimiter)
         fits = comment and len(comment[0]) == width and not any(map(is_number, comment[0]))
         return comment[0] if fits and width > 1 else []
     names = list(file.head[layout.header])

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphcluster.distributed.chunks import compute, stack_rows
-from graphcluster.distributed.parquet import Piece, part_name
+from graphcluster.distributed.folders.labels import part_name
+from graphcluster.distributed.folders.pieces import Piece
 from graphcluster.distributed.result import predict_lazily
 from graphcluster.readers.tables.arrays import typed_table
 from graphcluster.readers.tables.features import Features, read_features

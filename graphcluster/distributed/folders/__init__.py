@@ -1,0 +1,1 @@
+"""A folder of Parquet files as Dask rows, and a folder of labels for them."""

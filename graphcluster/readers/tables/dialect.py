@@ -1,0 +1,127 @@
+"""How a text file separates its cells and marks its comments, judged by its first rows."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from graphcluster.readers.tables.layout import Row
+from graphcluster.readers.tables.numbers import is_number
+from graphcluster.readers.tables.table import TableOptions
+
+SPACES = " "  # Stands for any run of spaces and tabs.
+_HEAD_ROWS = 120
+_HEAD_CHARACTERS = 1 << 21
+_COMMENT = re.compile(r"^[ \t]*(?:[#%]|//|```).*", re.MULTILINE)
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
+_LONE_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+
+
+@dataclass(frozen=True)
+class Delimited:
+    """A text whose delimiter is known, with its comments blanked."""
+
+    text: str
+    delimiter: str
+    head: list[Row]
+    comments: dict[int, str]  # Those above the data, by position.
+    quote: str = '"'
+
+
+def split_text(text: str, options: TableOptions, quote: str = '"') -> Delimited:
+    text = text.replace("\0", "")
+    delimiter = options.delimiter
+    if hint := _EXCEL_HINT.match(text):
+        delimiter, text = delimiter or hint[1], text[hint.end() :]
+    lines = _head_lines(text)
+    uncommented = [line for line in lines if not _COMMENT.match(line)]
+    delimiter = delimiter or _find_delimiter(uncommented or lines, options.decimal)
+    width = usual_width(split_lines(uncommented or lines, delimiter, quote))[0]
+
+    def is_comment(line: str) -> bool:
+        # A row of a CSV file may well start with #12 or #hashtag.
+        return delimiter == SPACES or len(split_lines([line], delimiter, quote)[0]) < max(width, 2)
+
+    comments = {}
+    for position, line in enumerate(lines):
+        if _COMMENT.match(line) and is_comment(line):
+            comments[position] = line.strip().lstrip("#%/ \t")
+        elif line.strip():
+            break
+    has_marks = any(mark in text for mark in "#%`/")  # This is far quicker than the search.
+    if comments or (has_marks and re.search(r"\n[ \t]*[#%`/]", text)):
+        # Inside a quoted cell, a line that starts with # is text.
+        text = re.sub(
+            f"{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}]){quote}[^{quote}]*+"
+            f"(?:{quote * 2}[^{quote}]*+)*+{quote}",
+            lambda match: "" if match[0][0] != quote and is_comment(match[0]) else match[0],
+            text,
+            flags=re.MULTILINE,
+        )
+    return Delimited(
+        text, delimiter, split_lines(_head_lines(text), delimiter, quote), comments, quote
+    )
+
+
+def _head_lines(text: str) -> list[str]:
+    lines = text[:_HEAD_CHARACTERS].split("\n")
+    if len(text) > _HEAD_CHARACTERS and len(lines) > 1:
+        lines.pop()
+    content = (n for n, line in enumerate(lines) if line.strip() and not _COMMENT.match(line))
+    return lines[: next(islice(content, _HEAD_ROWS, None), None)]
+
+
+def split_lines(lines: list[str], delimiter: str, quote: str = '"') -> list[Row]:
+    if delimiter == SPACES:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+    limit = csv.field_size_limit(2 * _HEAD_CHARACTERS)
+    try:
+        return [[cell.strip() for cell in row] for row in reader]
+    finally:
+        csv.field_size_limit(limit)
+
+
+def usual_width(rows: list[Row]) -> tuple[int, float]:
+    """The commonest number of cells, and the share of rows that have it."""
+    widths = Counter(len(row) for row in reversed(rows) if any(row))
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    return width, count / max(1, widths.total())
+
+
+def _find_delimiter(lines: list[str], decimal: str | None) -> str:
+    """The delimiter that splits the rows most evenly and leaves the most numbers whole."""
+    lines = [line for line in lines if line.strip()]
+    body = lines[len(lines) // 2 :]
+    if _is_one_column_of_decimal_commas(lines, decimal):
+        return ";"
+    scores = {}
+    for delimiter in ["\t", ";", "|", ",", SPACES]:
+        rows = split_lines(lines, delimiter)
+        rows = rows[len(rows) // 2 :]
+        width, share = usual_width(rows)
+        if width > 1 and share >= 0.5:
+            cells = [cell for row in rows[:20] for cell in row[:100] if cell]
+            scores[delimiter] = (share >= 0.8, all(map(is_number, cells)))
+    if SPACES in scores and len(scores) > 1:
+        # "1,5 2,5" is two numbers, but "1, 2" and "Ann Lee,3" are split at the comma.
+        loose_commas = any(", " in line or " ," in line for line in body)
+        if loose_commas or not scores[SPACES][1] or scores.get(",", (0, 0))[1]:
+            del scores[SPACES]
+    if decimal == "," and len(scores) > 1:
+        scores.pop(",", None)
+    if scores:
+        return max(scores, key=scores.__getitem__)
+    present = [mark for mark in "\t;," if all(mark in line for line in body)]
+    return present[0] if present else SPACES
+
+
+def _is_one_column_of_decimal_commas(lines: list[str], decimal: str | None) -> bool:
+    if not any(_LONE_DECIMAL_COMMA.fullmatch(line) for line in lines[1:]):
+        return False
+    if not all(is_number(line) and " " not in line.strip() for line in lines[1:]):
+        return False
+    one_word_header = not re.search(r"[,\s]", lines[0].strip()) and not is_number(lines[0])
+    return decimal == "," or one_word_header

@@ -1,0 +1,36 @@
+"""The data flows one way through the folders, as docs/architecture.md says."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import graphcluster
+
+PACKAGE = Path(graphcluster.__file__).parent
+ORDER = [
+    *("support", "graph", "neighbors"),
+    *("inputs", "sites", "partitioning", "merging", "strategies", "hierarchy", "refine"),
+    *("options", "pipeline", "views", "writers", "result", "saved", "api"),
+    *("readers", "mchameleon", "kmeans", "estimators", "distributed", "cli"),
+]
+
+
+def imported_parts(path):
+    """Those that loading the file imports."""
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        if isinstance(node, ast.ImportFrom) and node.module == "graphcluster":
+            yield from (alias.name for alias in node.names if alias.name != "__version__")
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("graphcluster."):
+            yield node.module.split(".")[1]
+
+
+def test_every_part_has_a_place():
+    parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert {part.removesuffix(".py") for part in parts} == {*ORDER, "__init__", "__main__"}
+
+
+@pytest.mark.parametrize("part", ORDER)
+def test_a_part_imports_only_earlier_ones(part):
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        assert set(imported_parts(path)) <= set(ORDER[: ORDER.index(part) + 1]), path
