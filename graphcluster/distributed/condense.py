@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index
 from graphcluster.options import Options
 from graphcluster.sites.condense import cell_limits, nearest_sites, sampled_cells, site_index
-from graphcluster.sites.points import link_points
+from graphcluster.sites.points import as_condensed, link_points
 from graphcluster.sites.sampling import EXTRA_SITES, distinct_points, extra_sites
 from graphcluster.sites.sites import Sites
 from graphcluster.support import progress
@@ -61,7 +60,7 @@ def sites_from_chunks(space: Space, source: Source, options: Options, budget: in
         if options.min_size > 1:  # a floor on sizes needs them exact
             masses = _survey(rows, space, site_index(points, space), len(points)).masses
     sites = link_points(points, space, options.n_neighbors, masses, no_rows, known)
-    return replace(sites, budget=budget, row_distances=np.empty(0))
+    return as_condensed(sites, budget, np.empty(0))
 
 
 def _with_extra_sites(

@@ -15,7 +15,9 @@ from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, replacing
 
 FORMAT = "graphcluster result"
-VERSION = 1
+VERSION = 2
+# For each version that can be read, the entries that it lacks and what they were.
+_IMPLIED: dict[int, dict[str, Any]] = {1: {"sites/search_cell_size": None}, VERSION: {}}
 _HEADER = "header.json"
 _VALUES = "values.json"
 _CSR_PARTS = ("data", "indices", "indptr")
@@ -52,9 +54,9 @@ class Writer:
 class Reader:
     """Gives back what a `Writer` stored."""
 
-    def __init__(self, members: zipfile.ZipFile) -> None:
+    def __init__(self, members: zipfile.ZipFile, version: int) -> None:
         self._members, self._names = members, set(members.namelist())
-        self._values = json.loads(members.read(_VALUES))
+        self._values = _IMPLIED[version] | json.loads(members.read(_VALUES))
 
     def get(self, name: str) -> Any:
         if name in self._values:
@@ -99,15 +101,15 @@ def reading(path: StrPath) -> Iterator[Reader]:
             header = json.loads(members.read(_HEADER)) if _HEADER in members.namelist() else None
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
-        if header.get("version") != VERSION:
+        if not isinstance(version := header.get("version"), int) or version not in _IMPLIED:
             raise ValueError(
-                f"{path} has format version {header.get('version')!r}, but graphcluster "
-                f"{__version__} reads version {VERSION}: a newer graphcluster is needed"
+                f"{path} has format version {version!r}, but graphcluster {__version__} "
+                f"reads up to version {VERSION}: a newer graphcluster is needed"
             )
         with _reporting_damage(path):
             if broken := members.testzip():
                 raise ValueError(f"{broken} fails its checksum")
-            yield Reader(members)
+            yield Reader(members, version)
 
 
 @contextmanager

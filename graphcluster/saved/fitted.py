@@ -29,7 +29,7 @@ OPTION_FIELDS = (
 )  # fmt: skip
 SITE_FIELDS = (
     "masses", "of_row", "spacing", "lengths", "unit", "dimension",
-    "points", "budget", "row_distances",
+    "points", "budget", "row_distances", "search_cell_size",
 )  # fmt: skip
 GRAPH_FIELDS = ("indptr", "indices", "weights")
 SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants")

@@ -46,8 +46,12 @@ def sampled_cells(rows: Matrix, space: Space, budget: int) -> Condensed:
 
 
 def site_index(sites: Floats, space: Space) -> Index:
+    return Index(sites, space.manhattan, search_cell_size(sites))
+
+
+def search_cell_size(sites: Floats) -> int:
     """Any site that is almost the nearest will do for a row, so wide rows meet only some."""
-    return Index(sites, space.manhattan, cell_size=max(100, int(len(sites) ** 0.5)))
+    return max(100, int(len(sites) ** 0.5))
 
 
 def nearest_sites(rows: Matrix, space: Space, index: Index) -> tuple[Ints, Floats]:

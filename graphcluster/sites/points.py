@@ -7,11 +7,11 @@ import numpy as np
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
-from graphcluster.sites.condense import condense_points
+from graphcluster.sites.condense import condense_points, search_cell_size
 from graphcluster.sites.sites import Sites
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints, Matrix
+from graphcluster.support.arrays import Floats, Ints, Matrix
 
 
 def sites_from_points(
@@ -25,7 +25,13 @@ def sites_from_points(
     progress.stage("condensing")
     points, of_row, distances, known = condense_points(rows, space, budget)
     sites = link_points(points, space, n_neighbors, np.bincount(of_row), of_row, known)
-    return replace(sites, budget=budget, row_distances=distances)
+    return as_condensed(sites, budget, distances)
+
+
+def as_condensed(sites: Sites, budget: int, row_distances: Floats) -> Sites:
+    assert sites.points is not None
+    cell_size = search_cell_size(sites.points)
+    return replace(sites, budget=budget, row_distances=row_distances, search_cell_size=cell_size)
 
 
 def link_points(
@@ -52,7 +58,8 @@ def relink(sites: Sites, n_neighbors: int | None) -> Sites:
     """The same points under another neighbour count."""
     assert sites.space is not None
     linked = link_points(sites.points, sites.space, n_neighbors, sites.masses, sites.of_row)
-    return replace(linked, budget=sites.budget, row_distances=sites.row_distances)
+    kept = "budget", "row_distances", "search_cell_size"
+    return replace(linked, **{name: getattr(sites, name) for name in kept})
 
 
 class _Outside:

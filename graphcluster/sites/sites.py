@@ -11,7 +11,6 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index, Neighbors
-from graphcluster.sites.condense import site_index
 from graphcluster.support.arrays import Floats, Ints, Matrix
 
 MANY_DIMENSIONS = 4  # above this, a neighbour graph behaves more like a network than a map
@@ -45,6 +44,7 @@ class Sites:
     # Set for condensed points only:
     budget: int | None = None  # the number of sites asked for
     row_distances: Floats | None = None  # from each row to its site
+    search_cell_size: int | None = None  # of the index that gave rows their sites; None is exact
 
     @property
     def is_spatial(self) -> bool:
@@ -71,6 +71,4 @@ class Sites:
     def search(self) -> Index:
         """Finds the sites that are nearest to embedded rows."""
         assert self.space is not None and self.points is not None
-        if self.is_condensed:
-            return site_index(self.points, self.space)
-        return Index(self.points, self.space.manhattan)
+        return Index(self.points, self.space.manhattan, self.search_cell_size)

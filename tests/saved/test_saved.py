@@ -20,9 +20,12 @@ from sklearn.neighbors import kneighbors_graph
 import graphcluster as gc
 from graphcluster import pipeline
 from graphcluster.saved import data, fitted
+from graphcluster.saved.archive import VERSION
+from graphcluster.sites import condense, points
 from graphcluster.strategies import RIRC, NearestPairs
 
 POINTS = mixture(240, 3, spread=1.5)[0]
+WIDE = mixture(41_000, 20, spread=6)[0]
 FITS = {
     "dense": (POINTS.astype(np.float32), {"standardize": True, "noise": True}),
     "frame": (pd.DataFrame(POINTS, [f"r{i}" for i in range(240)], ["a", 2, ("c", 3)]), {}),
@@ -179,8 +182,9 @@ def test_a_graph_that_changed_after_the_fit(reload):
     assert reload(result).communities == result.communities
 
 
-def test_format_version_1():
-    result = gc.load(Path(__file__).with_name("version-1.gcl"))
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_every_format_version(version):
+    result = gc.load(Path(__file__).with_name(f"version-{version}.gcl"))
     groups = [6, 7, 9, 10, 13, 15, 16, 18], [0, 1, 2, 4, 5, 8], [3, 11, 12, 14, 17]
     assert result.communities == [{f"p{row}" for row in group} for group in groups]
     assert result.metadata == {"note": "the nineteen points"}
@@ -228,7 +232,7 @@ def rewrite(path, name, content):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("header.json", json.dumps({"format": "graphcluster result", "version": 2}), "2.*newer"),
+        ("header.json", json.dumps({"format": "graphcluster result", "version": 9}), "9.*newer"),
         ("header.json", "{}", "not a saved"),
         ("values.json", "[]", "damaged"),
         ("labels.npy", np.array([Decimal(0)] * 120), "damaged.*pickle"),
@@ -243,6 +247,27 @@ def test_edited_files(name, content, message, path):
     rewrite(path, name, content)
     with pytest.raises(ValueError, match=message):
         gc.load(path)
+
+
+def test_wide_condensed_rows_get_their_labels_back_after_loading(reload):
+    loaded = reload(gc.cluster(WIDE, 8))
+    assert not loaded.model.sites.search.is_exact
+    assert np.array_equal(loaded.predict(WIDE), loaded.labels)
+
+
+def test_version_1_keeps_the_exact_search_that_labelled_its_rows(path, reload, monkeypatch):
+    with monkeypatch.context() as patch:
+        for module in condense, points:
+            patch.setattr(module, "search_cell_size", lambda sites: None)
+        gc.cluster(WIDE, 8).save(path)
+    with zipfile.ZipFile(path) as archive:
+        values = json.loads(archive.read("values.json"))
+    del values["sites/search_cell_size"]
+    rewrite(path, "values.json", json.dumps(values))
+    rewrite(path, "header.json", json.dumps({"format": "graphcluster result", "version": 1}))
+    loaded = gc.load(path)
+    for result in loaded, reload(loaded):
+        assert np.array_equal(result.predict(WIDE), loaded.labels)
 
 
 def test_other_files(path):
