@@ -1,51 +1,130 @@
-"""Approximate nearest neighbours of wide points, for when comparing all pairs is too slow."""
+"""Nearest neighbours of wide points, which are divided into cells so that a query meets only some.
+
+The answer to a query does not depend on the others in its batch.
+"""
 
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
 from graphcluster.neighbors.exact import exact_method
 from graphcluster.support.arrays import Floats, Ints, members
-from graphcluster.support.runtime import map_blocks, single_threaded_blas
+from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
 _CELLS_PER_QUERY = 8
+_SLACK = 1e-6  # relative; it keeps rounding from ruling out a cell that holds a tie
 
 
 class Cells:
-    """Divides the points into cells, and compares a query only with the cells nearest to it.
-
-    The answer to a query does not depend on the others in its batch.
+    """Groups of nearby points, each with a search of its own.
 
     Attributes:
         order: the points, cell by cell. Queries in this order visit few cells at a time.
     """
 
     def __init__(self, points: Floats, cell_size: int, manhattan: bool) -> None:
-        self._manhattan = manhattan
         # Cells around means are far more even than cells around single points.
-        seeded = self._divide(points, points[::cell_size].copy())
+        seeded = _divide(points, points[::cell_size].copy(), manhattan)
         centers = np.array([points[rows].mean(axis=0) for rows in seeded if len(rows)])
-        residents = self._divide(points, centers)
+        residents = _divide(points, centers, manhattan)
         used = [cell for cell, rows in enumerate(residents) if len(rows)]
-        self._centers = exact_method(centers[used], np.arange(len(used)), manhattan)
+        self._centers, self._residents = centers[used], [residents[cell] for cell in used]
         self._cells = map_blocks(
-            lambda span: exact_method(points, residents[used[span.start]], manhattan), len(used), 1
+            lambda span: exact_method(points, self._residents[span.start], manhattan), len(used), 1
         )
         self.order = np.concatenate(residents)
 
-    def _divide(self, points: Floats, centers: Floats) -> list[Ints]:
-        method = exact_method(centers, np.arange(len(centers)), self._manhattan)
-        batch = Batch.of(points, 1)
-        rows = batch.rows
-        with single_threaded_blas:
-            map_blocks(lambda span: method.search(batch, rows[span]), len(rows), 4096)
-        return members(batch.found[:, 0])
+    def _visit(self, batch: Batch, rows: Ints, visits: Ints) -> None:
+        """Search, for each query at `rows`, the cells in its line of `visits`."""
+        for cell, places in zip(self._cells, members(visits.ravel()), strict=False):
+            if len(places):
+                cell.search(batch, rows[places // visits.shape[1]])
+
+
+class NearestCells(Cells):
+    """Approximate: a query is compared with the few cells whose centres are nearest."""
+
+    def __init__(self, points: Floats, cell_size: int, manhattan: bool) -> None:
+        super().__init__(points, cell_size, manhattan)
+        self._center_search = exact_method(self._centers, np.arange(len(self._cells)), manhattan)
 
     def search(self, batch: Batch, rows: Ints) -> None:
         """Improve the lists of the queries at `rows`."""
         cells = Batch.of(batch.queries, min(_CELLS_PER_QUERY, len(self._cells)))
-        self._centers.search(cells, rows)
+        self._center_search.search(cells, rows)
         # What a query finds in its own cell rules out most points of the others.
-        for visits in cells.found[rows, :1], cells.found[rows, 1:]:
-            for cell, places in zip(self._cells, members(visits.ravel()), strict=False):
-                if len(places):
-                    cell.search(batch, rows[places // visits.shape[1]])
+        self._visit(batch, rows, cells.found[rows, :1])
+        self._visit(batch, rows, cells.found[rows, 1:])
+
+
+class CellsInReach(Cells):
+    """Exact, for Euclidean distances: a query passes over the cells that are too far to matter.
+
+    A cell lies behind the plane through its foremost point, as seen from another cell's centre.
+    It is therefore no nearer to a query than that plane is.
+    """
+
+    def __init__(self, points: Floats, cell_size: int) -> None:
+        super().__init__(points, cell_size, manhattan=False)
+        self._columns, cells = self._centers.T.copy(), np.arange(len(self._cells))
+        self._spans = np.sqrt(_squares(self._centers, cells, self._columns) + 1e-300)
+        self._planes = np.empty_like(self._spans)
+        for cell, rows in enumerate(self._residents):
+            squares = _squares(points, rows, self._columns)
+            self._planes[:, cell] = (squares - (1 + _SLACK) * squares[:, [cell]]).min(axis=0)
+
+    def search(self, batch: Batch, rows: Ints) -> None:
+        """Improve the lists of the queries at `rows`."""
+        squares = _squares(batch.queries, rows, self._columns)
+        homes = squares.argmin(axis=1)
+        self._visit(batch, rows, homes[:, None])
+        gaps = _gaps(squares, homes, self._planes, self._spans)
+        for cell, cell_gaps in zip(self._cells, gaps, strict=True):
+            if len(near := _in_reach(cell_gaps, rows, batch.costs)):
+                cell.search(batch, near)
+
+
+def _divide(points: Floats, centers: Floats, manhattan: bool) -> list[Ints]:
+    method = exact_method(centers, np.arange(len(centers)), manhattan)
+    batch = Batch.of(points, 1)
+    rows = batch.rows
+    with single_threaded_blas:
+        map_blocks(lambda span: method.search(batch, rows[span]), len(rows), 4096)
+    return members(batch.found[:, 0])
+
+
+@kernel
+def _squares(points: Floats, rows: Ints, columns: Floats) -> Floats:
+    """The squared distance from each point at `rows` to each centre, given by its `columns`."""
+    squares = np.zeros((len(rows), columns.shape[1]))
+    for turn in range(len(rows)):
+        for column in range(len(columns)):
+            value = points[rows[turn], column]
+            for cell in range(columns.shape[1]):  # this runs on vectors
+                squares[turn, cell] += (value - columns[column, cell]) ** 2
+    return squares
+
+
+@kernel
+def _gaps(squares: Floats, homes: Ints, planes: Floats, spans: Floats) -> Floats:
+    """By cell and query, a lower bound on the squared distance; NaN for the cell already seen.
+
+    A plane is where the squared distances from two centres differ by a given amount.
+    """
+    gaps = np.empty((squares.shape[1], len(homes)))
+    for turn in range(len(homes)):
+        home = homes[turn]
+        for cell in range(len(gaps)):
+            place = (1 + _SLACK) * squares[turn, home] - squares[turn, cell]
+            gap = (planes[home, cell] - place) / (2 * spans[home, cell])
+            gaps[cell, turn] = (1 - _SLACK) * gap * gap if 0 < gap < np.inf else 0.0
+        gaps[home, turn] = np.nan
+    return gaps
+
+
+@kernel
+def _in_reach(gaps: Floats, rows: Ints, costs: Floats) -> Ints:
+    near, count = np.empty(len(rows), np.int64), 0
+    for turn in range(len(rows)):
+        near[count] = rows[turn]
+        count += gaps[turn] <= costs[rows[turn], -1]
+    return near[:count]

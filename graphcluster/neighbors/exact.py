@@ -10,8 +10,9 @@ from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.runtime import kernel, unsigned
 
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
-_TRIAL_COLUMNS = 64
+PRUNING_COLUMNS = 64  # beyond this, a search can seldom pass over any points
 _TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for each point
+_TREE_VISITS = 300  # a search by cells costs about as much as measuring this many in a tree
 _LEAF_SIZE = 16
 _LANES = 128
 _TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
@@ -30,11 +31,11 @@ class KDTree:
         """Improve the lists of the queries at `rows`. Returns the number of points measured."""
         return _search_tree(*self._tree, self._manhattan, rows, *batch)
 
-    def share_visited(self) -> float:
-        """The share of the points that a search measures, from a few trials."""
+    def usual_visits(self) -> float:
+        """How many points a search measures, from a few trials."""
         points = self._tree[0]
         trials = Batch.of(points[:: 1 + len(points) // 32].copy(), 4)
-        return self.search(trials, trials.rows) / len(trials.rows) / len(points)
+        return self.search(trials, trials.rows) / len(trials.rows)
 
 
 class ProductScan:
@@ -68,10 +69,10 @@ def exact_method(points: Floats, among: Ints, manhattan: bool) -> KDTree | Produ
 
 def pruning_tree(points: Floats, among: Ints, manhattan: bool) -> KDTree | None:
     """A tree, if the points have few columns or lie near a surface."""
-    if points.shape[1] > (_TRIAL_COLUMNS if len(among) > 1000 else TREE_COLUMNS):
+    if points.shape[1] > (PRUNING_COLUMNS if len(among) > 1000 else TREE_COLUMNS):
         return None
-    tree = KDTree(points, among, manhattan)
-    return tree if points.shape[1] <= TREE_COLUMNS or tree.share_visited() < _TREE_SHARE else None
+    tree, most = KDTree(points, among, manhattan), min(_TREE_SHARE * len(among), _TREE_VISITS)
+    return tree if points.shape[1] <= TREE_COLUMNS or tree.usual_visits() < most else None
 
 
 @kernel(inline="always")

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
-from graphcluster.neighbors.cells import Cells
-from graphcluster.neighbors.exact import KDTree, ProductScan, exact_method, pruning_tree
+from graphcluster.neighbors.cells import Cells, CellsInReach, NearestCells
+from graphcluster.neighbors.exact import PRUNING_COLUMNS, KDTree, ProductScan, pruning_tree
 from graphcluster.neighbors.sparse import InvertedIndex
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks, single_threaded_blas
 
 _EXACT_ROWS = 40_000
 _CELL_ROWS = 400
+_EXACT_CELL_ROWS, _FEWEST_CELLS, _MOST_CELLS = 640, 6, 64
 
 
 class Neighbors(NamedTuple):
@@ -36,21 +37,13 @@ class Index:
 
     def __init__(self, points: Matrix, manhattan: bool, cell_size: int | None = None) -> None:
         """With a `cell_size`, the search is approximate where no tree suits the points."""
-        self._manhattan, self.order = manhattan, np.arange(points.shape[0])
-        self._method: KDTree | ProductScan | Cells | InvertedIndex
-        if is_sparse(points):
-            self._method = InvertedIndex(points, manhattan)
-        elif cell_size is None:
-            self._method = exact_method(points, self.order, manhattan)
-        elif tree := pruning_tree(points, self.order, manhattan):
-            self._method = tree
-        else:
-            self._method = Cells(points, cell_size, manhattan)
-            self.order = self._method.order
+        method = _choose_method(points, manhattan, cell_size)
+        self._manhattan, self._method = manhattan, method
+        self.order = method.order if isinstance(method, Cells) else np.arange(points.shape[0])
 
     @property
     def is_exact(self) -> bool:
-        return not isinstance(self._method, Cells)
+        return not isinstance(self._method, NearestCells)
 
     def nearest(
         self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None
@@ -72,6 +65,23 @@ class Index:
         """Keeps BLAS to the thread that calls it. Entered around many searches, it is set once."""
         uses_blas = isinstance(self._method, ProductScan | Cells)
         return single_threaded_blas if uses_blas else nullcontext()
+
+
+def _choose_method(
+    points: Matrix, manhattan: bool, cell_size: int | None
+) -> InvertedIndex | KDTree | NearestCells | CellsInReach | ProductScan:
+    if is_sparse(points):
+        return InvertedIndex(points, manhattan)
+    (n_points, n_columns), everyone = points.shape, np.arange(len(points))
+    if manhattan and cell_size is None:
+        return KDTree(points, everyone, manhattan)
+    if tree := pruning_tree(points, everyone, manhattan):
+        return tree
+    if cell_size is not None:
+        return NearestCells(points, cell_size, manhattan)
+    if n_points >= _FEWEST_CELLS * _EXACT_CELL_ROWS and n_columns <= PRUNING_COLUMNS:
+        return CellsInReach(points, max(_EXACT_CELL_ROWS, n_points // _MOST_CELLS))
+    return ProductScan(points, everyone)
 
 
 def nearest_others(

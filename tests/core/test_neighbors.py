@@ -9,7 +9,7 @@ from sklearn.metrics import pairwise_distances
 
 import graphcluster as gc
 from graphcluster.inputs.ordering import distinct_rows
-from graphcluster.neighbors import search
+from graphcluster.neighbors import cells, exact, search
 
 STORES = [np.asarray, sparse.csr_array]
 
@@ -58,12 +58,50 @@ def test_groups_are_passed_over_and_missing_neighbours_are_marked(n_columns, sto
     assert np.isinf(found.distances[2:, 2]).all()
 
 
+@pytest.fixture
+def tiny_cells(monkeypatch):
+    """Sends a few hundred points to the search that thousands get."""
+    monkeypatch.setattr(search, "_EXACT_CELL_ROWS", 5)
+    monkeypatch.setattr(search, "pruning_tree", lambda *_: None)
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
+@pytest.mark.parametrize("n_columns", [2, 3, 5, 12])
+@pytest.mark.parametrize("kind", ["real", "tied", "far apart"])
+def test_passing_over_cells_loses_no_neighbour(kind, n_columns, unit, tiny_cells):
+    points = make_points(kind, n_columns)
+    assert isinstance(search.Index(points, False)._method, cells.CellsInReach)
+    found = search.nearest_others(points * unit, 7)
+    assert np.array_equal(found.indices, brute_force(cdist(points, points), 7))
+
+
+def test_cells_serve_far_queries_and_groups(tiny_cells):
+    points = make_points("real", 5)
+    queries = np.vstack([points[:50] * 3, points[:50] * 1e4])
+    found = search.Index(points, False).nearest(queries, 1)
+    assert np.array_equal(found.indices[:, 0], cdist(queries, points).argmin(axis=1))
+    assert (search.Index(points, False).nearest(points[:2] * 1e150, 2).indices >= 0).all()
+
+    groups = (points[:, 0] > 0).astype(np.int64)
+    across = np.where(groups[:, None] == groups, np.inf, cdist(points, points))
+    found = search.nearest_others(points, 1, groups=groups)
+    assert np.array_equal(found.indices[:, 0], across.argmin(axis=1))
+
+
+def test_a_query_meets_few_points_outside_its_own_group(monkeypatch):
+    points, scan, pairs = mixture(8000, 12, n_groups=8, spread=0.5)[0], exact._scan, []
+    index = search.Index(points, False)
+    monkeypatch.setattr(exact, "_scan", lambda *given: (pairs.append(given[0].size), scan(*given)))
+    index.nearest(points, 10)
+    assert len(points) < sum(pairs) < len(points) ** 2 / 3
+
+
 def test_the_approximate_search_finds_nearly_all(monkeypatch):
     points = mixture(6000, 10)[0]
-    exact = search.nearest_others(points, 10).indices
+    expected = search.nearest_others(points, 10).indices
     monkeypatch.setattr(search, "_EXACT_ROWS", 100)
     found = search.nearest_others(points, 10).indices
-    assert (found[:, :, None] == exact[:, None]).any(axis=2).mean() > 0.97
+    assert (found[:, :, None] == expected[:, None]).any(axis=2).mean() > 0.97
     assert (np.diff(np.sort(found)) > 0).all()
 
 
