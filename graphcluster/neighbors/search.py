@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
-from graphcluster.neighbors.cells import Cells, CellsInReach, NearestCells
-from graphcluster.neighbors.exact import PRUNING_COLUMNS, KDTree, ProductScan, pruning_tree
+from graphcluster.neighbors.cells import Cells, NearestCells
+from graphcluster.neighbors.dense import DenseMethod, dense_method, usual_cell_size
+from graphcluster.neighbors.exact import ProductScan
 from graphcluster.neighbors.sparse import InvertedIndex
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks, single_threaded_blas
 
 _EXACT_ROWS = 40_000
-_CELL_ROWS = 400
-_EXACT_CELL_ROWS, _FEWEST_CELLS, _MOST_CELLS = 640, 6, 64
 
 
 class Neighbors(NamedTuple):
@@ -37,13 +36,20 @@ class Index:
 
     def __init__(self, points: Matrix, manhattan: bool, cell_size: int | None = None) -> None:
         """With a `cell_size`, the search is approximate where no tree suits the points."""
-        method = _choose_method(points, manhattan, cell_size)
-        self._manhattan, self._method = manhattan, method
-        self.order = method.order if isinstance(method, Cells) else np.arange(points.shape[0])
+        self._manhattan = manhattan
+        self._method: InvertedIndex | DenseMethod
+        if is_sparse(points):
+            self._method = InvertedIndex(points, manhattan)
+            self._dense = self._method.sketch.method if self._method.sketch else None
+        else:
+            self._method = self._dense = dense_method(points, manhattan, cell_size)
+        dense = self._dense
+        self.order = dense.order if isinstance(dense, Cells) else np.arange(points.shape[0])
 
     @property
     def is_exact(self) -> bool:
-        return not isinstance(self._method, NearestCells)
+        """For dense points, whether the nearest are always found."""
+        return not isinstance(self._dense, NearestCells)
 
     def nearest(
         self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None
@@ -63,25 +69,8 @@ class Index:
 
     def threads_apart(self) -> AbstractContextManager[None]:
         """Keeps BLAS to the thread that calls it. Entered around many searches, it is set once."""
-        uses_blas = isinstance(self._method, ProductScan | Cells)
+        uses_blas = isinstance(self._dense, ProductScan | Cells)
         return single_threaded_blas if uses_blas else nullcontext()
-
-
-def _choose_method(
-    points: Matrix, manhattan: bool, cell_size: int | None
-) -> InvertedIndex | KDTree | NearestCells | CellsInReach | ProductScan:
-    if is_sparse(points):
-        return InvertedIndex(points, manhattan)
-    (n_points, n_columns), everyone = points.shape, np.arange(len(points))
-    if manhattan and cell_size is None:
-        return KDTree(points, everyone, manhattan)
-    if tree := pruning_tree(points, everyone, manhattan):
-        return tree
-    if cell_size is not None:
-        return NearestCells(points, cell_size, manhattan)
-    if n_points >= _FEWEST_CELLS * _EXACT_CELL_ROWS and n_columns <= PRUNING_COLUMNS:
-        return CellsInReach(points, max(_EXACT_CELL_ROWS, n_points // _MOST_CELLS))
-    return ProductScan(points, everyone)
 
 
 def nearest_others(
@@ -92,7 +81,7 @@ def nearest_others(
     if groups is None:
         groups = np.arange(n_points)
         if n_points > _EXACT_ROWS:
-            cell_size = max(_CELL_ROWS, int(n_points**0.5))
+            cell_size = usual_cell_size(n_points)
     index, result = Index(points, manhattan, cell_size), Neighbors.none(n_points, k)
 
     def search(span: slice) -> None:

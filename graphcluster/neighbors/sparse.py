@@ -3,18 +3,22 @@
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
+from graphcluster.neighbors.sketch import Sketch
 from graphcluster.support.arrays import Floats, Ints, Matrix, group_by, without_rounding_noise
 from graphcluster.support.runtime import kernel, unsigned
 
 _EXACT_WORK = 1e9  # products that an exact search of all rows may take
 _SHORTLIST = 6  # candidates measured for each neighbour wanted, when lists are cut short
+_SKETCHED = 3  # further candidates for each, from a sketch
+_DOUBT = 0.25  # a query asks the sketch if its costs may be wrong by this share
 
 
 class InvertedIndex:
     """Lists the rows of each column, largest value first.
 
-    A query visits the lists of its own columns. When that would be too slow, the longest lists,
-    which belong to the least telling columns, are cut short and the search is approximate.
+    A query visits the lists of its own columns. When that would be too slow, the longest lists
+    are cut short and the search is approximate. In text they belong to the least telling words.
+    Where they could matter, as in a one-hot table, a `sketch` proposes candidates too.
     """
 
     def __init__(self, points: Matrix, manhattan: bool) -> None:
@@ -32,25 +36,48 @@ class InvertedIndex:
         while longest > 128 and lengths @ np.minimum(lengths, float(longest)) > _EXACT_WORK:
             longest //= 2
         self._lists = starts, starts + np.minimum(lengths, longest), rows[order], values[order]
+        is_cut = lengths > longest
+        self._largest_cut = np.zeros(len(lengths))  # by column
+        self._largest_cut[is_cut] = np.abs(values[order[starts[is_cut] + longest]])
+        self.sketch = Sketch(points, manhattan) if is_cut.any() else None
 
     def _norms_of(self, points: Matrix) -> Floats:
         return np.ravel((abs(points) if self._manhattan else points.power(2)).sum(axis=1))
 
     def search(self, batch: Batch, rows: Ints) -> None:
         """Fill the lists of the queries at `rows`."""
-        k, parts = batch.found.shape[1], _parts(batch.queries[rows])
+        k, queries = batch.found.shape[1], batch.queries[rows]
         groups, skip = np.zeros(len(self._norms), np.int64), np.ones(len(rows), np.int64)
         if len(batch.groups):
             groups, skip = batch.groups, batch.skip[rows]
         shortlist = np.full((len(rows), k * _SHORTLIST), -1)
         _shortlist(
-            *self._lists, self._norms, self._smallest_first, *parts, self._manhattan,
+            *self._lists, self._norms, self._smallest_first, *_parts(queries), self._manhattan,
             groups, skip, shortlist,
         )  # fmt: skip
-        costs = _measure(*self._rows, *parts, self._manhattan, shortlist)
-        best = np.lexsort((shortlist, without_rounding_noise(costs)))[:, :k]
+        self._keep_nearest(batch, rows, queries, shortlist)
+        if self.sketch is None:
+            return
+        unsure = np.flatnonzero(self._most_missed(queries) > _DOUBT * batch.costs[rows, -1])
+        if len(unsure):
+            rows, queries = rows[unsure], queries[unsure]
+            more = self.sketch.nearest(queries, k * _SKETCHED, (groups, skip[unsure]))
+            shortlist = np.sort(np.hstack((batch.found[rows], more)))
+            shortlist[:, 1:][shortlist[:, 1:] == shortlist[:, :-1]] = -1  # listed twice
+            self._keep_nearest(batch, rows, queries, shortlist)
+
+    def _keep_nearest(self, batch: Batch, rows: Ints, queries: Matrix, shortlist: Ints) -> None:
+        costs = _measure(*self._rows, *_parts(queries), self._manhattan, shortlist)
+        best = np.lexsort((shortlist, without_rounding_noise(costs)))[:, : batch.found.shape[1]]
         batch.found[rows] = np.take_along_axis(shortlist, best, axis=1)
         batch.costs[rows] = np.take_along_axis(costs, best, axis=1)
+
+    def _most_missed(self, queries: Matrix) -> Floats:
+        """For each query, the most by which the values that were cut could change a cost."""
+        combine = np.minimum if self._manhattan else np.multiply
+        missed = abs(queries)
+        missed.data = 2 * combine(missed.data, self._largest_cut[missed.indices])
+        return np.ravel(missed.sum(axis=1))
 
 
 def _parts(matrix: Matrix) -> tuple[Ints, Ints, Floats]:

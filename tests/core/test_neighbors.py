@@ -5,11 +5,13 @@ import pytest
 from samples import mixture
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.metrics import pairwise_distances
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 import graphcluster as gc
 from graphcluster.inputs.ordering import distinct_rows
-from graphcluster.neighbors import cells, exact, search
+from graphcluster.neighbors import cells, dense, exact, search
+from graphcluster.neighbors import sparse as inverted
 
 STORES = [np.asarray, sparse.csr_array]
 
@@ -61,8 +63,8 @@ def test_groups_are_passed_over_and_missing_neighbours_are_marked(n_columns, sto
 @pytest.fixture
 def tiny_cells(monkeypatch):
     """Sends a few hundred points to the search that thousands get."""
-    monkeypatch.setattr(search, "_EXACT_CELL_ROWS", 5)
-    monkeypatch.setattr(search, "pruning_tree", lambda *_: None)
+    monkeypatch.setattr(dense, "_EXACT_CELL_ROWS", 5)
+    monkeypatch.setattr(dense, "pruning_tree", lambda *_: None)
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
@@ -126,6 +128,30 @@ def test_the_nearest_point_to_a_new_one_is_exact(kind, n_columns):
     is_nearest = distances**2 <= distances.min(axis=1, keepdims=True) ** 2 * (1 + 1e-12)
     assert np.allclose(found.distances[:, 0], distances.min(axis=1))
     assert kind != "tied" or np.array_equal(found.indices[:, 0], is_nearest.argmax(axis=1))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+@pytest.mark.parametrize(("n_numbers", "n_levels"), [(10, 1), (0, 5), (4, 30)])
+def test_sparse_tables_keep_their_neighbours_when_lists_are_cut(
+    n_numbers, n_levels, metric, monkeypatch
+):
+    monkeypatch.setattr(inverted, "_EXACT_WORK", 1e5)
+    rng = np.random.default_rng(0)
+    categories = np.eye(n_levels)[rng.integers(n_levels, size=(2000, 6))].reshape(2000, -1)
+    points = np.unique(np.hstack((rng.normal(3, 2, (2000, n_numbers)), categories)), axis=0)
+    rows, distances = sparse.csr_array(points), cdist(points, points, metric)
+    found = search.nearest_others(rows, 5, metric == "cityblock")
+    assert (found.distances <= np.sort(distances)[:, [5]] + 1e-9).mean() > 0.9
+    assert np.allclose(found.distances, np.take_along_axis(distances, found.indices, axis=1))
+    assert (np.diff(np.sort(found.indices)) > 0).all()
+    own = search.Index(rows, metric == "cityblock").nearest(rows, 1).indices[:, 0]
+    assert np.array_equal(own, np.arange(len(points)))
+
+
+def test_many_sparse_rows_in_few_columns_keep_their_shapes():
+    points, moons = make_moons(25_000, noise=0.05, random_state=0)
+    result = gc.cluster(sparse.csr_array(points), 2)
+    assert adjusted_rand_score(moons, result.labels) > 0.99
 
 
 def test_a_query_beyond_single_precision_is_measured():
