@@ -29,6 +29,7 @@ POINT_STEPS = {
     "passing over strays": ("hierarchy.cut._STRAY_SHARE", 1e-12),
     "Gaussian borders": ("pipeline.cutting.refine_by_gaussians", lambda sites, labels: labels),
     "belief propagation": _BELIEFS,
+    "gaps between means": ("pipeline.cutting._with_hidden_groups", lambda model, labels: labels),
 }
 GRAPH_STEPS = {
     "reweighting": (_SCORE + "CutAndValley.weigh", lambda _, sites: sites.graph),

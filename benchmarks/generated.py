@@ -174,6 +174,12 @@ def binary(rng: Generator) -> Labelled:
     return label([(p ^ (rng.random((200, 40)) < 0.15)).astype(float) for p in prototypes])
 
 
+def overlapping(rng: Generator, count: int, dimensions: int, gap: float) -> Labelled:
+    """Every two groups are `gap` apart, which is less than the distance between neighbours."""
+    centres = gap / np.sqrt(2) * rotation(rng, dimensions)[:count]
+    return label([blob(rng, rng.integers(150, 500), centre) for centre in centres])
+
+
 RECIPES: dict[str, Recipe] = {
     "moons-small": partial(moons, sizes=(100, 100), spread=0.06),
     "moons-thick": partial(moons, sizes=(1000, 1000), spread=0.11),
@@ -213,6 +219,8 @@ RECIPES: dict[str, Recipe] = {
         gaussians, sizes=(1500, 600, 300, 100, 50), gap=9, dimensions=30, spreads=(1, 0.6, 1.4)
     ),
     "gaussians-100d": partial(gaussians, sizes=[200] * 10, gap=8, dimensions=100),
+    "overlapping-40d": partial(overlapping, count=3, dimensions=40, gap=5.5),
+    "overlapping-100d": partial(overlapping, count=8, dimensions=100, gap=6.5),
     "linked-rings": linked_rings,
     "shells": shells,
     "moons-in-20d": partial(

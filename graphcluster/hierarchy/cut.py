@@ -70,6 +70,11 @@ def splits_for_best_level(
     return splits[is_kept]
 
 
+def splits_for_modularity(hierarchy: Hierarchy) -> Ints:
+    """The merges above the level of highest modularity, which errs on the side of too many."""
+    return np.arange(hierarchy.details["Q"].round(9).argmax() + 1, len(hierarchy))
+
+
 def clear_splits(hierarchy: Hierarchy) -> Ints:
     """Every merge over a clear border between two groups that are not strays."""
     real = np.flatnonzero(hierarchy.separations > _CLEAR)
