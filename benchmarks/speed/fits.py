@@ -63,6 +63,12 @@ def ten_columns(settings: Settings) -> Iterator[Row]:
         yield race_points(kind(settings.rows(100_000), 10), TREE_PEERS, 2)
 
 
+def tables(settings: Settings) -> Iterator[Row]:
+    """Tables too short to be condensed, k given"""
+    for n, columns in (10_000, 10), (35_000, 6), (35_000, 10), (20_000, 30):
+        yield race_points(inputs.gaussians(settings.rows(n), columns), TREE_PEERS, None)
+
+
 def embeddings(settings: Settings) -> Iterator[Row]:
     """100,000 embeddings, cosine, no k"""
     evoc = POINT_METHODS["evoc"].fit
@@ -96,6 +102,7 @@ CASES: dict[str, Case] = {
     "medium": medium,
     "large": large,
     "ten-columns": ten_columns,
+    "tables": tables,
     "embeddings": embeddings,
     "adjacency": adjacency,
     "networkx": networkx,
