@@ -3,7 +3,13 @@
 import numpy as np
 
 from graphcluster.neighbors.cells import CellsInReach, NearestCells
-from graphcluster.neighbors.exact import PRUNING_COLUMNS, KDTree, ProductScan, pruning_tree
+from graphcluster.neighbors.exact import (
+    PRUNING_COLUMNS,
+    KDTree,
+    ProductScan,
+    exact_method,
+    pruning_tree,
+)
 from graphcluster.support.arrays import Floats
 
 DenseMethod = KDTree | NearestCells | CellsInReach | ProductScan
@@ -15,15 +21,14 @@ _EXACT_CELL_ROWS, _FEWEST_CELLS, _MOST_CELLS = 640, 6, 64
 def dense_method(points: Floats, manhattan: bool, cell_size: int | None) -> DenseMethod:
     """With a `cell_size`, the search is approximate where no tree suits the points."""
     (n_points, n_columns), everyone = points.shape, np.arange(len(points))
-    if manhattan and cell_size is None:
-        return KDTree(points, everyone, manhattan)
+    can_prune = n_points >= _FEWEST_CELLS * _EXACT_CELL_ROWS and n_columns <= PRUNING_COLUMNS
+    if cell_size is None and (manhattan or not can_prune):
+        return exact_method(points, everyone, manhattan)
     if tree := pruning_tree(points, everyone, manhattan):
         return tree
-    if cell_size is not None:
-        return NearestCells(points, cell_size, manhattan)
-    if n_points >= _FEWEST_CELLS * _EXACT_CELL_ROWS and n_columns <= PRUNING_COLUMNS:
+    if cell_size is None:
         return CellsInReach(points, max(_EXACT_CELL_ROWS, n_points // _MOST_CELLS))
-    return ProductScan(points, everyone)
+    return NearestCells(points, cell_size, manhattan)
 
 
 def usual_cell_size(n_points: int) -> int:

@@ -19,7 +19,7 @@ from graphcluster.refine.membership import outliers
 from graphcluster.refine.sizes import grow_small_clusters
 from graphcluster.sites.sites import MANY_DIMENSIONS, Sites
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints, Mask, is_sparse
+from graphcluster.support.arrays import Ints, Mask, crossed, is_sparse
 
 
 def cut(model: Model, n_clusters: int | None) -> Ints:
@@ -42,7 +42,7 @@ def find_outliers(model: Model, labels: Ints, n_clusters: int | None) -> Mask | 
     if n_clusters is None:
         # The level may join a sparse group to a dense one, beside which it looks like noise.
         groups = label_leaves(model.hierarchy, clear_splits(model.hierarchy))[model.parts]
-        regions = np.unique(labels * len(groups) + groups, return_inverse=True)[1]
+        regions = crossed(labels, groups)
     return outliers(model.sites, labels, regions, model.options.min_size, n_clusters is not None)
 
 

@@ -12,6 +12,7 @@ from graphcluster.support.arrays import (
     Ints,
     Matrix,
     compact,
+    crossed,
     members,
     sum_by,
     without_rounding_noise,
@@ -29,7 +30,7 @@ _SAMPLE = 1000  # sites of a group
 
 def split_at_gaps(sites: Sites, labels: Ints, finer: Ints, min_size: int) -> Ints:
     """Divide each cluster as `finer` does, then rejoin the pieces that no gap separates."""
-    pieces = compact(labels * (finer.max() + 1) + finer)
+    pieces = crossed(labels, finer)
     groups, links = members(pieces), sites.graph.contract(pieces)
     volumes, scratch = sum_by(pieces, sites.graph.degrees), np.full(len(groups), -1)
     joined = np.arange(len(groups))

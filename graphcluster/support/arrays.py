@@ -21,6 +21,11 @@ def compact(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
+def crossed(labels: Ints, others: Ints) -> Ints:
+    """Label the groups on which two labellings both agree, in the order of the first."""
+    return np.unique(labels * (others.max() + 1) + others, return_inverse=True)[1]
+
+
 def sum_by(labels: Ints, values: Floats) -> Floats:
     return np.asarray(np.bincount(labels, values), np.float64)
 
