@@ -49,9 +49,11 @@ def to_igraph(adjacency: Any) -> Any:
     return igraph.Graph(adjacency.shape[0], edges, edge_attrs={"weight": upper.data.tolist()})
 
 
-def leiden_on_igraph(graph: Any, iterations: int = 2) -> np.ndarray:
+def leiden_on_igraph(graph: Any, iterations: int = 2, resolution: float = 1) -> np.ndarray:
     random.seed(0)  # igraph draws from Python's generator
-    found = graph.community_leiden("modularity", weights="weight", n_iterations=iterations)
+    found = graph.community_leiden(
+        "modularity", weights="weight", resolution=resolution, n_iterations=iterations
+    )
     return np.array(found.membership)
 
 
@@ -78,6 +80,47 @@ def _louvain(adjacency: Any, k: None) -> np.ndarray:
 def _infomap(adjacency: Any, k: None) -> np.ndarray:
     random.seed(0)
     return np.array(to_igraph(adjacency).community_infomap(edge_weights="weight").membership)
+
+
+def _tuned_leiden(graph: Any, k: int | None) -> np.ndarray:
+    """With k, the resolution is bisected towards that many communities."""
+    low, high, tried = -8.0, 8.0, []
+    for _ in range(1 if k is None else 14):
+        middle = (low + high) / 2
+        tried.append(leiden_on_igraph(graph, resolution=2**middle))
+        if (count := tried[-1].max() + 1) == k:
+            break
+        low, high = (middle, high) if count < (k or 0) else (low, middle)
+    return min(tried, key=lambda labels: abs(labels.max() + 1 - (k or 0)))
+
+
+def _leiden_on_neighbours(points: np.ndarray, k: int | None) -> np.ndarray:
+    """As in single-cell work: on UMAP's graph of 15 neighbours."""
+    from umap.umap_ import fuzzy_simplicial_set
+
+    graph = fuzzy_simplicial_set(points, 15, np.random.RandomState(0), "euclidean")[0]
+    return _tuned_leiden(to_igraph(graph), k)
+
+
+def _after_umap(name: str, points: np.ndarray, k: int | None, **options: Any) -> np.ndarray:
+    from umap import UMAP
+
+    layout = UMAP(n_neighbors=15, n_components=5, min_dist=0, random_state=0).fit_transform(points)
+    return _without_noise(layout, POINT_METHODS[name].fit(layout, k, **options))
+
+
+def _without_noise(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Noise takes the label of its neighbours, as users who need every row labelled do."""
+    from sklearn.neighbors import KNeighborsClassifier
+
+    if (is_noise := labels < 0).all() or not is_noise.any():
+        return np.maximum(labels, 0)
+    voters = KNeighborsClassifier(5).fit(points[~is_noise], labels[~is_noise])
+    return np.where(is_noise, voters.predict(points), labels)
+
+
+def _evoc(points: np.ndarray, k: None) -> np.ndarray:
+    return _without_noise(points, estimator("evoc.EVoC", points.astype(np.float32), k))
 
 
 def _paris(adjacency: Any, k: int) -> np.ndarray:
@@ -126,6 +169,10 @@ POINT_METHODS = _own_methods(STRATEGIES) | {
     "hdbscan": _choosing_k(partial(estimator, "sklearn.cluster.HDBSCAN", min_cluster_size=15)),
     "plscan": _choosing_k(partial(estimator, "fast_hdbscan.PLSCAN")),
     "evoc": _choosing_k(partial(estimator, "evoc.EVoC")),
+    "evoc, noise assigned": _choosing_k(_evoc),
+    "umap + k-means": Method(partial(_after_umap, "k-means")),
+    "umap + hdbscan": _choosing_k(partial(_after_umap, "hdbscan", min_cluster_size=10)),
+    "leiden": Method(_leiden_on_neighbours, without_k=True),
 }
 
 GRAPH_METHODS = _own_methods(
@@ -134,6 +181,7 @@ GRAPH_METHODS = _own_methods(
     "paris": Method(_paris),
     "metis": Method(_recursive_metis),
     "leiden": _choosing_k(_leiden),
+    "leiden towards k": Method(lambda adjacency, k: _tuned_leiden(to_igraph(adjacency), k)),
     "louvain": _choosing_k(_louvain),
     "infomap": _choosing_k(_infomap),
 }

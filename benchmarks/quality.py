@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -13,8 +14,9 @@ import numpy as np
 from benchmarks.markdown import Row, print_table
 from benchmarks.methods import OURS, POINT_METHODS, Method, ours
 from benchmarks.scoring import ari, cluster_count, noise_f1
-from benchmarks.suites import BUILT_IN, LabelledSet, load_suite
+from benchmarks.suites import BUILT_IN, POINT_FAMILIES, LabelledSet, families, load_suite
 
+SEEDS = (0, 1, 2, 3)
 HDBSCAN_SIZES = (5, 10, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200)
 
 
@@ -27,6 +29,9 @@ class Column:
 
     def __str__(self) -> str:
         return f"{fmean(self.scores):.3f}" + (f" ({self.failures} failed)" if self.failures else "")
+
+
+Modes = dict[str, dict[str, Column]]  # by "k given" or "no k", then by method
 
 
 def score_sets(name: str, score: Callable[[LabelledSet], float], sets: list[LabelledSet]) -> Column:
@@ -53,8 +58,10 @@ def best_score(
     return max(measure(r, labels[k]) for r, k in zip(labelled.references, counts, strict=True))
 
 
-def report_ari(title: str, sets: list[LabelledSet], methods: dict[str, Method], each: bool) -> None:
-    modes: dict[str, dict[str, Column]] = {"k given": {}, "no k": {}}
+def report_ari(
+    title: str, sets: list[LabelledSet], methods: dict[str, Method], each: bool
+) -> Modes:
+    modes: Modes = {"k given": {}, "no k": {}}
 
     def rows() -> Iterator[Row]:
         for name, method in methods.items():
@@ -68,6 +75,42 @@ def report_ari(title: str, sets: list[LabelledSet], methods: dict[str, Method], 
     for mode, columns in modes.items():
         if each and columns:
             print_table(f"{title}: ARI, {mode}", rows_by_set(sets, columns))
+    return modes
+
+
+def report_families(scores: list[Modes]) -> None:
+    """Means of the families' means. A set collapses if it scores under half of a useful peer."""
+
+    def collapses(name: str, columns: dict[str, Column]) -> int:
+        peers = [column.scores for peer, column in columns.items() if peer not in (name, OURS)]
+        best = np.max(peers, axis=0, initial=0)
+        return int(np.sum((best >= 0.2) & (np.array(columns[name].scores) < best / 2)))
+
+    def row(name: str) -> Row:
+        cells: dict[str, object] = {
+            "method": name,
+            "k given": None,
+            "no k": None,
+            "collapses": None,
+        }
+        for mode in scores[0]:
+            if name in scores[0][mode]:
+                cells[mode] = fmean(fmean(family[mode][name].scores) for family in scores)
+        if name in scores[0]["no k"]:
+            cells["collapses"] = sum(collapses(name, family["no k"]) for family in scores)
+        return cells
+
+    names = scores[0]["k given"] | scores[0]["no k"]
+    print_table(f"Mean ARI over {', '.join(POINT_FAMILIES)}", map(row, names))
+
+
+def report_agreement(title: str, sets: list[LabelledSet], method: Method) -> None:
+    def agreement(labelled: LabelledSet) -> float:
+        first, *others = (method.fit(labelled.data, None, seed=seed) for seed in SEEDS)
+        return fmean(ari(first + 1, labels) for labels in others)
+
+    columns = {"agreement": score_sets(OURS, agreement, sets)}
+    print_table(f"{title}: ARI between seeds, no k", rows_by_set(sets, columns))
 
 
 def report_noise(title: str, sets: list[LabelledSet], with_peers: bool) -> None:
@@ -98,23 +141,28 @@ def rows_by_set(sets: list[LabelledSet], columns: dict[str, Column]) -> Iterator
     yield {"set": "**mean**", **columns}
 
 
-def report(name: str, options: argparse.Namespace) -> None:
+def report(name: str, options: argparse.Namespace) -> Modes | None:
     suite = load_suite(name, options.seed)
-    is_graphs = suite.methods is not POINT_METHODS
+    is_whole = suite.is_real or suite.methods is not POINT_METHODS
     sets = [
         labelled
         for labelled in suite.sets
-        if options.only in labelled.name and (is_graphs or len(labelled.data) <= options.max_rows)
+        if options.only in labelled.name and (is_whole or len(labelled.data) <= options.max_rows)
     ]
     if not sets:
         raise ValueError(f"--only and --max-rows leave no set of {name}")
     if options.noise:
         report_noise(name, sets, not options.no_peers)
-        return
+        return None
+    if options.agreement:
+        report_agreement(name, sets, suite.methods[OURS])
+        return None
     chosen = [*options.methods.split(","), *(() if options.no_peers else suite.peers)]
     if unknown := [method for method in chosen if method not in suite.methods]:
         raise ValueError(f"no method {unknown[0]} for {name}; choose {', '.join(suite.methods)}")
-    report_ari(name, sets, {method: suite.methods[method] for method in chosen}, options.each)
+    return report_ari(
+        name, sets, {method: suite.methods[method] for method in chosen}, options.each
+    )
 
 
 def main() -> None:
@@ -125,6 +173,7 @@ def main() -> None:
     add("--no-peers", action="store_true", help="do not add the suite's usual peers")
     add("--each", action="store_true", help="also list every set")
     add("--noise", action="store_true", help="score noise detection instead of the clusters")
+    add("--agreement", action="store_true", help="score how well two seeds agree instead")
     add("--only", default="", metavar="TEXT", help="only the sets whose name contains TEXT")
     add("--max-rows", type=int, default=11_000, help="skip larger point sets (%(default)s)")
     add("--seed", type=int, default=0, help="draws the generated suites (%(default)s)")
@@ -132,7 +181,9 @@ def main() -> None:
     warnings.simplefilter("ignore")  # the peers' advice would bury the tables
     for name in options.suites:
         try:
-            report(name, options)
+            scores = {Path(family).name: report(family, options) for family in families(name)}
+            if all(scores.get(family) for family in POINT_FAMILIES):
+                report_families([scores[family] for family in POINT_FAMILIES])
         except ValueError as error:
             parser.error(str(error))
 

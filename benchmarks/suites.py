@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from benchmarks.generated import point_sets
 from benchmarks.generated_graphs import from_edges, graph_sets
@@ -15,7 +16,18 @@ BUILT_IN = ("images", "generated", "generated-graphs")
 
 _POINT_PEERS = ("lumbermark", "genie", "gaussian-mixture", "k-means", "hdbscan")
 _IMAGE_PEERS = ("lumbermark", "genie", "spectral", "ward", "k-means", "hdbscan", "evoc")
-_GRAPH_PEERS = ("paris", "metis", "leiden", "louvain", "infomap")
+_GRAPH_PEERS = ("paris", "metis", "leiden towards k", "leiden", "louvain", "infomap")
+_REAL_PEERS = (
+    "k-means",
+    "ward",
+    "umap + k-means",
+    "leiden",
+    "lumbermark",
+    "umap + hdbscan",
+    "evoc, noise assigned",
+)
+# The folders of the real suite that hold points.
+POINT_FAMILIES = ("text", "cells", "images")
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class Suite:
     sets: list[LabelledSet]
     methods: dict[str, Method]
     peers: tuple[str, ...]
+    is_real: bool = False  # its sets are run whole, however many rows they have
 
 
 def load_suite(name: str, seed: int) -> Suite:
@@ -42,14 +55,37 @@ def load_suite(name: str, seed: int) -> Suite:
     if name == "generated-graphs":
         sets = [LabelledSet(title, data, [labels]) for title, data, labels in graph_sets(seed)]
         return Suite(sets, GRAPH_METHODS, _GRAPH_PEERS)
+    if sets := [read_arrays(path) for path in sorted(Path(name).glob("*.npz"))]:
+        if issparse(sets[0].data):
+            return Suite(sets, GRAPH_METHODS, _GRAPH_PEERS)
+        return Suite(sets, POINT_METHODS, _REAL_PEERS, is_real=True)
     if sets := list(read_point_sets(Path(name))):
         return Suite(sets, POINT_METHODS, _POINT_PEERS)
     if sets := list(read_graphs(Path(name))):
         return Suite(sets, GRAPH_METHODS, _GRAPH_PEERS)
     raise ValueError(
-        f"{name} is neither a folder of *.data.gz or *.edges.gz files "
+        f"{name} is neither a folder of *.npz, *.data.gz or *.edges.gz files "
         f"nor one of {', '.join(BUILT_IN)}"
     )
+
+
+def families(name: str) -> list[str]:
+    """The real suite's folder stands for its families; any other name, for itself."""
+    folders = [Path(name, family) for family in (*POINT_FAMILIES, "graphs")]
+    return [str(folder) for folder in folders if any(folder.glob("*.npz"))] or [name]
+
+
+def read_arrays(path: Path) -> LabelledSet:
+    """NAME.npz has the classes `y`, and the points `X` or else `edges` and perhaps `weights`."""
+    with np.load(path) as arrays:
+        classes = arrays["y"].astype(int)
+        if "edges" in arrays:
+            graph = from_edges(len(classes), *arrays["edges"].T, arrays.get("weights"))
+            return LabelledSet(path.stem, graph, [classes])
+        points = arrays["X"].astype(float)
+    if path.parent.name == "text":  # between unit vectors, every method measures by the cosine
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
+    return LabelledSet(path.stem, points, [classes])
 
 
 def read_point_sets(folder: Path, pattern: str = "*") -> Iterator[LabelledSet]:

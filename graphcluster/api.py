@@ -70,7 +70,8 @@ def cluster(
     source = Source.of(data, metric, weight)
     n_clusters = check_cluster_count(n_clusters, len(source.ids), options.min_size)
     with using_threads(n_jobs), showing(progress):
-        return Result.at(pipeline.model_for(source, options, n_clusters), n_clusters)
+        space = pipeline.make_space(source, options)
+        return Result.at(pipeline.model_for(source, options, space, n_clusters), n_clusters)
 
 
 def knn_graph(
@@ -94,7 +95,8 @@ def knn_graph(
     if source.network is not None:
         raise ValueError("knn_graph needs points or distances, but got a graph")
     with using_threads(n_jobs):
-        return to_networkx(source, pipeline.make_sites(source, options))
+        space = pipeline.make_space(source, options)
+        return to_networkx(source, pipeline.make_sites(source, options, space))
 
 
 def partition(
@@ -103,7 +105,7 @@ def partition(
     """Cut a graph into sub-clusters by min-cut bisection: node sets of at most `max_size`."""
     check_count("max_size", max_size)
     source = Source.of(graph, "adjacency", weight)
-    sites = pipeline.make_sites(source, Options(metric="adjacency"))
+    sites = pipeline.make_sites(source, Options(metric="adjacency"), None)
     size = max_size or Strategy().max_subcluster_size(sites)
     parts, ids = bounded_subclusters(sites, size, make_seed(seed)), unique_ids(source)
     return [{ids[row] for row in rows.tolist()} for rows in members(parts[sites.of_row])]

@@ -10,8 +10,8 @@ import numpy as np
 
 from graphcluster.inputs.source import MATRIX_METRICS
 from graphcluster.inputs.space import FEATURE_METRICS
-from graphcluster.merging.strategy import from_function
 from graphcluster.strategies import BY_NAME, Strategy
+from graphcluster.strategies.base import from_function
 
 METRICS = FEATURE_METRICS + MATRIX_METRICS
 PARTITIONS = ("metis", "components", "singletons")
@@ -58,6 +58,10 @@ class Options:
     @property
     def uses_metis(self) -> bool:
         return isinstance(self.partition, str) and self.partition == "metis"
+
+    @property
+    def chooses_neighbors(self) -> bool:
+        return self.n_neighbors is None and self.uses_metis
 
 
 def make_strategy(merge: Any) -> Strategy:

@@ -10,14 +10,14 @@ import numpy as np
 
 from graphcluster import pipeline
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import ranked_counts
+from graphcluster.hierarchy.cut import Cut, ranked_counts
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.source import Source, as_new_rows
 from graphcluster.options import check_cluster_count
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import CondensedSites, PointSites, Sites
 from graphcluster.support.arrays import Floats, Ints, Mask, inverse, members
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.phrases import counted
@@ -41,16 +41,14 @@ class Result:
         metadata: a JSON-able dictionary of the caller's own, which `save` keeps.
     """
 
-    def __init__(
-        self, model: pipeline.Model, site_labels: Ints, is_outlier: Mask | None = None
-    ) -> None:
+    def __init__(self, model: pipeline.Model, cut: Cut, is_outlier: Mask | None = None) -> None:
         self.model, self.metadata = model, dict[str, Any]()
-        self.site_labels, self._is_outlier = site_labels, is_outlier
+        self.splits, self.site_labels, self._is_outlier = *cut, is_outlier
         self._label_rows()
 
     def _label_rows(self) -> None:
         sites = self.model.sites
-        if sites.is_condensed:
+        if isinstance(sites, CondensedSites):
             labels = self._labeller().label_fitted(self.source.points, sites)
         else:
             labels = self._labels_with_noise()[sites.of_row]
@@ -85,8 +83,8 @@ class Result:
                 stacklevel=3,
             )
             n_clusters = n_distinct
-        labels = pipeline.cut(model, n_clusters)
-        return cls(model, labels, pipeline.find_outliers(model, labels, n_clusters))
+        cut = pipeline.cut(model, n_clusters)
+        return cls(model, cut, pipeline.find_outliers(model, cut.labels, n_clusters))
 
     def __repr__(self) -> str:
         sizes = self.sizes.tolist()
@@ -161,7 +159,8 @@ class Result:
         return result
 
     def _model_for(self, n_clusters: int | None) -> pipeline.Model:
-        return pipeline.model_for(self.source, self.model.options, n_clusters, self.model)
+        model = self.model
+        return pipeline.model_for(self.source, model.options, model.space, n_clusters, model)
 
     def predict(self, points: Any) -> Any:
         """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
@@ -177,16 +176,17 @@ class Result:
             return self._labeller().label_new(new_rows)
 
     def _labeller(self) -> RowLabeller:
+        assert isinstance(self.model.sites, PointSites)
         vote = self.model.refine and self.model.options.min_size == 1
         return RowLabeller(self.model.sites, self.site_labels, self._is_outlier, vote)
 
     @cached_property
     def _row_sites(self) -> Sites:
         """Sites for every distinct row, which a condensed fit did not need."""
-        if not self.model.sites.is_condensed:
+        if not isinstance(self.model.sites, CondensedSites):
             return self.model.sites
         with using_threads(self.model.options.n_jobs):
-            return pipeline.make_sites(self.source, self.model.options)
+            return pipeline.make_sites(self.source, self.model.options, self.model.space)
 
     @cached_property
     def row_graph(self) -> Graph:

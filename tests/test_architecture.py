@@ -10,7 +10,7 @@ import graphcluster
 PACKAGE = Path(graphcluster.__file__).parent
 ORDER = [
     *("support", "graph", "neighbors"),
-    *("inputs", "sites", "partitioning", "merging", "strategies", "hierarchy", "refine"),
+    *("inputs", "sites", "partitioning", "hierarchy", "merging", "default", "strategies", "refine"),
     *("options", "pipeline", "views", "writers", "result", "saved", "api"),
     *("readers", "mchameleon", "kmeans", "estimators", "distributed", "cli"),
 ]
@@ -28,6 +28,11 @@ def imported_parts(path):
 def test_every_part_has_a_place():
     parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
     assert {part.removesuffix(".py") for part in parts} == {*ORDER, "__init__", "__main__"}
+
+
+def test_only_the_strategies_reach_the_default_method():
+    users = {path for path in PACKAGE.rglob("*.py") if "default" in imported_parts(path)}
+    assert {path.parent.name for path in users} == {"default", "strategies"}
 
 
 @pytest.mark.parametrize("part", ORDER)

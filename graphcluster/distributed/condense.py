@@ -18,7 +18,7 @@ from graphcluster.options import Options
 from graphcluster.sites.condense import cell_limits, nearest_sites, sampled_cells, site_index
 from graphcluster.sites.points import as_condensed, link_points
 from graphcluster.sites.sampling import EXTRA_SITES, distinct_points, extra_sites
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import PointSites
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints
 
@@ -41,7 +41,9 @@ class Survey(NamedTuple):
     examples: Unresolved  # a few from each cell
 
 
-def sites_from_chunks(space: Space, source: Source, options: Options, budget: int | None) -> Sites:
+def sites_from_chunks(
+    source: Source, options: Options, space: Space, budget: int | None
+) -> PointSites:
     """As `sites_from_points`, except that nothing says which site each row belongs to."""
     progress.stage("sampling")
     rows, no_rows = source.data, np.empty(0, np.int64)

@@ -33,5 +33,5 @@ def cluster_out_of_core(data: Any, n_clusters: int | None, options: Options) -> 
 
     space = Space.spanning(extent, sums, options.metric, options.standardize)
     source = Source(range(extent.n_rows), rows, columns)
-    model = pipeline.model_for(source, options, n_clusters, None, partial(sites_from_chunks, space))
+    model = pipeline.model_for(source, options, space, n_clusters, None, sites_from_chunks)
     return LazyResult.at(model, n_clusters)

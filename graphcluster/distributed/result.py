@@ -12,12 +12,13 @@ from graphcluster import pipeline
 from graphcluster.distributed.chunks import as_dask_rows, checked, fold, map_rows
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.inputs.source import Source, as_new_rows
+from graphcluster.inputs.space import Space
 from graphcluster.options import Options
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller
 from graphcluster.result import Result
 from graphcluster.sites.condense import nearest_sites
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import CondensedSites, PointSites, Sites, budget_of
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints
 from graphcluster.support.atomic import StrPath
@@ -38,7 +39,7 @@ class LazyResult(Result):
 
     def _label_rows(self) -> None:
         sites, n_labels = self.model.sites, int(self.site_labels.max()) + 2
-        if self._has_rows and sites.is_condensed:
+        if self._has_rows and isinstance(sites, CondensedSites):
             progress.stage("counting")
             count = partial(_count_labels, self._labeller(), n_labels)
             counts = fold(self._rows, count, partial(np.sum, axis=0))
@@ -76,8 +77,9 @@ class LazyResult(Result):
         return per_row if self._is_outlier is None else per_row * (self.labels >= 0)
 
     def _by_nearest_site(self, values: np.ndarray) -> Any:
-        space, index = self.model.sites.space, self.model.sites.search
-        assert space is not None
+        sites = self.model.sites
+        assert isinstance(sites, PointSites)
+        space, index = sites.space, sites.search
         return map_rows(
             self._rows, lambda rows: values[nearest_sites(rows, space, index)[0]], values.dtype
         )
@@ -92,15 +94,18 @@ class LazyResult(Result):
         if not self._has_rows:  # their shape still decides how many sites a cut needs
             shape = len(source.ids), np.shape(source.data)[1]
             source = replace(source, points=np.broadcast_to(np.nan, shape))
-        model = pipeline.model_for(source, earlier.options, n_clusters, earlier, self._make_sites)
+        model = pipeline.model_for(
+            source, earlier.options, earlier.space, n_clusters, earlier, self._make_sites
+        )
         return replace(model, source=self.source)
 
-    def _make_sites(self, source: Source, options: Options, budget: int | None) -> Sites:
+    def _make_sites(
+        self, source: Source, options: Options, space: Space, budget: int | None
+    ) -> Sites:
         sites = self.model.sites
-        assert sites.space is not None
         if self._has_rows:
-            return sites_from_chunks(sites.space, source, options, budget)
-        if (budget or np.inf) > (sites.budget or np.inf):
+            return sites_from_chunks(source, options, space, budget)
+        if (budget or np.inf) > (budget_of(sites) or np.inf):
             raise ValueError("so many clusters need the rows, which a saved result does not hold")
         return sites
 

@@ -74,7 +74,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         `n_neighbors`, so the scores of different settings can be compared.
         """
         labels = self.predict(X)
-        space, n_rows = self.result_.model.sites.space, len(labels)
+        space, n_rows = self.result_.model.space, len(labels)
         assert space is not None
         points = space.embed(as_new_rows(X, self.result_.source))
         with using_threads(self.n_jobs):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcluster.inputs.checks import check_points
-from graphcluster.support.arrays import Floats, Matrix, block_rows, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks
 
 FEATURE_METRICS = ("euclidean", "cosine", "manhattan", "haversine")
@@ -57,6 +57,7 @@ class Space:
     center: Floats | None = None
     scale: Floats | None = None
     constants: Floats | None = None  # of columns that never vary, and would drown the others
+    columns: Ints | None = None  # the only ones that affect distances, if some do not
 
     @classmethod
     def fit(
@@ -108,6 +109,11 @@ class Space:
         elif standardize:
             center, scale = space._moments(extent, sums, sparse)
             space = replace(space, center=center, scale=scale)
+        # Under the cosine, a constant column is part of each direction unless it is 0.
+        matters = extent.low < extent.high
+        matters |= (magnitudes > 0) & (metric == "cosine" and standardize is not True)
+        if not sparse and matters.any() and not matters.all():
+            space = replace(space, columns=np.flatnonzero(matters))
         return replace(space, metric=metric)
 
     @property
@@ -124,6 +130,8 @@ class Space:
         if self.scale is not None:
             points -= self.center
             points /= self.scale
+        if self.columns is not None:
+            points = points.take(self.columns, axis=1)
         if self.metric == "cosine":
             largest = np.abs(points).max(axis=1, keepdims=True)
             points /= np.where(largest > 0, largest, 1)

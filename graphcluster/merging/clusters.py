@@ -20,7 +20,7 @@ from graphcluster.merging.pairs import (
     Pairs,
 )
 from graphcluster.partitioning.metis import Bisector
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.support.arrays import Floats, Ints, group_by
 from graphcluster.support.runtime import kernel
 
@@ -39,9 +39,9 @@ class Clusters:
         self._bisections: Floats | None = None
 
         n_ids = 2 * self.n_leaves - 1
-        self._totals = np.zeros((6, n_ids))
+        self._totals = np.zeros((7, n_ids))
         self.sizes, self.volumes, self.inner_weights, self.inner_edges = self._totals[:4]
-        self.widths, self.peak_spacings = self._totals[4:]
+        self.spacing_sums, self.widths, self.peak_spacings = self._totals[4:]
         self.total_volume = float(graph.degrees.sum()) or 1.0
         self._link_leaves()
 
@@ -54,13 +54,15 @@ class Clusters:
 
     def _link_leaves(self) -> None:
         graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
-        n_sites = np.diff(self._site_starts)
-        spacing_sums = np.zeros(len(graph.weights))
-        if self.sites.is_spatial:
-            spacing_sums = graph.weights * self.sites.edge_spacing
+        sites, spacing_sums = self.sites, np.zeros(len(graph.weights))
+        degrees = graph.degrees
+        volumes = self.volumes[leaves] = np.bincount(parts, degrees)
+        if isinstance(sites, NeighborSites):
+            spacing_sums = graph.weights * sites.edge_spacing
+            self.spacing_sums[leaves] = np.bincount(parts, degrees * sites.smooth_spacing)
             # A peak is the least of many means, so it needs more smoothing than a border.
-            spacing = self.sites.graph.local_mean(self.sites.smooth_spacing)
-            self.peak_spacings[leaves] = np.bincount(parts, spacing) / n_sites
+            spacing = sites.graph.local_mean(sites.smooth_spacing)
+            self.peak_spacings[leaves] = np.bincount(parts, spacing) / np.diff(self._site_starts)
         values = graph.weights, np.ones(len(graph.weights)), spacing_sums, self.sites.graph.weights
         self._link_starts, others, between, inside = graph.sum_by_groups(parts, *values)
 
@@ -74,9 +76,10 @@ class Clusters:
         self.leaf_links[:, CONTACT] = self.leaf_graph.tails * self.n_leaves + others
 
         self.sizes[leaves] = np.bincount(parts, self.sites.masses)
-        self.volumes[leaves] = np.bincount(parts, graph.degrees)
         self.inner_weights[leaves], self.inner_edges[leaves] = inside.T[:2] / 2
-        self.widths[leaves] = self.volumes[leaves] / np.sqrt(n_sites) / 2
+        # A compact group of n sites has about √n of them across; light sites hardly count.
+        per_root = np.sqrt(np.bincount(parts, degrees**2)) / np.maximum(volumes, 1e-300)
+        self.widths[leaves] = self.inner_weights[leaves] * per_root
 
     def live(self) -> Ints:
         return np.flatnonzero(self.is_live)
@@ -215,12 +218,12 @@ def _close_link(
     for index in range(len(left_links)):
         if _current(merged_into, int(left_links[index, RIGHT])) == right:
             _add_link(record, left_links[index])
-    for row in range(4):
+    for row in range(5):
         totals[row, new] = totals[row, left] + totals[row, right]
     totals[2, new] += record[WEIGHT]
     totals[3, new] += record[EDGES]
-    totals[4, new] = max(totals[4, left], totals[4, right], record[WEIGHT])
-    totals[5, new] = min(totals[5, left], totals[5, right])
+    totals[5, new] = max(totals[5, left], totals[5, right], record[WEIGHT])
+    totals[6, new] = min(totals[6, left], totals[6, right])
     main_leaf[new] = main_leaf[left if totals[0, left] >= totals[0, right] else right]
     merged_into[left] = merged_into[right] = new
     is_live[left], is_live[right], is_live[new] = False, False, True

@@ -8,7 +8,7 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import CONTACT
-from graphcluster.sites.sites import NearestOutside
+from graphcluster.sites.sites import MatrixSites, PointSites
 from graphcluster.support.arrays import Ints, group_by, without_rounding_noise
 
 _SAMPLE = 128  # sites of a component that are searched for its nearest neighbour
@@ -19,7 +19,7 @@ def join_components(clusters: Clusters) -> None:
     live = clusters.live()
     if len(live) == 1:
         return
-    if clusters.sites.nearest_outside is None:
+    if not isinstance(clusters.sites, PointSites | MatrixSites):
         queue = list(zip(clusters.sizes[live].tolist(), live.tolist(), strict=True))
         heapq.heapify(queue)
         while len(queue) > 1:
@@ -29,7 +29,7 @@ def join_components(clusters: Clusters) -> None:
         return
 
     groups = np.searchsorted(live, clusters.current(clusters.parts))
-    for _, site, other in sorted(_spanning_links(groups, clusters.sites.nearest_outside)):
+    for _, site, other in sorted(_spanning_links(groups, clusters.sites)):
         leaves = clusters.parts[[site, other]]
         left, right = clusters.current(leaves).tolist()
         if left != right:
@@ -38,7 +38,9 @@ def join_components(clusters: Clusters) -> None:
             record[CONTACT] = leaves[0] * clusters.n_leaves + leaves[1]
 
 
-def _spanning_links(groups: Ints, nearest: NearestOutside) -> Iterator[tuple[float, int, int]]:
+def _spanning_links(
+    groups: Ints, located: PointSites | MatrixSites
+) -> Iterator[tuple[float, int, int]]:
     """Borůvka's rounds: every group links to its nearest, until one group is left."""
     unit = 0.0
     while groups.max() > 0:
@@ -48,7 +50,7 @@ def _spanning_links(groups: Ints, nearest: NearestOutside) -> Iterator[tuple[flo
         sample = order[
             (np.arange(len(order)) - starts[sorted_groups]) % strides[sorted_groups] == 0
         ]
-        found = nearest(sample, groups[sample])
+        found = located.nearest_outside(sample, groups[sample])
         unit = unit or found.distances.max() or 1.0
         lengths = without_rounding_noise(found.distances[:, 0] / unit)
         by_length = np.lexsort((lengths, groups[sample]))

@@ -1,16 +1,21 @@
 """The merge loop. Strategies score; this module picks pairs and merges them."""
 
+from __future__ import annotations
+
 import heapq
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import LEFT, RIGHT, Pairs
-from graphcluster.merging.strategy import Strategy
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints, members
 from graphcluster.support.runtime import kernel
+
+if TYPE_CHECKING:
+    from graphcluster.strategies import Strategy
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
 _SPLITTER = 2.0**21 + 1

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ class Pairs:
         if self._known_links is None:
             self._known_links = self._clusters.links_between(self.ids[0, 0], self.ids[1])
         return self._known_links
+
+    @property
+    def sites(self) -> Sites:
+        """The nodes of the graph that is being clustered."""
+        return self._clusters.sites
 
     @property
     def cut_weight(self) -> Floats:
@@ -109,7 +115,7 @@ class Pairs:
     @property
     def is_spatial(self) -> bool:
         """Whether the graph joins nearest neighbours. If not, all spacings are 0."""
-        return self._clusters.sites.is_spatial
+        return isinstance(self.sites, NeighborSites)
 
     @property
     def border_spacing(self) -> Floats:
@@ -124,7 +130,12 @@ class Pairs:
     @property
     def dimension(self) -> float:
         """The points' intrinsic dimension: it turns a log spacing into a log density."""
-        return self._clusters.sites.dimension
+        return self.sites.dimension if isinstance(self.sites, NeighborSites) else 2.0
+
+    @property
+    def mean_spacings(self) -> Floats:
+        """The mean log distance between neighbouring points in each cluster."""
+        return self._clusters.spacing_sums.take(self.ids) / np.maximum(self.volumes, 1e-300)
 
     @property
     def peak_spacings(self) -> Floats:

@@ -3,28 +3,45 @@
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.partitioning.basins import basins
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.partitioning.moves import move_nodes, tight_groups
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import NeighborSites, Sites
+from graphcluster.sites.weights import CLOSEST
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints, compact, group_by
+from graphcluster.support.arrays import Ints, compact, group_by, without_rounding_noise
 
 _CONDENSED_NODES = 4000
 _DENSE_DEGREE = 40
 _MOVE_SWEEPS = 10
 _CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more than they gain
-_SHALLOW_VALLEY = 0.08  # in log spacing
-_CLIFF = 0.2
+_THIN_LINK = 0.05  # of the smaller group's volume
+_SWELLING = 3  # times the size at which bisection stopped
 
 
 def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
-    """Label sites so that a sub-cluster has about `max_size` of them at most."""
-    if sites.spacing is None:
-        return _network_subclusters(graph, max_size, seed)
-    groups = basins(graph, sites.spacing, max_size)
-    small = _without_valleys(sites, graph, groups)
-    return bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
+    """Label sites so that a sub-cluster has about `max_size` of them."""
+    if isinstance(sites, NeighborSites):
+        return _point_subclusters(graph, sites.masses, max_size, seed)
+    return _network_subclusters(graph, max_size, seed)
+
+
+def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
+    """Gather close neighbours, bisect the graph of those groups, then let the sites settle."""
+    # A heap of identical rows is a group in itself, which a faint link must not pull away.
+    degrees, groups = np.maximum(graph.degrees, masses > CLOSEST), np.arange(graph.n_nodes)
+    # Sizes follow weight, so a crowded site counts for more, and a near-copy for nothing.
+    sizes = without_rounding_noise(degrees / (degrees @ degrees or 1) * degrees.sum())
+    move_nodes(graph, groups, _MOVE_SWEEPS // 2, degrees, sizes, max_size)
+    groups = compact(groups)
+    # A balanced cut cannot shave a sliver off a part, so what barely hangs on is cut off first.
+    tails, heads, cuts = graph.contract(groups).edges()
+    volumes = np.bincount(groups, degrees)
+    keep = cuts > _THIN_LINK * np.minimum(volumes[tails], volumes[heads])
+    links = Graph.from_edges(len(volumes), tails[keep], heads[keep], cuts[keep])
+    counts = np.maximum(np.bincount(groups, sizes) + 0.51, 1).astype(np.int64)
+    parts = bisect_until(links, counts, links.components(), max_size, seed)[groups]
+    move_nodes(graph, parts, _MOVE_SWEEPS // 2, degrees, sizes, _SWELLING * max_size)
+    return graph.components(within=parts)
 
 
 def _network_subclusters(graph: Graph, max_size: float, seed: int) -> Ints:
@@ -46,21 +63,6 @@ def _heavier_links(links: Graph) -> Graph:
     means = links.degrees / np.maximum(np.diff(links.indptr), 1)
     keep = weights >= 0.999 * np.minimum(means[tails], means[heads])
     return Graph.from_edges(links.n_nodes, tails[keep], heads[keep], weights[keep])
-
-
-def _without_valleys(sites: Sites, graph: Graph, groups: Ints) -> Graph:
-    """The graph of basins, less the links that cross a valley or drop into sparse noise.
-
-    A balanced cut cannot shave a sliver off a part, so it would leave one that lies over a valley.
-    """
-    values = graph.weights, graph.weights * sites.edge_spacing
-    indptr, indices, sums, _ = graph.sum_by_groups(groups, *values)
-    links = Graph(indptr, indices, sums[:, 0].copy())
-    levels = np.bincount(groups, sites.smooth_spacing) / np.bincount(groups)
-    borders, ends = sums[:, 1] / links.weights, (levels[links.tails], levels[indices])
-    keep = (borders < np.maximum(*ends) + _SHALLOW_VALLEY) & (borders < np.minimum(*ends) + _CLIFF)
-    keep &= links.tails < indices  # deciding each link once keeps the graph symmetric
-    return Graph.from_edges(links.n_nodes, links.tails[keep], indices[keep], links.weights[keep])
 
 
 def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int) -> Ints:

@@ -7,29 +7,37 @@ import copy
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.build import build_hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.merging.clusters import Clusters
 from graphcluster.options import Options, make_strategy
 from graphcluster.partitioning.given import given_subclusters
 from graphcluster.partitioning.subclusters import connected_pieces, metis_subclusters, subdivide
+from graphcluster.pipeline.merging import build_hierarchy
 from graphcluster.pipeline.model import Model
 from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
 from graphcluster.sites.points import relink, sites_from_points
-from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import choose_neighbors
+from graphcluster.sites.sites import PointSites, Sites
+from graphcluster.sites.weights import CLOSEST, choose_neighbors
 from graphcluster.strategies import Strategy
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints
 
 
-def make_sites(source: Source, options: Options, budget: int | None = None) -> Sites:
+def make_space(source: Source, options: Options) -> Space | None:
+    """Where the rows lie, if they are points."""
+    if source.points is None:
+        return None
+    return Space.fit(source.points, options.metric, options.standardize, source.columns)
+
+
+def make_sites(
+    source: Source, options: Options, space: Space | None, budget: int | None = None
+) -> Sites:
     """The weighted graph. With a `budget`, points are condensed into about that many sites."""
     n_neighbors = options.n_neighbors
-    if source.points is not None:
-        space = Space.fit(source.points, options.metric, options.standardize, source.columns)
+    if space is not None:
         return sites_from_points(source.points, space, n_neighbors, budget)
     if source.matrix is not None and options.metric == "precomputed":
         return sites_from_distances(source.matrix, source.ids, n_neighbors)
@@ -45,14 +53,23 @@ def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None =
     if n_clusters is not None and parts.max() + 1 < min(n_clusters, graph.n_nodes):
         subdivided_for = n_clusters
         fewer = max(1, graph.n_nodes // n_clusters - 1)
-        if chooses_neighbors(options, sites) and fewer < 0.7 * choose_neighbors(graph.n_nodes):
+        is_few = fewer < min(CLOSEST + 1, choose_neighbors(graph.n_nodes))
+        if is_few and options.chooses_neighbors and isinstance(sites, PointSites):
             sites = relink(sites, fewer)  # clusters this small cannot hold the usual neighbours
             graph, parts = _partition(source, options, sites, strategy)
         parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
     progress.stage("merging")
     hierarchy = build_hierarchy(Clusters(sites, graph, parts, options.seed), strategy)
-    habits = strategy.refine, strategy.skip_strays
-    return Model(source, options, sites, parts, hierarchy, *habits, subdivided_for)
+    return Model(
+        source,
+        options,
+        sites,
+        parts,
+        hierarchy,
+        strategy.refine,
+        strategy.skip_strays,
+        subdivided_for,
+    )
 
 
 def _partition(
@@ -72,7 +89,3 @@ def _partition(
     if strategy.connected_parts:
         parts = connected_pieces(graph, parts, spare_hubs=options.uses_metis)
     return graph, parts
-
-
-def chooses_neighbors(options: Options, sites: Sites) -> bool:
-    return sites.points is not None and options.n_neighbors is None and options.uses_metis

@@ -8,14 +8,15 @@ import numpy as np
 
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
+from graphcluster.inputs.space import Space
 from graphcluster.options import Options
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import PointSites, Sites
 from graphcluster.support.arrays import Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Everything that a fit learns, short of the number of clusters."""
+    """Everything that a fit learns, up to the cut."""
 
     source: Source
     options: Options
@@ -25,6 +26,10 @@ class Model:
     refine: bool
     skip_strays: bool
     subdivided_for: int | None = None  # set if the model was made finer for this one count
+
+    @property
+    def space(self) -> Space | None:
+        return self.sites.space if isinstance(self.sites, PointSites) else None
 
     def own_modularity(self, n_clusters: int) -> float | None:
         """Q on the strategy's own graph, if it has one and a cut is just a level of the tree."""

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from graphcluster.hierarchy.cut import (
-    splits_for_best_level,
-)
+from graphcluster.hierarchy.cut import splits_for_best_level
 from graphcluster.inputs.source import Source
+from graphcluster.inputs.space import Space
 from graphcluster.neighbors.exact import TREE_COLUMNS
 from graphcluster.options import Options
-from graphcluster.pipeline.fitting import chooses_neighbors, fit, make_sites
+from graphcluster.pipeline.fitting import fit, make_sites
 from graphcluster.pipeline.model import Model
 from graphcluster.sites.points import relink
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import PointSites, Sites, budget_of
 from graphcluster.support.arrays import is_sparse
 
 CONDENSE_FROM = 20_000
@@ -26,43 +26,43 @@ _SITES_PER_CLUSTER = 60
 def model_for(
     source: Source,
     options: Options,
+    space: Space | None,
     n_clusters: int | None,
     earlier: Model | None = None,
-    make_sites: Callable[[Source, Options, int | None], Sites] = make_sites,
+    make_sites: Callable[[Source, Options, Any, int | None], Sites] = make_sites,
 ) -> Model:
     """The model to cut `n_clusters` from: the `earlier` one, unless it is too coarse for that."""
     if earlier is not None and n_clusters is not None and n_clusters == earlier.subdivided_for:
         return earlier
-    budget = _budget(source, options, n_clusters or 0)
-    if earlier is not None and earlier.sites.budget == budget:
+    budget = budget_for(source, options, space, n_clusters or 0)
+    if earlier is not None and budget_of(earlier.sites) == budget:
         sites = earlier.sites
         if earlier.subdivided_for is None:
             if min(n_clusters or 1, sites.graph.n_nodes) <= earlier.hierarchy.n_leaves:
                 return earlier
-        elif chooses_neighbors(options, sites):
+        elif options.chooses_neighbors and isinstance(sites, PointSites):
             sites = relink(sites, None)
         return fit(source, options, sites, n_clusters)
 
-    model = fit(source, options, make_sites(source, options, budget), n_clusters)
+    model = fit(source, options, make_sites(source, options, space, budget), n_clusters)
     while n_clusters is None and budget is not None:
         # So many clusters may be found that they have too few sites each to be trusted.
-        finer = _budget(source, options, len(splits_for_best_level(model.hierarchy)) + 1)
+        finer = budget_for(source, options, space, len(splits_for_best_level(model.hierarchy)) + 1)
         if finer is not None and finer <= budget:
             break
         budget = finer
-        model = fit(source, options, make_sites(source, options, budget))
+        model = fit(source, options, make_sites(source, options, space, budget))
     return model
 
 
-def _budget(source: Source, options: Options, n_clusters: int) -> int | None:
-    if source.points is None or is_sparse(source.points) or not options.uses_metis:
+def budget_for(
+    source: Source, options: Options, space: Space | None, n_clusters: int
+) -> int | None:
+    """How many sites to condense the rows into, or None to keep them all."""
+    if space is None or is_sparse(source.points) or not options.uses_metis:
         return None
-    return site_budget(source.points.shape, n_clusters)
-
-
-def site_budget(shape: tuple[int, int], n_clusters: int = 0) -> int | None:
-    """How many sites to condense rows of this shape into, or None to keep them all."""
-    n_rows, n_columns = shape
+    n_rows, n_columns = source.data.shape
+    n_columns = n_columns if space.columns is None else len(space.columns)
     if n_columns <= TREE_COLUMNS:
         budget, fewest_rows = int(np.clip(n_rows // 25, 5_000, 100_000)), CONDENSE_FROM
     elif n_columns <= _WIDE_COLUMNS:  # from here on, no tree finds the sites quickly

@@ -1,1 +1,1 @@
-"""What follows the cut: better borders, outliers and membership strengths."""
+"""What follows the cut: least sizes, outliers, strengths, and labels for rows."""

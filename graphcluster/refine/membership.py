@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.support.arrays import Floats, Ints, Mask
 
 _SPARSE = 0.7  # over sqrt(dimension), as log spacings crowd together in many dimensions
@@ -16,7 +16,7 @@ def strengths(sites: Sites, labels: Ints) -> Floats:
     inside = sites.graph.weight_inside(labels)
     loyalty = np.divide(inside, degrees, out=np.ones(len(labels)), where=degrees > 0)
     loyalty = np.minimum(loyalty, 1)  # two sums may round apart
-    if not sites.is_spatial:
+    if not isinstance(sites, NeighborSites):
         return np.where((degrees == 0) & (np.bincount(labels)[labels] > 1), 0, loyalty)
     return loyalty * np.exp(-np.maximum(_sparseness(sites, labels), 0))
 
@@ -27,7 +27,7 @@ def outliers(sites: Sites, labels: Ints, regions: Ints, min_size: int, keep_coun
     The firmest `min_size` rows of a cluster stay in it. A cluster of nothing but outliers
     disappears, unless `keep_count` is set.
     """
-    if sites.is_spatial:
+    if isinstance(sites, NeighborSites):
         is_outlier = ~_in_core(sites, regions)
     else:
         pieces = sites.graph.components()
@@ -40,7 +40,7 @@ def outliers(sites: Sites, labels: Ints, regions: Ints, min_size: int, keep_coun
     return is_outlier
 
 
-def _in_core(sites: Sites, labels: Ints) -> Mask:
+def _in_core(sites: NeighborSites, labels: Ints) -> Mask:
     """The large connected pieces of each cluster's dense sites, and the rim around them."""
     graph = sites.graph
     is_dense = _sparseness(sites, labels) < _SPARSE / np.sqrt(sites.dimension)
@@ -52,7 +52,7 @@ def _in_core(sites: Sites, labels: Ints) -> Mask:
     return is_core | (graph.neighbor_sums(is_core * 1.0) > _RIM_WEIGHT * np.median(graph.degrees))
 
 
-def _sparseness(sites: Sites, labels: Ints) -> Floats:
+def _sparseness(sites: NeighborSites, labels: Ints) -> Floats:
     """The log ratio of the spacing around each site to the lower quartile in its cluster."""
     spacing = sites.smooth_spacing
     counts = np.bincount(labels)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import CondensedSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, block_rows
 from graphcluster.support.runtime import kernel, map_blocks
 
@@ -15,8 +15,9 @@ class RowLabeller:
     It holds no graph, as it is sent to Dask's workers.
     """
 
-    def __init__(self, sites: Sites, labels: Ints, is_outlier: Mask | None, vote: bool) -> None:
-        assert sites.space is not None and sites.lengths is not None
+    def __init__(
+        self, sites: PointSites, labels: Ints, is_outlier: Mask | None, vote: bool
+    ) -> None:
         self._space, self._index, self._unit = sites.space, sites.search, sites.unit
         self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))  # the nearest says less in many
         self._labels, graph = labels, sites.graph
@@ -36,10 +37,9 @@ class RowLabeller:
         with self._index.threads_apart():
             return np.concatenate(map_blocks(label, rows.shape[0], self._index.block_rows(rows)))
 
-    def label_fitted(self, rows: Matrix, sites: Sites) -> Ints:
+    def label_fitted(self, rows: Matrix, sites: CondensedSites) -> Ints:
         """As `label_new`, for the rows that were condensed, whose nearest sites are known."""
         of_row, distances = sites.of_row, sites.row_distances
-        assert distances is not None
         labels = np.empty(len(of_row), np.int64)
 
         def label(span: slice) -> None:

@@ -15,9 +15,11 @@ from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, replacing
 
 FORMAT = "graphcluster result"
-VERSION = 2
+VERSION = 3
 # For each version that can be read, the entries that it lacks and what they were.
-_IMPLIED: dict[int, dict[str, Any]] = {1: {"sites/search_cell_size": None}, VERSION: {}}
+_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
+_IMPLIED[2] = {"splits": None, "sites/space/columns": None}
+_IMPLIED[1] = _IMPLIED[2] | {"sites/search_cell_size": None}
 _HEADER = "header.json"
 _VALUES = "values.json"
 _CSR_PARTS = ("data", "indices", "indptr")

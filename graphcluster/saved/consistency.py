@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.result import Result
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import CondensedSites, MeasuredSites, NeighborSites, PointSites, Sites
 
 
 def check_consistent(result: Result) -> None:
@@ -22,9 +22,10 @@ def check_consistent(result: Result) -> None:
     _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
     _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
     _check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)
+    _check_indices("splits", result.splits, (len(result.splits),), n_merges)
     _check_shape("is_outlier", result._is_outlier, (n_sites,))
     _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
-    if source.points is not None and sites.space is not None:
+    if source.points is not None and isinstance(sites, PointSites):
         _check_shape("source/points", source.points, (n_held, source.points.shape[1]))
         n_columns = sites.space.embed(source.points[:1]).shape[1]
         _check_shape("sites/points", sites.points, (n_sites, n_columns))
@@ -37,11 +38,14 @@ def _check_sites(sites: Sites, n_rows: int, n_held: int) -> None:
     _check_indices("sites/graph/indices", graph.indices, (n_arcs,), n_sites)
     _check_indices("sites/of_row", sites.of_row, (n_held,), n_sites)
     _check_indices("sites/masses", sites.masses, (n_sites,), n_rows + 1)
-    _check_shape("sites/spacing", sites.spacing, (n_sites,))
-    _check_shape("sites/lengths", sites.lengths, (n_arcs,))
-    _check_shape("sites/row_distances", sites.row_distances, (n_held,))
-    if sites.search_cell_size is not None:
-        _check_indices("sites/search_cell_size", np.array(sites.search_cell_size), (), 2**31, 1)
+    if isinstance(sites, NeighborSites):
+        _check_shape("sites/spacing", sites.spacing, (n_sites,))
+    if isinstance(sites, MeasuredSites):
+        _check_shape("sites/lengths", sites.lengths, (n_arcs,))
+    if isinstance(sites, CondensedSites):
+        _check_shape("sites/row_distances", sites.row_distances, (n_held,))
+        if (cell_size := sites.search_cell_size) is not None:
+            _check_indices("sites/search_cell_size", np.array(cell_size), (), 2**31, 1)
     tails, heads = graph.tails, graph.indices
     if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
         raise ValueError("sites/graph is not symmetric")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.graph.csr import Graph
+from graphcluster.hierarchy.cut import splits_between
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
@@ -18,11 +19,18 @@ from graphcluster.pipeline import Model
 from graphcluster.result import Result
 from graphcluster.saved.archive import Reader, Writer
 from graphcluster.saved.data import read_source, write_source
-from graphcluster.sites.distances import with_distances
-from graphcluster.sites.points import with_points
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import (
+    CondensedSites,
+    MatrixSites,
+    MeasuredSites,
+    NeighborSites,
+    PointSites,
+    Sites,
+    extended,
+)
 from graphcluster.strategies import BY_NAME, Strategy
 from graphcluster.support.extras import require
+from graphcluster.views.sites import majority
 
 OPTION_FIELDS = (
     "metric", "n_neighbors", "standardize", "min_cluster_size", "noise", "seed", "n_jobs",
@@ -32,7 +40,7 @@ SITE_FIELDS = (
     "points", "budget", "row_distances", "search_cell_size",
 )  # fmt: skip
 GRAPH_FIELDS = ("indptr", "indices", "weights")
-SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants")
+SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants", "columns")
 MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
 HIERARCHY_FIELDS = (
     "children", "scores", "sizes", "bulks", "contacts", "separations", "urgencies", "ratings",
@@ -42,6 +50,7 @@ RESULT_FIELDS = {
     "labels": "labels",
     "n_clusters": "n_clusters",
     "metadata": "metadata",
+    "splits": "splits",
     "site_labels": "site_labels",
     "_is_outlier": "is_outlier",
 }
@@ -77,10 +86,11 @@ def write_result(archive: Writer, result: Result) -> None:
     write_source(archive, source)
     _write_options(archive, model)
     archive.put_fields("model", model, MODEL_FIELDS)
-    archive.put_fields("sites", model.sites, SITE_FIELDS)
+    for field in SITE_FIELDS:
+        archive.put(f"sites/{field}", getattr(model.sites, field, None))
     archive.put_fields("sites/graph", model.sites.graph, GRAPH_FIELDS)
-    if model.sites.space is not None:
-        archive.put_fields("sites/space", model.sites.space, SPACE_FIELDS)
+    if model.space is not None:
+        archive.put_fields("sites/space", model.space, SPACE_FIELDS)
     archive.put_fields("hierarchy", model.hierarchy, HIERARCHY_FIELDS)
     archive.put("hierarchy/details", list(model.hierarchy.details))
     for number, values in enumerate(model.hierarchy.details.values()):
@@ -110,6 +120,8 @@ def read_result(archive: Reader) -> Result:
     result.model = model
     for attribute, name in result_fields.items():
         setattr(result, attribute, archive.get(name))
+    if result.splits is None:  # formats 1 and 2 hold only the labels
+        result.splits = splits_between(model.hierarchy, majority(model.parts, result.site_labels))
     return result
 
 
@@ -146,10 +158,20 @@ def _read_options(archive: Reader) -> Options:
 
 def _read_sites(archive: Reader, source: Source) -> Sites:
     graph = Graph(**archive.get_fields("sites/graph", GRAPH_FIELDS))
-    sites = Sites(graph, **archive.get_fields("sites", SITE_FIELDS))
-    if sites.points is not None:
-        space = Space(**archive.get_fields("sites/space", SPACE_FIELDS))
-        return with_points(sites, sites.points, space)
-    if sites.lengths is not None and isinstance(source.matrix, np.ndarray):
-        return with_distances(sites, source.matrix)
-    return sites
+    saved = archive.get_fields("sites", SITE_FIELDS)
+    sites = Sites(graph, saved["masses"], saved["of_row"])
+    if saved["spacing"] is None:
+        return sites
+    sites = extended(sites, NeighborSites, saved["spacing"], saved["dimension"])
+    if saved["lengths"] is None:
+        return sites
+    sites = extended(sites, MeasuredSites, saved["lengths"], saved["unit"])
+    if saved["points"] is None:
+        is_dense = isinstance(source.matrix, np.ndarray)
+        return extended(sites, MatrixSites, source.matrix) if is_dense else sites
+    space = Space(**archive.get_fields("sites/space", SPACE_FIELDS))
+    sites = extended(sites, PointSites, saved["points"], space)
+    if saved["row_distances"] is None:
+        return sites
+    sample = (saved[name] for name in ("budget", "row_distances", "search_cell_size"))
+    return extended(sites, CondensedSites, *sample)

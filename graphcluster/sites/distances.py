@@ -1,7 +1,6 @@
 """Sites for precomputed distances, dense or sparse."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from graphcluster.inputs.edges import check_matrix, matrix_entries
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.inputs.source import Edges
 from graphcluster.neighbors.search import Neighbors
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import MatrixSites, MeasuredSites, extended
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
 from graphcluster.support.arrays import (
     Floats,
@@ -24,7 +23,9 @@ from graphcluster.support.arrays import (
 from graphcluster.support.runtime import map_blocks
 
 
-def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int | None) -> Sites:
+def sites_from_distances(
+    matrix: Matrix, ids: Sequence[Any], n_neighbors: int | None
+) -> MeasuredSites:
     """Rows at distance 0 share a site. In a sparse matrix, an absent entry is no link."""
     n_rows = matrix.shape[0]
     if is_sparse(matrix):
@@ -43,13 +44,7 @@ def sites_from_distances(matrix: Matrix, ids: Sequence[Any], n_neighbors: int | 
     )
     k = n_neighbors or choose_neighbors(len(masses))
     sites = sites_from_neighbors(_shortest_links(links, k), masses, of_row)
-    return sites if is_sparse(matrix) else with_distances(sites, matrix)
-
-
-def with_distances(sites: Sites, matrix: np.ndarray) -> Sites:
-    """A dense matrix also tells how far apart the components are."""
-    first_rows = np.unique(sites.of_row, return_index=True)[1]
-    return replace(sites, nearest_outside=_Outside(matrix, first_rows))
+    return sites if is_sparse(matrix) else extended(sites, MatrixSites, matrix)
 
 
 def _near_entries(matrix: np.ndarray, k: int) -> Edges:
@@ -101,13 +96,3 @@ def _shortest_links(links: Graph, k: int) -> Neighbors:
     neighbors.indices[links.tails[keep], place[keep]] = links.indices[order[keep]]
     neighbors.distances[links.tails[keep], place[keep]] = links.weights[order[keep]]
     return neighbors
-
-
-class _Outside:
-    def __init__(self, matrix: np.ndarray, row_of_site: Ints) -> None:
-        self._matrix, self._row_of_site = matrix, row_of_site
-
-    def __call__(self, sites: Ints, groups: Ints) -> Neighbors:
-        rows = self._row_of_site[sites]
-        lengths = np.where(groups[:, None] == groups, np.inf, self._matrix[np.ix_(rows, rows)])
-        return Neighbors(lengths.argmin(axis=1)[:, None], lengths.min(axis=1)[:, None])

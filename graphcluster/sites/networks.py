@@ -1,14 +1,12 @@
 """Sites for a given graph: its nodes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.edges import read_edges
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.inputs.source import DIMENSION_KEY, Source
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import NeighborSites, Sites, extended
 from graphcluster.support.arrays import inverse
 
 _SAFE_MAGNITUDE = 1e100
@@ -28,7 +26,5 @@ def sites_from_network(source: Source) -> Sites:
     if source.network is not None and (dimension := source.network.graph.get(DIMENSION_KEY)):
         values = np.array([value for _, value in source.network.nodes("spacing", 0)], np.float64)
         if (values > 0).all():
-            return replace(
-                sites, spacing=np.log(values)[inverse(ranks)], dimension=float(dimension)
-            )
+            return extended(sites, NeighborSites, np.log(values)[inverse(ranks)], float(dimension))
     return sites

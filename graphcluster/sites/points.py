@@ -4,19 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphcluster.graph.csr import Graph
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
+from graphcluster.sites.artefacts import originals, rounding_steps
 from graphcluster.sites.condense import condense_points, search_cell_size
-from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
+from graphcluster.sites.sites import CondensedSites, MeasuredSites, PointSites, extended
+from graphcluster.sites.weights import CLOSEST, choose_neighbors, sites_from_neighbors
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, Matrix
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+
+_COPY_WEIGHT = 0.01  # enough for a copy to follow its original, and too little to count
 
 
 def sites_from_points(
     rows: Matrix, space: Space, n_neighbors: int | None, budget: int | None
-) -> Sites:
+) -> PointSites:
     """One site for each distinct row, or about `budget` sites if the rows are more."""
     if budget is None:
         points = space.embed(rows)
@@ -28,10 +32,14 @@ def sites_from_points(
     return as_condensed(sites, budget, distances)
 
 
-def as_condensed(sites: Sites, budget: int, row_distances: Floats) -> Sites:
-    assert sites.points is not None
-    cell_size = search_cell_size(sites.points)
-    return replace(sites, budget=budget, row_distances=row_distances, search_cell_size=cell_size)
+def as_condensed(sites: PointSites, budget: int, row_distances: Floats) -> CondensedSites:
+    return extended(sites, CondensedSites, budget, row_distances, search_cell_size(sites.points))
+
+
+def relink(sites: PointSites, n_neighbors: int | None) -> PointSites:
+    """The same points under another neighbour count."""
+    linked = link_points(sites.points, sites.space, n_neighbors, sites.masses, sites.of_row)
+    return replace(sites, **vars(linked))
 
 
 def link_points(
@@ -41,30 +49,78 @@ def link_points(
     masses: Ints,
     of_row: Ints,
     known: Neighbors | None = None,
-) -> Sites:
-    """Sites at `points`, which are embedded, distinct and in lexicographic order."""
+) -> PointSites:
+    """Sites at `points`, which are embedded, distinct and in lexicographic order.
+
+    Unless the caller gives `n_neighbors`, the links see through near-copies and rounding.
+    """
     progress.stage("finding neighbours")
-    k = max(1, min(n_neighbors or choose_neighbors(*points.shape), points.shape[0] - 1))
-    if known is None or known.indices.shape[1] != k:
-        known = nearest_others(points, k, space.manhattan)
-    return with_points(sites_from_neighbors(known, masses, of_row), points, space)
+    near = _nearest(points, space, n_neighbors, known)
+    if n_neighbors is not None or points.shape[0] <= CLOSEST:
+        return extended(
+            sites_from_neighbors(near, masses, of_row, points.shape[1]), PointSites, points, space
+        )
+    original = originals(points, near, space.manhattan)
+    kept = np.flatnonzero(original == np.arange(len(original)))
+    if CLOSEST < len(kept) < len(original):
+        near = _nearest(points[kept], space)
+        linked = _link_unrounded(points[kept], space, near, masses[kept], of_row)
+        linked = replace(_with_copies(linked, kept, original, points, space), masses=masses)
+    else:
+        linked = _link_unrounded(points, space, near, masses, of_row)
+    return extended(linked, PointSites, points, space)
 
 
-def with_points(sites: Sites, points: Matrix, space: Space) -> Sites:
-    return replace(sites, points=points, space=space, nearest_outside=_Outside(points, space))
+def _nearest(
+    points: Matrix, space: Space, count: int | None = None, known: Neighbors | None = None
+) -> Neighbors:
+    count = max(1, min(count or choose_neighbors(*points.shape), points.shape[0] - 1))
+    if known is not None and known.indices.shape[1] == count:
+        return known
+    return nearest_others(points, count, space.manhattan)
 
 
-def relink(sites: Sites, n_neighbors: int | None) -> Sites:
-    """The same points under another neighbour count."""
-    assert sites.space is not None
-    linked = link_points(sites.points, sites.space, n_neighbors, sites.masses, sites.of_row)
-    kept = "budget", "row_distances", "search_cell_size"
-    return replace(linked, **{name: getattr(sites, name) for name in kept})
+def _link_unrounded(
+    points: Matrix, space: Space, near: Neighbors, masses: Ints, of_row: Ints
+) -> MeasuredSites:
+    """Where a step is too wide for neighbours to cross, spread the values over it first."""
+    if is_sparse(points):
+        return sites_from_neighbors(near, masses, of_row, points.shape[1])
+    if points.shape[1] == 1 and rounding_steps(points, 0).any():
+        # A histogram: it has no chance gaps to bridge, and wider links would blur its valleys.
+        count = max(2, round(choose_neighbors(masses.sum()) / masses.mean()))
+        return sites_from_neighbors(_nearest(points, space, count), masses, of_row, points.shape[1])
+    steps = rounding_steps(points, float(np.median(near.distances.mean(axis=1))))
+    if not steps.any():
+        return sites_from_neighbors(near, masses, of_row, points.shape[1])
+    spread = points + steps * np.random.default_rng(0).random(points.shape)
+    sites = sites_from_neighbors(_nearest(spread, space), masses, of_row, points.shape[1])
+    lengths = _distances(points, sites.graph.tails, sites.graph.indices, space)
+    return replace(sites, lengths=lengths / sites.unit)
 
 
-class _Outside:
-    def __init__(self, points: Matrix, space: Space) -> None:
-        self._points, self._manhattan = points, space.manhattan
+def _with_copies(
+    sites: MeasuredSites, kept: Ints, original: Ints, points: Matrix, space: Space
+) -> MeasuredSites:
+    """Hang each near-copy on its original. `sites` are those of the originals, at `kept`."""
+    copies = np.flatnonzero(original != np.arange(len(original)))
 
-    def __call__(self, sites: Ints, groups: Ints) -> Neighbors:
-        return nearest_others(self._points[sites], 1, self._manhattan, groups)
+    def with_copies(values: Floats, copy_values: Floats) -> Graph:
+        tails, heads, values = sites.graph.with_weights(values).edges()
+        ends = np.append(kept[tails], copies), np.append(kept[heads], original[copies])
+        return Graph.from_edges(len(original), *ends, np.append(values, copy_values))
+
+    lengths = _distances(points, copies, original[copies], space) / sites.unit
+    return replace(
+        sites,
+        graph=with_copies(
+            sites.graph.weights, _COPY_WEIGHT / np.bincount(original)[original[copies]]
+        ),
+        lengths=with_copies(sites.lengths, np.maximum(lengths, 1e-150)).weights,
+        spacing=sites.spacing[np.searchsorted(kept, original)],
+    )
+
+
+def _distances(points: Matrix, tails: Ints, heads: Ints, space: Space) -> Floats:
+    power = 1 if space.manhattan else 2
+    return np.ravel((abs(points[tails] - points[heads]) ** power).sum(axis=1)) ** (1 / power)

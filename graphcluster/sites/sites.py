@@ -1,22 +1,22 @@
-"""The weighted graph that is clustered, and how it stands for the caller's rows."""
+"""The weighted graph that is clustered, and how it stands for the caller's rows.
+
+Each type adds what one more kind of input knows, so a stage asks for the type that it needs.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.space import Space
-from graphcluster.neighbors.search import Index, Neighbors
+from graphcluster.neighbors.search import Index, Neighbors, nearest_others
 from graphcluster.support.arrays import Floats, Ints, Matrix
 
-MANY_DIMENSIONS = 4  # above this, a neighbour graph behaves more like a network than a map
-
-# Given some sites and a group for each, finds each one's nearest among those of other groups.
-NearestOutside = Callable[[Ints, Ints], Neighbors]
+S = TypeVar("S", bound="Sites")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,35 +30,17 @@ class Sites:
     masses: Ints  # the number of rows at each site
     of_row: Ints  # each row's site
 
-    # Set for points and distances, and None for a given graph:
-    spacing: Floats | None = None  # log of the typical distance between rows around each site
-    lengths: Floats | None = None  # the length of each edge of `graph`, in multiples of `unit`
-    unit: float = 1.0
-    dimension: float = 2.0  # intrinsic, not the number of columns
-    nearest_outside: NearestOutside | None = None
 
-    # Set for points only:
-    points: Matrix | None = None  # embedded in `space`
-    space: Space | None = None
+@dataclass(frozen=True, eq=False)
+class NeighborSites(Sites):
+    """The graph joins nearest neighbours, so it has a notion of density."""
 
-    # Set for condensed points only:
-    budget: int | None = None  # the number of sites asked for
-    row_distances: Floats | None = None  # from each row to its site
-    search_cell_size: int | None = None  # of the index that gave rows their sites; None is exact
-
-    @property
-    def is_spatial(self) -> bool:
-        """Whether the graph joins nearest neighbours, so that it has a notion of density."""
-        return self.spacing is not None
-
-    @property
-    def is_condensed(self) -> bool:
-        return self.row_distances is not None
+    spacing: Floats  # log of the typical distance between rows around each site
+    dimension: float  # intrinsic, not the number of columns
 
     @cached_property
     def smooth_spacing(self) -> Floats:
         """`spacing` averaged over neighbours, so that a chance gap is not taken for a valley."""
-        assert self.spacing is not None
         return self.graph.local_mean(self.spacing)
 
     @cached_property
@@ -67,8 +49,63 @@ class Sites:
         spacing = self.smooth_spacing
         return np.maximum(spacing[self.graph.tails], spacing[self.graph.indices])
 
+
+@dataclass(frozen=True, eq=False)
+class MeasuredSites(NeighborSites):
+    """The distances along the edges are known."""
+
+    lengths: Floats  # of each edge of `graph`, in multiples of `unit`
+    unit: float
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixSites(MeasuredSites):
+    """All distances are known, from a dense matrix over the rows."""
+
+    matrix: np.ndarray
+
+    def nearest_outside(self, sites: Ints, groups: Ints) -> Neighbors:
+        """For each of `sites`, the nearest of them that is in another of the `groups`."""
+        rows = np.unique(self.of_row, return_index=True)[1][sites]
+        lengths = np.where(groups[:, None] == groups, np.inf, self.matrix[np.ix_(rows, rows)])
+        return Neighbors(lengths.argmin(axis=1)[:, None], lengths.min(axis=1)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class PointSites(MeasuredSites):
+    """The sites have coordinates."""
+
+    points: Matrix  # embedded in `space`
+    space: Space
+
+    def nearest_outside(self, sites: Ints, groups: Ints) -> Neighbors:
+        """For each of `sites`, the nearest of them that is in another of the `groups`."""
+        return nearest_others(self.points[sites], 1, self.space.manhattan, groups)
+
     @cached_property
     def search(self) -> Index:
         """Finds the sites that are nearest to embedded rows."""
-        assert self.space is not None and self.points is not None
+        return Index(self.points, self.space.manhattan)
+
+
+@dataclass(frozen=True, eq=False)
+class CondensedSites(PointSites):
+    """The sites are a sample, and each stands for the rows that are nearest to it."""
+
+    budget: int  # the number of sites asked for
+    row_distances: Floats  # from each row to its site
+    search_cell_size: int | None  # of the index that gave rows their sites; None is exact
+
+    @cached_property
+    def search(self) -> Index:
         return Index(self.points, self.space.manhattan, self.search_cell_size)
+
+
+def extended(sites: Sites, kind: type[S], *more: Any) -> S:
+    """The same sites as a richer `kind`, given the fields that it adds."""
+    return kind(*(getattr(sites, field.name) for field in fields(sites)), *more)
+
+
+def budget_of(sites: Sites) -> int | None:
+    """The number of sites asked for, or None if every distinct row is a site."""
+    return sites.budget if isinstance(sites, CondensedSites) else None

@@ -6,26 +6,31 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import Neighbors
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import MeasuredSites
 from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 from graphcluster.support.runtime import kernel, unsigned
 
+_NEIGHBORS, _NEIGHBORS_ON_A_LINE = 10, 50
+CLOSEST = 4  # neighbours that even the smallest group of rows holds itself
+USUAL_DEGREE = 5  # the total weight at a typical site, given the constants below
 _SHARPNESS = 0.8
+_SLACK = 1.5  # how many times the expected number of rows a neighbourhood may span
+_FALL = 0.2  # in many dimensions all distances are alike, so a slightly longer one means more
 _LEAST_WEIGHT = 1e-9  # keeps an outlier attached to its neighbours
 
 
 def choose_neighbors(n_sites: int, n_columns: int | None = None) -> int:
     """Ten, but fewer for a handful of points, and more on a line, where chance gaps break it."""
-    if n_columns == 1 and n_sites > 40:
-        return int(np.clip(1.5 * np.sqrt(n_sites), 10, 50))
-    return int(np.clip(n_sites // 3, 1, 10))
+    return int(np.clip(n_sites // 3, 1, _NEIGHBORS_ON_A_LINE if n_columns == 1 else _NEIGHBORS))
 
 
-def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Sites:
+def sites_from_neighbors(
+    neighbors: Neighbors, masses: Ints, of_row: Ints, n_columns: float = np.inf
+) -> MeasuredSites:
     """Join two sites when either is among the other's nearest.
 
-    The weight is exp(-0.8 (d / s)²), where s is the smaller of the two sites' mean neighbour
-    distances: a dense region does not reach out to a sparse one beside it.
+    The weight is exp(-0.8 (d / s)²), where s is the smaller of the two sites' reaches: a dense
+    region does not reach out to a sparse one beside it.
     """
     n_sites, k = neighbors.indices.shape
     found = neighbors.indices >= 0
@@ -34,37 +39,54 @@ def sites_from_neighbors(neighbors: Neighbors, masses: Ints, of_row: Ints) -> Si
     unit = unit or 1.0
     distances = without_rounding_noise(np.maximum(distances / unit, 1e-150))
     tails = np.repeat(np.arange(n_sites), k)[found.ravel()]
-    counts = np.maximum(np.bincount(tails, minlength=n_sites), 1)
-    reach = np.bincount(tails, distances, n_sites) / counts
-    reach = np.where(reach > 0, reach, 1.0)
-
     lengths = Graph.from_edges(n_sites, tails, neighbors.indices[found], distances, add=False)
-    weights = _exponents(lengths.indptr, lengths.indices, lengths.weights, reach)
+
+    table = np.zeros((n_sites, k))
+    table[found] = distances
+    means = table.sum(axis=1) / np.maximum(found.sum(axis=1), 1)
+    means = np.where(means > 0, means, 1.0)
+    reach, power, dimension = means, 2.0, _dimension(neighbors.distances)
+    if k > CLOSEST and found.all():
+        close_dimension = _dimension(table[:, :CLOSEST])
+        reach = means * _shrinkage(neighbors.indices, table, close_dimension)
+        if np.median(reach / means) < 1:  # the far neighbours measure gaps, not dimensions
+            dimension = close_dimension
+        power = max(power, _FALL * close_dimension)
+    weights = _exponents(lengths.indptr, lengths.indices, lengths.weights, reach, power)
     graph = lengths.with_weights(
         np.maximum(np.exp(weights, out=weights), _LEAST_WEIGHT, out=weights)
     )
-    sites = Sites(
-        graph, masses, of_row, np.log(reach), lengths.weights, unit, _dimension(neighbors)
-    )
+    dimension = float(min(n_columns, dimension))
+    sites = MeasuredSites(graph, masses, of_row, np.log(reach), dimension, lengths.weights, unit)
     return _weigh_by_mass(sites) if masses.max() > 1 else sites
 
 
+def _shrinkage(indices: Ints, distances: Floats, dimension: float) -> Floats:
+    """Below 1 in a group with fewer rows than neighbours, whose mean distances measure its gap.
+
+    There, the far neighbours are much farther than the closest ones lead one to expect.
+    """
+    k, both = distances.shape[1], np.array([distances[:, :CLOSEST].mean(1), distances.mean(1)])
+    close, usual = (values + values[indices].sum(axis=1) for values in both)
+    longest = close / usual * (_SLACK * k / CLOSEST) ** (1 / dimension)
+    return np.where(longest < 1, longest * min(1, _NEIGHBORS / k) ** (1 / dimension), 1)
+
+
 @kernel
-def _exponents(indptr: Ints, indices: Ints, lengths: Floats, reach: Floats) -> Floats:
+def _exponents(indptr: Ints, indices: Ints, lengths: Floats, reach: Floats, power: float) -> Floats:
     exponents = np.empty(len(lengths))
     for site in range(len(reach)):
         for edge in range(unsigned(indptr[site]), unsigned(indptr[site + 1])):
             ratio = min(lengths[edge] / min(reach[site], reach[unsigned(indices[edge])]), 10)
-            exponents[edge] = -_SHARPNESS * ratio**2
+            exponents[edge] = -_SHARPNESS * (ratio**power if ratio > 1 and power > 2 else ratio**2)
     return exponents
 
 
-def _weigh_by_mass(sites: Sites) -> Sites:
+def _weigh_by_mass(sites: MeasuredSites) -> MeasuredSites:
     """Where sites hold more rows, the rows are closer together and joined by more edges."""
-    assert sites.spacing is not None
     graph = sites.graph
     crowding = graph.local_mean(sites.masses.astype(np.float64))
-    crowding /= np.median(crowding)
+    crowding /= np.quantile(crowding, 0.25)  # repeating every row alike changes nothing
     return replace(
         sites,
         graph=graph.scaled(np.sqrt(crowding)),
@@ -72,9 +94,9 @@ def _weigh_by_mass(sites: Sites) -> Sites:
     )
 
 
-def _dimension(neighbors: Neighbors) -> float:
+def _dimension(distances: Floats) -> float:
     """The intrinsic dimension, from how fast neighbour distances grow (Levina and Bickel)."""
-    distances = neighbors.distances[:: 1 + len(neighbors.distances) // 1000]
+    distances = distances[:: 1 + len(distances) // 1000]
     distances = distances[np.isfinite(distances).all(axis=1) & (distances > 0).all(axis=1)]
     if distances.shape[1] < 2 or not len(distances):
         return 2.0

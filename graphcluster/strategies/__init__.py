@@ -1,7 +1,7 @@
 """Merge strategies. Subclass `Strategy`, or pass a function of `Pairs`, to add your own."""
 
 from graphcluster.merging.pairs import Pairs
-from graphcluster.merging.strategy import Strategy
+from graphcluster.strategies.base import Strategy
 from graphcluster.strategies.chameleon import RIRC, Chameleon2, Threshold
 from graphcluster.strategies.cut_and_valley import CutAndValley
 from graphcluster.strategies.nearest_pairs import NearestPairs

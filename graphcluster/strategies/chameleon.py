@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphcluster.merging.pairs import Pairs
-from graphcluster.merging.strategy import Strategy, check_not_negative, rate_stop
+from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
 from graphcluster.support.arrays import Floats
 
 _RELAXATION = 0.8

@@ -10,9 +10,9 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import Pairs
-from graphcluster.merging.strategy import Strategy, check_not_negative, rate_stop
 from graphcluster.neighbors.search import Index, Neighbors
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import PointSites, Sites
+from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
 from graphcluster.support.arrays import Floats, Ints
 
 MAX_WORK = 10**9  # sub-clusters times points: every cluster is measured against all points
@@ -35,7 +35,7 @@ class NearestPairs(Strategy):
         check_not_negative(min_score=self.min_score, alpha=self.alpha)
 
     def weigh(self, sites: Sites) -> Graph:
-        if sites.points is None or sites.lengths is None:
+        if not isinstance(sites, PointSites):
             raise ValueError("merge='nearest-pairs' needs points, not a graph or distances")
         return sites.graph.with_weights(1 / sites.lengths)
 
@@ -94,7 +94,7 @@ class NearestPairs(Strategy):
     def _nearest_in(self, cluster: int) -> Neighbors:
         """For every point, the two nearest points of `cluster`."""
         sites, inside = self._clusters.sites, np.flatnonzero(self._owners == cluster)
-        assert sites.points is not None and sites.space is not None
+        assert isinstance(sites, PointSites)
         found = Index(sites.points[inside], sites.space.manhattan).nearest(sites.points, 2)
         lengths = np.maximum(found.distances / sites.unit, 1e-150)
         return Neighbors(np.append(inside, -1)[found.indices], lengths)

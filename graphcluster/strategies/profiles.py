@@ -6,6 +6,7 @@ Entry (a, b) of a weight matrix is the weight between a row of a and another row
 import numpy as np
 
 from graphcluster.merging.clusters import Clusters
+from graphcluster.sites.sites import PointSites
 from graphcluster.support.arrays import Floats, Ints, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
@@ -20,8 +21,8 @@ def point_weights(clusters: Clusters) -> np.ndarray:
     from scipy.spatial.distance import cdist
 
     sites, parts, count = clusters.sites, clusters.parts, clusters.n_leaves
+    assert isinstance(sites, PointSites)
     points = sites.points
-    assert points is not None and sites.space is not None
     shares = csr_array((sites.masses / clusters.sizes[parts], (parts, np.arange(len(parts)))))
     means = shares @ points
     if is_sparse(points):

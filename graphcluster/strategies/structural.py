@@ -11,7 +11,8 @@ import numpy as np
 from graphcluster.graph.tree import leaf_runs
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import Pairs
-from graphcluster.merging.strategy import Strategy, rate_stop
+from graphcluster.sites.sites import PointSites
+from graphcluster.strategies.base import Strategy, rate_stop
 from graphcluster.strategies.profiles import equivalence, graph_weights, point_weights
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.runtime import kernel
@@ -41,7 +42,7 @@ class StructuralEquivalence(Strategy):
 
     def start(self, clusters: Clusters) -> None:
         self._clusters = clusters
-        has_points = clusters.sites.points is not None
+        has_points = isinstance(clusters.sites, PointSites)
         # Over single points this is the paper's method, which knows no neighbours or strays.
         is_exact = has_points and clusters.n_leaves == clusters.graph.n_nodes
         self.reach, self.skip_strays = ("all", False) if is_exact else ("component", True)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import nearest_others
+from graphcluster.sites.sites import PointSites
 from graphcluster.support.arrays import Ints, is_sparse
 from graphcluster.views.sites import site_labels
 
@@ -81,7 +82,7 @@ def _neighbors(model: Model, labels: Ints) -> Graph:
     """Links the groups that share an edge or that lie near each other."""
     sites, n_groups = model.sites, int(labels.max()) + 1
     tails, heads, _ = sites.graph.contract(labels).edges()
-    points = sites.points
+    points = sites.points if isinstance(sites, PointSites) else None
     if n_groups > len(_PALETTE) and points is not None and not is_sparse(points):
         sums = np.column_stack([np.bincount(labels, column) for column in points.T])
         nearest = nearest_others(sums / np.bincount(labels)[:, None], _NEAREST_CLUSTERS, False)

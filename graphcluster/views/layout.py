@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster.graph.tree import leaf_places
+from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks
 from graphcluster.views.forces import force_layout
@@ -85,9 +86,10 @@ def _node_coordinates(network: Any, ids: Any) -> Layout | None:
 def _projection(result: Result) -> Layout | None:
     """Onto the first two principal components of the space that was clustered."""
     sites, rows = result.model.sites, result.source.points
-    if rows is None or is_sparse(rows) or rows.shape[1] > _WIDEST_PROJECTED:
+    if rows is None or not isinstance(sites, PointSites) or is_sparse(rows):
         return None
-    assert sites.points is not None and sites.space is not None
+    if not 2 <= sites.points.shape[1] <= _WIDEST_PROJECTED:
+        return None
     space, center = sites.space, np.average(sites.points, axis=0, weights=sites.masses)
     centered = (sites.points - center) * np.sqrt(sites.masses)[:, None]
     variances, directions = np.linalg.eigh(centered.T @ centered)
@@ -110,14 +112,16 @@ def _projection(result: Result) -> Layout | None:
 def _graph_layout(result: Result) -> Layout:
     sites, labels = result.model.sites, site_labels(result)
     graph = sites.graph
-    if not sites.is_spatial:  # the many links between communities would pull them into one ball
+    if not isinstance(
+        sites, NeighborSites
+    ):  # the many links between communities would pull them into one ball
         crosses = labels[graph.tails] != labels[graph.indices]
         graph = graph.with_weights(graph.weights * np.where(crosses, _PULL_BETWEEN_CLUSTERS, 1))
     places = leaf_places(result.hierarchy.children)[result.model.parts]
     cluster_places = np.bincount(labels, places) / np.bincount(labels)
     xy = force_layout(graph, np.lexsort((places, labels, cluster_places[labels])))[sites.of_row]
-    if sites.is_condensed:
+    if isinstance(sites, CondensedSites):
         xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
-    if sites.is_spatial:
+    if isinstance(sites, NeighborSites):
         return Layout(xy, note="a layout of the neighbour graph: long distances mean little")
     return Layout(xy, note="a layout of the graph that draws the clusters apart")

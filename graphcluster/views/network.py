@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.source import DIMENSION_KEY, Source
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import MeasuredSites, PointSites, Sites
 from graphcluster.support.arrays import Floats
 from graphcluster.support.collector import collector_paused
 
@@ -44,14 +44,15 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
     ids, network = unique_ids(source), nx.Graph()
     tails, heads, weights = row_graph(sites).edges()
     attributes: list[dict[str, Any]]
-    if sites.lengths is None:
+    if not isinstance(sites, MeasuredSites):
         attributes = [{"weight": weight} for weight in weights.tolist()]
     else:
         lengths = _over_rows(sites, sites.lengths * sites.unit, 0.0).edges()[2]
-        distances = lengths if sites.space is None else sites.space.true_distances(lengths)
+        distances = (
+            sites.space.true_distances(lengths) if isinstance(sites, PointSites) else lengths
+        )
         pairs = zip(weights.tolist(), distances.tolist(), strict=True)
         attributes = [{"weight": weight, "distance": distance} for weight, distance in pairs]
-        assert sites.spacing is not None
         node_columns["spacing"] = np.exp(sites.spacing)[sites.of_row]
         network.graph[DIMENSION_KEY] = sites.dimension
 

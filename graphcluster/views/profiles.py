@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from graphcluster.inputs.space import Space
+from graphcluster.sites.sites import NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse, members
 from graphcluster.views.sites import site_labels
 
@@ -36,7 +37,7 @@ class Profiler:
     def typical(self, cluster: int) -> list[Any]:
         """The ids of the rows nearest the cluster's mean, or of its best connected nodes."""
         rows, sites = self._members[cluster], self._result.model.sites
-        if sites.space is None:
+        if not isinstance(sites, PointSites):
             remoteness = self._site_remoteness[sites.of_row[rows]]
         else:
             remoteness = self._distances_to_mean(rows, sites.space)
@@ -74,7 +75,7 @@ class Profiler:
     @cached_property
     def _site_remoteness(self) -> Floats:
         sites = self._result.model.sites
-        if sites.spacing is not None:
+        if isinstance(sites, NeighborSites):
             return sites.spacing
         return -sites.graph.weight_inside(site_labels(self._result))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Ints
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def site_labels(result: Result) -> Ints:
 
 def is_network(result: Result) -> bool:
     """Whether the edges were the caller's own, not found between neighbouring points."""
-    return result.source.network is not None or not result.model.sites.is_spatial
+    return result.source.network is not None or not isinstance(result.model.sites, NeighborSites)
 
 
 def row_noun(result: Result) -> str:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.hierarchy.cut import splits_for_count
+from graphcluster.hierarchy.cut import CLEAR, label_leaves
+from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Floats
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.colors import cluster_colors, hex_codes
@@ -157,7 +158,7 @@ class Summary:
 
     def _remarks(self) -> list[str]:
         result, remarks = self._result, []
-        if not result.model.sites.is_spatial:
+        if not isinstance(result.model.sites, NeighborSites):
             remarks.append(f"modularity: {result.modularity:.3f}")
         elif len(self) > 1 and (pairs := self._unclear_borders()):
             borders = listing((f"{first} and {second}" for first, second in pairs), 6)
@@ -169,9 +170,11 @@ class Summary:
     def _unclear_borders(self) -> list[tuple[int, int]]:
         """Large clusters keep nearly all their edges even where a line is drawn through a blob."""
         model, hierarchy = self._result.model, self._result.hierarchy
-        splits = splits_for_count(hierarchy, len(self), model.options.min_size, model.skip_strays)
-        contacts = hierarchy.contacts[splits[hierarchy.separations[splits] <= 0]]
-        sides = np.sort(majority(model.parts, site_labels(self._result))[contacts])
+        splits = self._result.splits
+        contacts = hierarchy.contacts[splits[hierarchy.separations[splits] <= CLEAR]]
+        branches = label_leaves(hierarchy, splits)
+        sides = majority(branches[model.parts], site_labels(self._result))[branches[contacts]]
+        sides = np.sort(sides)
         return sorted(
             {(first, second) for first, second in sides.tolist() if first < second < len(self)}
         )

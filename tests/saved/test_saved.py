@@ -84,7 +84,7 @@ def test_every_fitted_field_is_saved():
     saved_or_rebuilt = {
         fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
         fitted.Source: (*data.SOURCE_FIELDS, "network", "arcs"),
-        fitted.Sites: (*fitted.SITE_FIELDS, "graph", "space", "nearest_outside"),
+        fitted.CondensedSites: (*fitted.SITE_FIELDS, "graph", "space"),
         fitted.Graph: fitted.GRAPH_FIELDS,
         fitted.Space: fitted.SPACE_FIELDS,
         fitted.Hierarchy: (*fitted.HIERARCHY_FIELDS, "details"),

@@ -72,5 +72,5 @@ def novel():
 @pytest.fixture(scope="session")
 def condensed():
     result = gc.cluster(_blobs(2, per_blob=7000), 3)
-    assert result.model.sites.is_condensed
+    assert result.model.sites.graph.n_nodes < len(result.labels) / 2
     return result

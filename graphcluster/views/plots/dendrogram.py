@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster.graph.tree import leaf_places
-from graphcluster.hierarchy.cut import label_leaves, splits_for_best_level, splits_for_count
+from graphcluster.hierarchy.cut import label_leaves, splits_for_count
 from graphcluster.support.arrays import Ints
 from graphcluster.support.phrases import counted
 from graphcluster.views.colors import colors_with_noise, hex_codes
@@ -67,18 +67,10 @@ def _shown_splits(result: Result) -> Ints:
     """The merges that the result undoes, then those that finer cuts would undo next."""
     model, hierarchy, n_clusters = result.model, result.hierarchy, result.n_clusters
     rules = model.options.min_size, model.skip_strays
-    own = splits_for_count(hierarchy, max(n_clusters, 1), *rules)
-    best = splits_for_best_level(hierarchy, model.options.min_size)[::-1]
-    if len(best) == len(own):  # the same count, but stray groups may be treated differently
-        own = max(own, best, key=lambda splits: _agreement(result, splits))
+    own = result.splits
     n_branches = int(np.clip(3 * n_clusters, _FEWEST_BRANCHES, _MOST_BRANCHES))
     finer = splits_for_count(hierarchy, n_branches, *rules)
     return np.concatenate((own, finer[~np.isin(finer, own)]))[: n_branches - 1]
-
-
-def _agreement(result: Result, splits: Ints) -> int:
-    groups, labels = label_leaves(result.hierarchy, splits)[result.model.parts], site_labels(result)
-    return int((majority(groups, labels)[groups] == labels).sum())
 
 
 def _rejoin(contacts: Ints) -> Ints:

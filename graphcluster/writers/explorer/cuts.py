@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphcluster.pipeline.resolution import site_budget
+from graphcluster.pipeline.resolution import budget_for
+from graphcluster.sites.sites import budget_of
 from graphcluster.support.arrays import Ints
 from graphcluster.views.colors import cluster_color_numbers
 from graphcluster.views.sites import overlaps
@@ -80,10 +81,10 @@ def offered_counts(result: Result) -> list[int]:
 
 def _has_sites_for(result: Result, count: int) -> bool:
     """Condensed points would have to be fitted again, more finely, for a count too high."""
-    budget = result.model.sites.budget
+    model, budget = result.model, budget_of(result.model.sites)
     if budget is None:
         return True
-    needed = site_budget(result.source.data.shape, count)
+    needed = budget_for(model.source, model.options, model.space, count)
     return needed is not None and needed <= budget
 
 

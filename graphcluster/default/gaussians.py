@@ -8,7 +8,7 @@ measured density, and the graph agrees that it is still a border.
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.sites.sites import Sites
+from graphcluster.sites.sites import PointSites
 from graphcluster.support.arrays import Floats, Ints, Mask, members
 from graphcluster.support.runtime import kernel
 
@@ -22,8 +22,7 @@ _LEAST_FIT = 0.65  # the correlation of the Gaussians' log density with the meas
 _MOST_CROSSING = 2  # times that of the old border
 
 
-def refine_by_gaussians(sites: Sites, labels: Ints) -> Ints:
-    assert sites.points is not None and sites.spacing is not None
+def refine_by_gaussians(sites: PointSites, labels: Ints) -> Ints:
     if sites.points.shape[1] > _MOST_COLUMNS:
         return labels
     tails, heads, cuts = sites.graph.contract(labels).edges()
@@ -40,9 +39,8 @@ def refine_by_gaussians(sites: Sites, labels: Ints) -> Ints:
     return labels
 
 
-def _gaussian_sides(sites: Sites, pair: Ints, sides: Mask) -> Mask | None:
+def _gaussian_sides(sites: PointSites, pair: Ints, sides: Mask) -> Mask | None:
     """New sides for the sites of a pair, or None if Gaussians do not describe it."""
-    assert sites.points is not None and sites.spacing is not None
     if min(np.count_nonzero(sides), np.count_nonzero(~sides)) < 5:
         return None
     stride, spreads = 1 + len(pair) // _FIT_SITES, np.zeros(sites.points.shape[1])

@@ -7,8 +7,7 @@ from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.components import join_components
 from graphcluster.merging.loop import MergeLoop
 from graphcluster.merging.pairs import CONTACT, STANDARD_WEIGHT
-from graphcluster.merging.separation import separation
-from graphcluster.merging.strategy import Strategy, from_function
+from graphcluster.strategies.base import Strategy, from_function
 
 
 def build_hierarchy(clusters: Clusters, strategy: Strategy) -> Hierarchy:
@@ -30,6 +29,7 @@ def build_hierarchy(clusters: Clusters, strategy: Strategy) -> Hierarchy:
         if clusters.has_bisections:
             details |= {"RI": merges.ri, "RC": merges.rc}
         details |= strategy.describe(merges)
+        separations = np.array(strategy.separation(merges), np.float64)
         urgencies = np.array(strategy.rank_splits(merges), np.float64)
         ratings = np.array(strategy.rate_levels(merges, n_allowed, stopped_early), np.float64)
     scores = np.full(len(merges), -np.inf)
@@ -41,7 +41,7 @@ def build_hierarchy(clusters: Clusters, strategy: Strategy) -> Hierarchy:
         sizes=clusters.sizes.astype(np.int64),
         bulks=(clusters.sizes if merges.is_spatial else clusters.volumes).copy(),
         contacts=np.column_stack(contacts),
-        separations=separation(merges),
+        separations=separations,
         urgencies=urgencies,
         ratings=ratings,
         details=details,

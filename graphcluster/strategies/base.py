@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphcluster.merging.levels import rate_levels
+from graphcluster.default import rules_for
+from graphcluster.hierarchy.cut import Cut, label_leaves, splits_for_best_level
 from graphcluster.merging.pairs import Pairs
-from graphcluster.support.arrays import Floats
+from graphcluster.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from graphcluster.graph.csr import Graph
+    from graphcluster.hierarchy.tree import Hierarchy
     from graphcluster.merging.clusters import Clusters
     from graphcluster.sites.sites import Sites
 
@@ -69,6 +71,10 @@ class Strategy:
         """Extra figures, one for each merge, for `result.hierarchy`."""
         return {}
 
+    def separation(self, merges: Pairs) -> ArrayLike:
+        """One number for each merge: above 0 for a real border, and below for a mere slice."""
+        return rules_for(merges.sites).separation(merges).round(8)
+
     def rank_splits(self, merges: Pairs) -> ArrayLike:
         """One number for each merge. A cut at k undoes the highest first: by default, the last."""
         return np.arange(len(merges))
@@ -79,7 +85,21 @@ class Strategy:
         The first `n_allowed` merges came before any relaxing. If the strategy `stopped_early` by
         forbidding pairs, the level where it stopped is the answer.
         """
-        return rate_stop(merges, n_allowed) if stopped_early else rate_levels(merges)
+        if stopped_early or not len(merges):
+            return rate_stop(merges, n_allowed)
+        ratings = rules_for(merges.sites).rate_levels(merges)
+        ratings[np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 2 :] = -np.inf
+        return ratings  # components always stay apart
+
+    def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
+        """With no k: the merges to undo, and each site's cluster. `parts` are the sub-clusters."""
+        splits = splits_for_best_level(hierarchy, min_size)
+        labels = label_leaves(hierarchy, splits)[parts]
+        return Cut(splits, self.refine_borders(sites, labels) if self.refine else labels)
+
+    def refine_borders(self, sites: Sites, labels: Ints) -> Ints:
+        """Called after the cut if `refine` is set. New labels, with the same clusters."""
+        return rules_for(sites).refine(labels)
 
 
 def rate_stop(merges: Pairs, level: int) -> Floats:

@@ -1,0 +1,49 @@
+"""The one test of a border between points: do they thin out there by more than chance?"""
+
+import numpy as np
+
+from graphcluster.merging.pairs import Pairs
+from graphcluster.sites.weights import CLOSEST
+from graphcluster.support.arrays import Floats
+
+_FLOOR = 0.1  # a missing edge or two prove nothing
+_VALLEY_WEIGHT = 1.25
+_DEEPEST = 2  # beyond this, the density on a border is too low to be measured
+_MOST_DIMENSIONS = 20
+_CHANCE, _CHANCE_ON_A_LINE = 0.55, 1.55
+_THREAD = 1e-4  # of the weight inside a group
+
+
+def separation(merges: Pairs) -> Floats:
+    """neck + 1.25 valley - chance: above 0 for a real border, below for a slice of one cloud.
+
+    Points can thin out in two ways. The *neck* is the log ratio of the narrower side's
+    cross-section to the cut. The *valley* is the log ratio of the sparser side's density to the
+    border's. *Chance* is what a line through one cloud reaches, which is more in few dimensions.
+    """
+    dimension = merges.dimension
+    log_spacing = merges.border_spacing - merges.mean_spacings.max(axis=0)
+    valley = np.clip(min(dimension, _MOST_DIMENSIONS) * log_spacing, -_DEEPEST, _DEEPEST)
+    neck = _log_cross_section(merges) - np.log(merges.cut_weight + _FLOOR)
+    chance = _CHANCE + (_CHANCE_ON_A_LINE - _CHANCE) / dimension
+    return np.where(_is_detached(merges), np.inf, neck + _VALLEY_WEIGHT * valley - chance)
+
+
+def _log_cross_section(merges: Pairs) -> Floats:
+    """The weight that a cut through the middle of the narrower side would meet.
+
+    A thin shape's is best read from the heaviest cut that it has closed. A compact cluster of
+    weight w in d dimensions has w^(1 - 1/d), and in many dimensions every cluster is compact.
+    """
+    share = 1 / merges.dimension
+    measured = np.log(merges.widths.min(axis=0) + _FLOOR)
+    compact = (1 - share) * np.log(merges.inner_weights.min(axis=0) + _FLOOR)
+    return share * measured + (1 - share) * compact
+
+
+def _is_detached(merges: Pairs) -> np.ndarray:
+    """No edge joins the sides, or both are knit groups and a mere thread joins them."""
+    # Identical rows have no edges between them, but could not be more tightly knit.
+    knit = np.where(merges.inner_edges > 0, merges.inner_weights, merges.sizes).min(axis=0)
+    are_groups = (merges.sizes.min(axis=0) > CLOSEST) & (knit > 1)
+    return merges.cut_weight <= _THREAD * knit * are_groups
