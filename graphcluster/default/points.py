@@ -19,18 +19,18 @@ from graphcluster.support.arrays import Floats, Ints, is_sparse
 
 # Merging
 _TRIANGLE_POWER = 0.3
-_SUBCLUSTERS, _LEAST_SIZE = 250, 10
+_SUBCLUSTERS, _LEAST_SIZE = 400, 10
 _CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
-_VALLEY_WEIGHT = 3
-_SPARSE_WEIGHT = 1.5
+_VALLEY_WEIGHT = 3.5
+_SPARSE_WEIGHT = 2
 # Cutting
 _SIZE_BIAS = 0.15
-_CLARITY_PER_SIZE, _LEAST_CLEAR = 0.55, 0.7
-_CLEAREST = 4.2  # clarity levels off towards this, so that no single border decides a level
-_INSIDE_A_SUBCLUSTER = -4.7  # stands for the clarity of a border that no merge has measured
-_INNER_WEIGHT = 0.53
-_MODULARITY_WEIGHT = 2
-_MARGIN = 0.25
+_CLARITY_PER_SIZE, _LEAST_CLEAR = 0.6, 0.35
+_CLEAREST = 5.3  # clarity levels off towards this, so that no single border decides a level
+_INSIDE_A_SUBCLUSTER = -4.5  # stands for the clarity of a border that no merge has measured
+_INNER_WEIGHT = 0.57
+_MODULARITY_WEIGHT = 2.5
+_MARGIN = 0.4
 _SEARCH_PENALTY = 0.8
 
 
@@ -47,7 +47,9 @@ class PointRules:
         return graph.with_weights(graph.weights * support**_TRIANGLE_POWER)
 
     def subcluster_size(self) -> float:
-        return max(_LEAST_SIZE, self.sites.graph.degrees.sum() / USUAL_DEGREE / _SUBCLUSTERS)
+        """Larger in few dimensions, where a sub-cluster seldom reaches across a border."""
+        n_points = self.sites.graph.degrees.sum() / USUAL_DEGREE
+        return max(_LEAST_SIZE, n_points * (1 + self._flatness) / _SUBCLUSTERS)
 
     def score(self, pairs: Pairs) -> Floats:
         """The cut for the clusters' size. Dense regions join first, and valleys last."""

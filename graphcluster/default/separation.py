@@ -7,15 +7,15 @@ from graphcluster.sites.weights import CLOSEST
 from graphcluster.support.arrays import Floats
 
 _FLOOR = 0.1  # a missing edge or two prove nothing
-_VALLEY_WEIGHT = 1.25
+_VALLEY_WEIGHT = 1.5
 _DEEPEST = 2  # beyond this, the density on a border is too low to be measured
 _MOST_DIMENSIONS = 20
-_CHANCE, _CHANCE_ON_A_LINE = 0.55, 1.55
-_THREAD = 1e-4  # of the weight inside a group
+_CHANCE, _CHANCE_ON_A_LINE = 0.55, 1.45
+_THREAD = 1e-3  # a usual edge weighs 0.4
 
 
 def separation(merges: Pairs) -> Floats:
-    """neck + 1.25 valley - chance: above 0 for a real border, below for a slice of one cloud.
+    """neck + 1.5 valley - chance: above 0 for a real border, below for a slice of one cloud.
 
     Points can thin out in two ways. The *neck* is the log ratio of the narrower side's
     cross-section to the cut. The *valley* is the log ratio of the sparser side's density to the
@@ -26,7 +26,10 @@ def separation(merges: Pairs) -> Floats:
     valley = np.clip(min(dimension, _MOST_DIMENSIONS) * log_spacing, -_DEEPEST, _DEEPEST)
     neck = _log_cross_section(merges) - np.log(merges.cut_weight + _FLOOR)
     chance = _CHANCE + (_CHANCE_ON_A_LINE - _CHANCE) / dimension
-    return np.where(_is_detached(merges), np.inf, neck + _VALLEY_WEIGHT * valley - chance)
+    evidence = neck + _VALLEY_WEIGHT * valley - chance
+    # Outliers are always far from the rest, and a few of them are no group.
+    evidence = np.where(merges.sizes.min(axis=0) > CLOSEST, evidence, np.minimum(evidence, -chance))
+    return np.where(_is_detached(merges), np.inf, evidence)
 
 
 def _log_cross_section(merges: Pairs) -> Floats:
@@ -46,4 +49,4 @@ def _is_detached(merges: Pairs) -> np.ndarray:
     # Identical rows have no edges between them, but could not be more tightly knit.
     knit = np.where(merges.inner_edges > 0, merges.inner_weights, merges.sizes).min(axis=0)
     are_groups = (merges.sizes.min(axis=0) > CLOSEST) & (knit > 1)
-    return merges.cut_weight <= _THREAD * knit * are_groups
+    return merges.cut_weight <= _THREAD * are_groups

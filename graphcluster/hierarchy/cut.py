@@ -39,7 +39,7 @@ def splits_for_count(
     small = smallness(hierarchy, chosen, n_clusters)
     # The smaller a group is, the less clear the border that takes its place has to be.
     separations = np.minimum(hierarchy.separations, CERTAIN)
-    bars = separations[chosen] - np.minimum(2 * small, CERTAIN)
+    bars = separations[chosen] - np.minimum(2 * small, CERTAIN - CLEAR)
     strays = np.flatnonzero(small > 0)
     strays = strays[np.argsort(bars[strays], kind="stable")][: len(spare)]
     spare = spare[: len(strays)]

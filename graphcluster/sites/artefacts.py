@@ -13,7 +13,7 @@ from graphcluster.support.arrays import Floats, Ints, Matrix, without_rounding_n
 _FEWEST_STEPS = 4
 _NARROWEST_STEP = 0.7  # of the distance between neighbours
 _COPY_SHARE = 1 / 16  # of the usual distance between neighbours
-_COPY_RATIO = 1000  # if all rows are in clumps, only clumps this tight are copies and not groups
+_COPY_RATIO = 300  # if all rows are in clumps, only clumps this tight are copies and not groups
 
 
 def rounding_steps(points: Floats, reach: float) -> Floats:
