@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -11,33 +12,36 @@ import numpy as np
 from benchmarks.markdown import Row, print_table
 from benchmarks.methods import POINT_METHODS, ours
 from benchmarks.quality import best_score, score_sets
-from benchmarks.suites import LabelledSet, load_suite
+from benchmarks.suites import LabelledSet, families, load_suite
 
 _PARTS = "partitioning.subclusters."
-_SCORE = "strategies.cut_and_valley."
-_BELIEFS = "pipeline.cutting.refine_by_beliefs", lambda graph, labels, keep_count: labels
+_POINTS, _NETWORKS = "default.points.", "default.networks."
+
+
+def _unchanged(graph: object, labels: np.ndarray, keep_count: bool = True) -> np.ndarray:
+    return labels
+
 
 # Each step is a name in the package, and what replaces it.
 POINT_STEPS = {
-    "basins": (_PARTS + "basins", lambda graph, *_: np.arange(graph.n_nodes)),
-    "dropping links over valleys": (_PARTS + "_without_valleys", lambda _, g, to: g.contract(to)),
-    "smoothing the spacing": ("sites.sites.Sites.smooth_spacing", property(lambda s: s.spacing)),
-    "the floor on the cut": (_SCORE + "_CUT_FLOOR", 0),
-    "the valley term": (_SCORE + "_VALLEY_WEIGHT", 0),
-    "the border-spacing term": (_SCORE + "_SPARSE_WEIGHT", 0),
-    "preferring real borders": (_SCORE + "_REAL_BORDER_BONUS", 0),
+    "shared neighbours": (_POINTS + "_TRIANGLE_POWER", 0),
+    "a short reach in tiny groups": ("sites.weights._SLACK", np.inf),
+    "cutting thin links first": (_PARTS + "_THIN_LINK", 0),
+    "the valley in the score": (_POINTS + "_VALLEY_WEIGHT", 0),
+    "dense regions first": (_POINTS + "_SPARSE_WEIGHT", 0),
+    "the valley in the separation": ("default.separation._VALLEY_WEIGHT", 0),
+    "modularity in the rating": (_POINTS + "_MODULARITY_WEIGHT", 0),
     "passing over strays": ("hierarchy.cut._STRAY_SHARE", 1e-12),
-    "Gaussian borders": ("pipeline.cutting.refine_by_gaussians", lambda sites, labels: labels),
-    "belief propagation": _BELIEFS,
-    "gaps between means": ("pipeline.cutting._with_hidden_groups", lambda model, labels: labels),
+    "belief propagation": (_POINTS + "refine_by_beliefs", _unchanged),
+    "Gaussian borders": (_POINTS + "refine_by_gaussians", _unchanged),
 }
 GRAPH_STEPS = {
-    "reweighting": (_SCORE + "CutAndValley.weigh", lambda _, sites: sites.graph),
-    "triangles": (_SCORE + "triangle_counts", lambda graph: None),
+    "reweighting": (_NETWORKS + "NetworkRules.weigh", lambda rules: rules.sites.graph),
+    "triangles": (_NETWORKS + "triangle_counts", lambda graph: None),
     "node moves": (_PARTS + "move_nodes", lambda *_: None),
-    "preferring large groups": (_SCORE + "_SIZE_BIAS", 0),
-    "lifetimes": ("merging.levels._LIFETIME_POWER", 0),
-    "belief propagation": _BELIEFS,
+    "preferring large groups": (_NETWORKS + "_SIZE_BIAS", 0),
+    "lifetimes": (_NETWORKS + "_LIFETIME_POWER", 0),
+    "belief propagation": (_NETWORKS + "refine_by_beliefs", _unchanged),
 }
 
 
@@ -55,10 +59,11 @@ def rows(suites: dict[str, list[LabelledSet]], is_points: bool) -> Iterator[Row]
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
     parser.add_argument("suites", nargs="+", metavar="SUITE", help="as for benchmarks.quality")
-    loaded = {name: load_suite(name, seed=0) for name in parser.parse_args().suites}
+    names = [family for name in parser.parse_args().suites for family in families(name)]
+    loaded = {Path(name).name: load_suite(name, seed=0) for name in names}
     for is_points in True, False:
         suites = {
-            name: [s for s in suite.sets if not is_points or len(s.data) <= 11_000]
+            name: [s for s in suite.sets if suite.is_real or not is_points or len(s.data) <= 11_000]
             for name, suite in loaded.items()
             if (suite.methods is POINT_METHODS) == is_points
         }

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.sites.sites import PointSites
+from graphcluster.sites.weights import CLOSEST
 from graphcluster.support.arrays import Floats, Ints, Mask, members
 from graphcluster.support.runtime import kernel
 
@@ -18,7 +19,7 @@ _LEAST_CUT = 0.5  # with less than about one edge across, two clusters do not ov
 _WALK_STEPS = 5
 _MOST_COLUMNS = 40  # a covariance costs their square
 _SHRINKAGE = 0.3
-_LEAST_FIT = 0.65  # the correlation of the Gaussians' log density with the measured one
+_LEAST_FIT = 0.5  # the correlation of the Gaussians' log density with the measured one
 _MOST_CROSSING = 2  # times that of the old border
 
 
@@ -41,7 +42,7 @@ def refine_by_gaussians(sites: PointSites, labels: Ints) -> Ints:
 
 def _gaussian_sides(sites: PointSites, pair: Ints, sides: Mask) -> Mask | None:
     """New sides for the sites of a pair, or None if Gaussians do not describe it."""
-    if min(np.count_nonzero(sides), np.count_nonzero(~sides)) < 5:
+    if min(np.count_nonzero(sides), np.count_nonzero(~sides)) <= CLOSEST:
         return None
     stride, spreads = 1 + len(pair) // _FIT_SITES, np.zeros(sites.points.shape[1])
     origin, masses = sites.points[pair[0]], sites.masses[pair]
@@ -55,7 +56,7 @@ def _gaussian_sides(sites: PointSites, pair: Ints, sides: Mask) -> Mask | None:
         chances = _chance_of_second(heights)
         if iteration in (0, _ITERATIONS - 1):
             fit = _correlation(np.maximum(*heights), -sites.spacing[pair[::stride]])
-            if not fit > (_LEAST_FIT if iteration else _LEAST_FIT * 0.6):
+            if not fit > _LEAST_FIT:
                 return None
     columns = np.ascontiguousarray((sites.points[pair] - origin).T) / sites.unit
     chances = _chance_of_second(_log_densities(columns, *gaussians))

@@ -7,7 +7,7 @@ import numpy as np
 from graphcluster.default.beliefs import refine_by_beliefs
 from graphcluster.default.gaussians import refine_by_gaussians
 from graphcluster.default.levels import at_birth, believable_splits, lifetimes, undone
-from graphcluster.default.separation import separation
+from graphcluster.default.separation import CUT_FLOOR, separation
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
 from graphcluster.hierarchy.cut import CERTAIN, Cut, label_leaves, smaller_sizes
@@ -20,18 +20,16 @@ from graphcluster.support.arrays import Floats, Ints, is_sparse
 # Merging
 _TRIANGLE_POWER = 0.3
 _SUBCLUSTERS, _LEAST_SIZE = 400, 10
-_CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT = 3.5
 _SPARSE_WEIGHT = 2
 # Cutting
 _SIZE_BIAS = 0.15
-_CLARITY_PER_SIZE, _LEAST_CLEAR = 0.6, 0.35
+_CLARITY_PER_SIZE = 0.57
 _CLEAREST = 5.3  # clarity levels off towards this, so that no single border decides a level
-_INSIDE_A_SUBCLUSTER = -4.5  # stands for the clarity of a border that no merge has measured
+_INSIDE_A_SUBCLUSTER = -4.1  # stands for the clarity of a border that no merge has measured
 _INNER_WEIGHT = 0.57
 _MODULARITY_WEIGHT = 2.5
 _MARGIN = 0.4
-_SEARCH_PENALTY = 0.8
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class PointRules:
         """The cut for the clusters' size. Dense regions join first, and valleys last."""
         volumes = pairs.volumes + USUAL_DEGREE  # an outlier has next to none of its own
         a, b = volumes[0], volumes[1]  # several times as fast as unpacking
-        cut = np.log((pairs.cut_weight + _CUT_FLOOR) * np.sqrt(a + b) / (a * b))
+        cut = np.log((pairs.cut_weight + CUT_FLOOR) * np.sqrt(a + b) / (a * b))
         return cut - _VALLEY_WEIGHT * pairs.valley - _SPARSE_WEIGHT * pairs.border_spacing
 
     def separation(self, merges: Pairs) -> Floats:
@@ -72,7 +70,7 @@ class PointRules:
         """Favour clusters whose outer border is much clearer than any line through them."""
         separations, shares = separation(merges), merges.sizes / merges.sizes[:, -1].sum()
         for_size = _CLARITY_PER_SIZE * _log_sizes(merges)
-        clarity = separations + for_size.min(axis=0) - _LEAST_CLEAR
+        clarity = separations + for_size.min(axis=0)
         clarity = _CLEAREST * np.tanh(clarity / _CLEAREST)
         inner = at_birth(merges, clarity, for_size + _INSIDE_A_SUBCLUSTER)
         ratings = lifetimes(merges, clarity, _INNER_WEIGHT * inner, shares)

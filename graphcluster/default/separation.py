@@ -2,16 +2,14 @@
 
 import numpy as np
 
+from graphcluster.hierarchy.cut import CERTAIN
 from graphcluster.merging.pairs import Pairs
-from graphcluster.sites.weights import CLOSEST
+from graphcluster.sites.weights import CLOSEST, THREAD
 from graphcluster.support.arrays import Floats
 
-_FLOOR = 0.1  # a missing edge or two prove nothing
+CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT = 1.5
-_DEEPEST = 2  # beyond this, the density on a border is too low to be measured
-_MOST_DIMENSIONS = 20
 _CHANCE, _CHANCE_ON_A_LINE = 0.55, 1.45
-_THREAD = 1e-3  # a usual edge weighs 0.4
 
 
 def separation(merges: Pairs) -> Floats:
@@ -23,8 +21,8 @@ def separation(merges: Pairs) -> Floats:
     """
     dimension = merges.dimension
     log_spacing = merges.border_spacing - merges.mean_spacings.max(axis=0)
-    valley = np.clip(min(dimension, _MOST_DIMENSIONS) * log_spacing, -_DEEPEST, _DEEPEST)
-    neck = _log_cross_section(merges) - np.log(merges.cut_weight + _FLOOR)
+    valley = np.clip(dimension * log_spacing, -CERTAIN, CERTAIN)
+    neck = _log_cross_section(merges) - np.log(merges.cut_weight + CUT_FLOOR)
     chance = _CHANCE + (_CHANCE_ON_A_LINE - _CHANCE) / dimension
     evidence = neck + _VALLEY_WEIGHT * valley - chance
     # Outliers are always far from the rest, and a few of them are no group.
@@ -39,8 +37,8 @@ def _log_cross_section(merges: Pairs) -> Floats:
     weight w in d dimensions has w^(1 - 1/d), and in many dimensions every cluster is compact.
     """
     share = 1 / merges.dimension
-    measured = np.log(merges.widths.min(axis=0) + _FLOOR)
-    compact = (1 - share) * np.log(merges.inner_weights.min(axis=0) + _FLOOR)
+    measured = np.log(merges.widths.min(axis=0) + CUT_FLOOR)
+    compact = (1 - share) * np.log(merges.inner_weights.min(axis=0) + CUT_FLOOR)
     return share * measured + (1 - share) * compact
 
 
@@ -49,4 +47,4 @@ def _is_detached(merges: Pairs) -> np.ndarray:
     # Identical rows have no edges between them, but could not be more tightly knit.
     knit = np.where(merges.inner_edges > 0, merges.inner_weights, merges.sizes).min(axis=0)
     are_groups = (merges.sizes.min(axis=0) > CLOSEST) & (knit > 1)
-    return merges.cut_weight <= _THREAD * are_groups
+    return merges.cut_weight <= THREAD * are_groups

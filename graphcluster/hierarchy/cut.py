@@ -72,12 +72,6 @@ def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | N
     return splits[smaller_sizes(hierarchy, splits) >= min_size]
 
 
-def splits_between(hierarchy: Hierarchy, leaf_labels: Ints) -> Ints:
-    """The merges whose two sides touch in different clusters."""
-    lefts, rights = leaf_labels[hierarchy.contacts.T]
-    return np.flatnonzero(lefts != rights)[::-1]
-
-
 def clear_splits(hierarchy: Hierarchy) -> Ints:
     """Every merge over a clear border between two groups that are not strays."""
     real = np.flatnonzero(hierarchy.separations > CLEAR)

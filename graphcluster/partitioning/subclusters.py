@@ -6,7 +6,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.partitioning.moves import move_nodes, tight_groups
 from graphcluster.sites.sites import NeighborSites, Sites
-from graphcluster.sites.weights import CLOSEST
+from graphcluster.sites.weights import CLOSEST, THREAD
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints, compact, group_by, without_rounding_noise
 
@@ -28,7 +28,8 @@ def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) ->
 def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
     """Gather close neighbours, bisect the graph of those groups, then let the sites settle."""
     # A heap of identical rows is a group in itself, which a faint link must not pull away.
-    degrees, groups = np.maximum(graph.degrees, masses > CLOSEST), np.arange(graph.n_nodes)
+    is_heap = (masses > CLOSEST) & (graph.degrees < THREAD)
+    degrees, groups = np.maximum(graph.degrees, is_heap), np.arange(graph.n_nodes)
     # Sizes follow weight, so a crowded site counts for more, and a near-copy for nothing.
     sizes = without_rounding_noise(degrees / (degrees @ degrees or 1) * degrees.sum())
     move_nodes(graph, groups, _MOVE_SWEEPS // 2, degrees, sizes, max_size)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import splits_between
+from graphcluster.hierarchy.cut import splits_for_count
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
@@ -30,7 +30,6 @@ from graphcluster.sites.sites import (
 )
 from graphcluster.strategies import BY_NAME, Strategy
 from graphcluster.support.extras import require
-from graphcluster.views.sites import majority
 
 OPTION_FIELDS = (
     "metric", "n_neighbors", "standardize", "min_cluster_size", "noise", "seed", "n_jobs",
@@ -121,7 +120,10 @@ def read_result(archive: Reader) -> Result:
     for attribute, name in result_fields.items():
         setattr(result, attribute, archive.get(name))
     if result.splits is None:  # formats 1 and 2 hold only the labels
-        result.splits = splits_between(model.hierarchy, majority(model.parts, result.site_labels))
+        count = max(1, result.n_clusters)
+        result.splits = splits_for_count(
+            model.hierarchy, count, options.min_size, model.skip_strays
+        )
     return result
 
 

@@ -113,9 +113,7 @@ def _with_copies(
     lengths = _distances(points, copies, original[copies], space) / sites.unit
     return replace(
         sites,
-        graph=with_copies(
-            sites.graph.weights, _COPY_WEIGHT / np.bincount(original)[original[copies]]
-        ),
+        graph=with_copies(sites.graph.weights, np.full(len(copies), _COPY_WEIGHT)),
         lengths=with_copies(sites.lengths, np.maximum(lengths, 1e-150)).weights,
         spacing=sites.spacing[np.searchsorted(kept, original)],
     )

@@ -13,6 +13,7 @@ from graphcluster.support.runtime import kernel, unsigned
 _NEIGHBORS, _NEIGHBORS_ON_A_LINE = 10, 50
 CLOSEST = 4  # neighbours that even the smallest group of rows holds itself
 USUAL_DEGREE = 5  # the total weight at a typical site, given the constants below
+THREAD = 1e-3  # a link lighter than this is as good as none
 _SHARPNESS = 0.8
 _SLACK = 1.5  # how many times the expected number of rows a neighbourhood may span
 _FALL = 0.2  # in many dimensions all distances are alike, so a slightly longer one means more

@@ -1,5 +1,6 @@
 """Merge strategies. Subclass `Strategy`, or pass a function of `Pairs`, to add your own."""
 
+from graphcluster.hierarchy.cut import Cut
 from graphcluster.merging.pairs import Pairs
 from graphcluster.strategies.base import Strategy
 from graphcluster.strategies.chameleon import RIRC, Chameleon2, Threshold
@@ -20,6 +21,7 @@ __all__ = [
     "BY_NAME",
     "RIRC",
     "Chameleon2",
+    "Cut",
     "CutAndValley",
     "NearestPairs",
     "Pairs",

@@ -106,6 +106,36 @@ def test_modularity_is_that_of_the_graph(partition, merge):
     assert result.modularity == pytest.approx(expected)
 
 
+def test_refining_moves_rows_but_leaves_the_cut_alone():
+    class Capped(gc.strategies.Strategy):
+        def score(self, pairs):
+            a, b = pairs.sizes
+            return np.where(a + b <= 200, pairs.cut_weight / (a * b), -np.inf)
+
+    points, refining = mixture(3000, spread=1.5)[0], Capped()
+    refining.refine = True
+    plain, refined = (gc.cluster(points, merge=merge) for merge in (Capped(), refining))
+    assert plain.sizes.max() <= 200
+    assert np.array_equal(refined.splits, plain.splits)
+    assert refined.n_clusters == plain.n_clusters
+    assert 0.5 < adjusted_rand_score(plain.labels, refined.labels) < 1
+
+
+def test_a_strategy_may_choose_its_own_cut_and_borders():
+    class Halves(gc.strategies.RIRC):
+        refine = True
+
+        def choose_cut(self, hierarchy, sites, parts, min_size):
+            return gc.strategies.Cut(np.array([len(hierarchy) - 1]), np.arange(len(parts)) // 60)
+
+        def refine_borders(self, sites, labels):
+            return np.arange(len(labels)) // 40
+
+    result = gc.cluster(np.arange(120.0)[:, None], merge=Halves())
+    assert_same_partition(result.labels, np.arange(120) // 60)
+    assert_same_partition(result.cut(3).labels, np.arange(120) // 40)
+
+
 def test_the_stages_alone():
     graph = gc.knn_graph(blobs())
     parts = gc.partition(graph)

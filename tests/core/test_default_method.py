@@ -18,7 +18,9 @@ def groups(*recipes, seed=0):
 
 
 @pytest.mark.parametrize("draw", ["normal", "uniform"])
-@pytest.mark.parametrize("shape", [(2000, 1), (500, 2), (5000, 2), (60_000, 2), (3000, 20)])
+@pytest.mark.parametrize(
+    "shape", [(2000, 1), (500, 2), (5000, 2), (60_000, 2), (3000, 20), (25_000, 10)]
+)
 def test_one_cloud_is_one_cluster(draw, shape):
     assert gc.cluster(getattr(np.random.default_rng(1), draw)(size=shape)).n_clusters == 1
 
@@ -67,6 +69,29 @@ def test_the_other_level_of_nested_groups_is_an_alternative():
     points, _ = groups(*[(300, (x, y), 1) for x in (0, 60, 120) for y in (0, 5.5)])
     result = gc.cluster(points)
     assert {result.n_clusters, *result.alternatives[:3]} >= {3, 6}
+
+
+def test_a_few_outliers_are_no_cluster():
+    assert gc.cluster(np.random.default_rng(0).standard_t(3, (1000, 3))).n_clusters == 1
+
+
+def test_the_separation_of_two_groups_follows_its_formula():
+    points, truth = groups((150, (0, 0), 1), (250, (5, 0), 1))
+    result = gc.cluster(points, partition=truth, merge=lambda pairs: pairs.cut_weight)
+    sites = result.model.sites
+    weights = np.zeros((400, 400))
+    weights[sites.graph.tails, sites.graph.indices] = sites.graph.weights
+    degrees, spacing, dimension = weights.sum(axis=1), sites.smooth_spacing, sites.dimension
+    sides = [sites.of_row[truth == side] for side in (0, 1)]
+    across = weights[np.ix_(*sides)]
+    border = np.average(np.maximum.outer(*(spacing[side] for side in sides)), weights=across)
+    valley = border - max(np.average(spacing[side], weights=degrees[side]) for side in sides)
+    inner = np.array([weights[np.ix_(side, side)].sum() / 2 for side in sides])
+    width = min(inner * [np.linalg.norm(degrees[side]) / degrees[side].sum() for side in sides])
+    section = (width + 0.3) ** (1 / dimension) * (inner.min() + 0.3) ** (1 - 1 / dimension) ** 2
+    neck, chance = np.log(section / (across.sum() + 0.3)), 0.55 + 0.9 / dimension
+    expected = neck + 1.5 * dimension * valley - chance
+    assert result.hierarchy.separations.tolist() == pytest.approx([expected])
 
 
 def test_a_random_graph_is_one_cluster():

@@ -90,6 +90,12 @@ def test_near_copies_of_every_row(rng, n_columns, copies):
     assert_found(points, np.repeat(truth, copies))
 
 
+def test_near_copies_in_a_condensed_cloud(rng):
+    points = rng.random((25_000, 2))
+    copies = rng.normal(np.repeat(points[:500], 15, axis=0), 1e-8)
+    assert gc.cluster(np.vstack([points, copies])).n_clusters == 1
+
+
 @pytest.mark.parametrize("n_rows", [39_000, 100_000])
 def test_a_hundred_rows_among_many(rng, n_rows):
     points, truth = rng.normal(size=(n_rows, 10)), np.arange(n_rows) % 2

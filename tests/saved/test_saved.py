@@ -193,6 +193,21 @@ def test_every_format_version(version):
     assert len(as_sets(result.cut(6).communities)) == 6
 
 
+@pytest.mark.parametrize("name", ["points", "graph"])
+def test_the_default_method_of_version_2(name, reload):
+    """The files hold, as metadata, what the release that wrote them predicted."""
+    saved = gc.load(Path(__file__).with_name(f"version-2-{name}.gcl"))
+    for result in saved, reload(saved):
+        assert result.labels.tolist() == result.metadata["labels"]
+        assert result.hierarchy.scores.tolist() == result.metadata["scores"]
+        assert len(result.splits) == result.n_clusters - 1
+        assert result.cut(2).hierarchy is result.hierarchy
+        assert_well_formed(result.cut(7), len(result.labels), 7)
+        assert str(result.summary()).startswith(f"{len(result.labels)} ")
+        if name == "points":
+            assert result.predict(result.source.points + 0.5).tolist() == result.metadata["moved"]
+
+
 def test_truncated_files(path):
     gc.cluster(twins()).save(path)
     whole = path.read_bytes()
@@ -262,7 +277,7 @@ def test_version_1_keeps_the_exact_search_that_labelled_its_rows(path, reload, m
         gc.cluster(WIDE, 8).save(path)
     with zipfile.ZipFile(path) as archive:
         values = json.loads(archive.read("values.json"))
-    del values["sites/search_cell_size"]
+    del values["sites/search_cell_size"], values["sites/space/columns"]
     rewrite(path, "values.json", json.dumps(values))
     rewrite(path, "header.json", json.dumps({"format": "graphcluster result", "version": 1}))
     loaded = gc.load(path)
