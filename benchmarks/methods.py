@@ -15,6 +15,7 @@ import numpy as np
 
 STRATEGIES = ("rirc", "threshold", "chameleon2", "structural", "nearest-pairs")
 OURS = "graphcluster"
+_LAYOUTS: dict[int, np.ndarray] = {}  # UMAP is slow, and two peers start from it
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,10 @@ def _leiden_on_neighbours(points: np.ndarray, k: int | None) -> np.ndarray:
 def _after_umap(name: str, points: np.ndarray, k: int | None, **options: Any) -> np.ndarray:
     from umap import UMAP
 
-    layout = UMAP(n_neighbors=15, n_components=5, min_dist=0, random_state=0).fit_transform(points)
+    if (key := hash(points.tobytes())) not in _LAYOUTS:
+        umap = UMAP(n_neighbors=15, n_components=5, min_dist=0, random_state=0)
+        _LAYOUTS[key] = umap.fit_transform(points)
+    layout = _LAYOUTS[key]
     return _without_noise(layout, POINT_METHODS[name].fit(layout, k, **options))
 
 

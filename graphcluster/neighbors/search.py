@@ -10,7 +10,7 @@ from graphcluster.neighbors.cells import Cells, NearestCells
 from graphcluster.neighbors.dense import DenseMethod, dense_method, usual_cell_size
 from graphcluster.neighbors.exact import ProductScan
 from graphcluster.neighbors.sparse import InvertedIndex
-from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks, single_threaded_blas
 
 _EXACT_ROWS = 40_000
@@ -74,9 +74,16 @@ class Index:
 
 
 def nearest_others(
-    points: Matrix, k: int, manhattan: bool = False, groups: Ints | None = None
+    points: Matrix,
+    k: int,
+    manhattan: bool = False,
+    groups: Ints | None = None,
+    only: Mask | None = None,
 ) -> Neighbors:
-    """Each point's k nearest outside its own group; by default, every point is its own group."""
+    """Each point's k nearest outside its own group; by default, every point is its own group.
+
+    With `only`, the lists of all other points are left empty.
+    """
     n_points, cell_size = points.shape[0], None
     if groups is None:
         groups = np.arange(n_points)
@@ -84,11 +91,13 @@ def nearest_others(
             cell_size = usual_cell_size(n_points)
     index, result = Index(points, manhattan, cell_size), Neighbors.none(n_points, k)
 
+    order = index.order if only is None else index.order[only[index.order]]
+
     def search(span: slice) -> None:
-        rows = index.order[span]
+        rows = order[span]
         found = index.nearest(points[rows], k, (groups, groups[rows]))
         result.indices[rows], result.distances[rows] = found
 
     with index.threads_apart():
-        map_blocks(search, n_points, 1024 if index.is_exact else 4096)
+        map_blocks(search, len(order), 1024 if index.is_exact else 4096)
     return result

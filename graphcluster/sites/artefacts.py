@@ -57,11 +57,12 @@ def originals(points: Matrix, neighbors: Neighbors, manhattan: bool) -> Ints:
     if len(firsts) <= CLOSEST:
         return everyone
     # The lists of a large clump hold only its own members, so look around it afresh.
-    around = nearest_others(points[firsts], CLOSEST, manhattan)
+    sizes = np.bincount(clumps)
+    around = nearest_others(points[firsts], 1, manhattan, only=sizes > 1)
     gaps, nearest = around.distances[:, 0] / radius, around.indices[:, 0]
     spans = np.zeros(len(firsts))
     np.maximum.at(spans, clumps[tails[inside]], lengths[inside])
-    is_lone = (np.bincount(clumps) <= CLOSEST)[nearest]
-    reaches = np.maximum(is_lone * around.distances[nearest, -1], usual) / radius
+    reaches = np.where(sizes > CLOSEST, 0, neighbors.distances[firsts, CLOSEST - 1])
+    reaches = np.maximum(reaches[nearest], usual) / radius
     are_copies = (gaps > CLOSEST * spans) & (all_are_copied | (gaps < CLOSEST * reaches))
     return np.where(are_copies[clumps], firsts[clumps], everyone)

@@ -63,7 +63,7 @@ def link_points(
     original = originals(points, near, space.manhattan)
     kept = np.flatnonzero(original == np.arange(len(original)))
     if CLOSEST < len(kept) < len(original):
-        near = _nearest(points[kept], space)
+        near = _without_copies(near, points, kept, space)
         linked = _link_unrounded(points[kept], space, near, masses[kept], of_row)
         linked = replace(_with_copies(linked, kept, original, points, space), masses=masses)
     else:
@@ -78,6 +78,18 @@ def _nearest(
     if known is not None and known.indices.shape[1] == count:
         return known
     return nearest_others(points, count, space.manhattan)
+
+
+def _without_copies(near: Neighbors, points: Matrix, kept: Ints, space: Space) -> Neighbors:
+    """The neighbours among the `kept` points. Only lists that held a copy are searched again."""
+    count = choose_neighbors(len(kept), points.shape[1])
+    places = np.full(points.shape[0], -1)
+    places[kept] = np.arange(len(kept))
+    indices, distances = places[near.indices[kept, :count]], near.distances[kept, :count]
+    is_stale = indices.min(axis=1) < 0
+    fresh = nearest_others(points[kept], count, space.manhattan, only=is_stale)
+    indices[is_stale], distances[is_stale] = fresh.indices[is_stale], fresh.distances[is_stale]
+    return Neighbors(indices, distances)
 
 
 def _link_unrounded(
