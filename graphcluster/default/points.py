@@ -104,7 +104,8 @@ class PointRules:
         sites = self.sites
         if not labels.any():
             return labels
-        labels = refine_by_beliefs(sites.graph, labels, keep_count=True)
+        if self._flatness < 0.5:  # on a map, beliefs would let a small cluster creep outwards
+            labels = refine_by_beliefs(sites.graph, labels, keep_count=True)
         if isinstance(sites, PointSites) and not is_sparse(sites.points):
             labels = refine_by_gaussians(sites, labels)
         return labels

@@ -100,7 +100,7 @@ def _link_unrounded(
         return sites_from_neighbors(near, masses, of_row, points.shape[1])
     if points.shape[1] == 1 and rounding_steps(points, 0).any():
         # A histogram: it has no chance gaps to bridge, and wider links would blur its valleys.
-        count = max(2, round(choose_neighbors(masses.sum()) / masses.mean()))
+        count = max(CLOSEST, round(choose_neighbors(masses.sum()) / masses.mean()))
         return sites_from_neighbors(_nearest(points, space, count), masses, of_row, points.shape[1])
     steps = rounding_steps(points, float(np.median(near.distances.mean(axis=1))))
     if not steps.any():
