@@ -72,7 +72,9 @@ class PointRules:
         for_size = _CLARITY_PER_SIZE * _log_sizes(merges)
         clarity = separations + for_size.min(axis=0)
         clarity = _CLEAREST * np.tanh(clarity / _CLEAREST)
-        inner = at_birth(merges, clarity, for_size + _INSIDE_A_SUBCLUSTER)
+        # A sub-cluster may be a whole group in many dimensions; of a thin shape it is a mere piece.
+        unmeasured = for_size + _INSIDE_A_SUBCLUSTER * (1 - self._flatness**2 / 2)
+        inner = at_birth(merges, clarity, unmeasured)
         ratings = lifetimes(merges, clarity, _INNER_WEIGHT * inner, shares)
         # In many dimensions groups nest within groups, and the outermost border is the clearest.
         # There the graph is much like a network, and modularity knows the scale of its groups.

@@ -38,8 +38,9 @@ def splits_for_count(
     spare = spare[smallness(hierarchy, spare, n_clusters) == 0]
     small = smallness(hierarchy, chosen, n_clusters)
     # The smaller a group is, the less clear the border that takes its place has to be.
-    separations = np.minimum(hierarchy.separations, CERTAIN)
-    bars = separations[chosen] - np.minimum(2 * small, CERTAIN - CLEAR)
+    separations = np.minimum(hierarchy.separations, 2 * CERTAIN)
+    lowest = np.minimum(separations[chosen] - (CERTAIN - CLEAR), CLEAR)
+    bars = np.maximum(separations[chosen] - 2 * small, lowest)
     strays = np.flatnonzero(small > 0)
     strays = strays[np.argsort(bars[strays], kind="stable")][: len(spare)]
     spare = spare[: len(strays)]

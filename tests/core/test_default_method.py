@@ -45,6 +45,14 @@ def test_thin_spirals_survive_condensing():
     assert adjusted_rand_score(arm, gc.cluster(rng.normal(points, 0.05), 2).labels) == 1
 
 
+def test_thin_spirals_are_not_cut_into_their_sub_clusters():
+    rng = np.random.default_rng(0)
+    arm, turn = rng.integers(3, size=6000), np.sqrt(rng.uniform(0.02, 1, 6000)) * 8 * np.pi
+    angle = turn + 2 * np.pi / 3 * arm
+    points = turn[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    assert gc.cluster(rng.normal(points, 0.06)).n_clusters < 15
+
+
 def test_overlapping_gaussians_get_nearly_the_best_border():
     points, truth = groups((2000, (0, 0), 1), (2000, (4, 0), 1))
     best = adjusted_rand_score(truth, points[:, 0] > 2)
