@@ -6,5 +6,5 @@ from graphcluster.sites.sites import NeighborSites, Sites
 
 
 def rules_for(sites: Sites) -> PointRules | NetworkRules:
-    """The one place that asks whether the input is points or a network."""
+    """The method's rules for points, or for a network."""
     return PointRules(sites) if isinstance(sites, NeighborSites) else NetworkRules(sites)

@@ -83,7 +83,7 @@ class PointRules:
         # The best level stands only if its borders are real on average. In many dimensions, large
         # sub-clusters barely touch any one of their many neighbours, which calls for a margin.
         margin = _MARGIN * (1 - self._flatness) * np.log(self.subcluster_size() / _LEAST_SIZE)
-        coarsest = min(np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 1, len(merges))
+        coarsest = np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 1
         best = int(ratings[: min(coarsest + 1, len(merges))].round(9).argmax())
         is_real = (np.minimum(separations, CERTAIN) - margin)[best:] @ shares.min(axis=0)[best:] > 0
         ratings[-1] = ratings[:-1].min() - 1

@@ -112,9 +112,8 @@ def _projection(result: Result) -> Layout | None:
 def _graph_layout(result: Result) -> Layout:
     sites, labels = result.model.sites, site_labels(result)
     graph = sites.graph
-    if not isinstance(
-        sites, NeighborSites
-    ):  # the many links between communities would pull them into one ball
+    if not isinstance(sites, NeighborSites):
+        # The many links between communities would pull them into one ball.
         crosses = labels[graph.tails] != labels[graph.indices]
         graph = graph.with_weights(graph.weights * np.where(crosses, _PULL_BETWEEN_CLUSTERS, 1))
     places = leaf_places(result.hierarchy.children)[result.model.parts]
