@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import pipeline
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.arrays import column_names
+from graphcluster.inputs.dispatch import as_source, is_lazy
+from graphcluster.inputs.labelled import in_order
 from graphcluster.inputs.space import FEATURE_METRICS
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count, make_seed
 from graphcluster.partitioning.subclusters import bounded_subclusters
@@ -30,17 +33,20 @@ def cluster(
     metric: str = "euclidean",
     n_neighbors: int | None = None,
     weight: str | None = "weight",
-    standardize: bool | Sequence[float] = False,
+    standardize: bool | str | Sequence[float] = "auto",
+    sample_weight: Any = None,
     min_cluster_size: int | None = None,
     noise: bool = False,
     seed: Any = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Result:
-    """Cluster points or a graph.
+    """Cluster points, a table or a graph.
 
     Args:
-        data: a 2-D array-like, a DataFrame, a SciPy sparse matrix or any NetworkX graph.
+        data: a 2-D array-like or a SciPy sparse matrix; a pandas, Polars or Arrow table, which is
+            a list of edges if it has columns named source and target; a NetworkX or igraph graph;
+            an AnnData; or a Dask array or DataFrame.
         n_clusters: exactly this many clusters; None chooses the number.
         merge: "auto", "rirc", "threshold", "chameleon2", "structural", "nearest-pairs", a
             `Strategy`, or a function that scores `Pairs`.
@@ -50,28 +56,33 @@ def cluster(
             matrix of distances; "adjacency" for a matrix of similarities.
         n_neighbors: neighbours for each point; None chooses.
         weight: the edge attribute, where larger means closer; None weighs every edge 1.
-        standardize: z-score the columns first, or divide them by these numbers.
+        standardize: "auto" prepares a table's columns and leaves an array alone. Also False, True
+            for z-scores, "range", or a divisor for each column.
+        sample_weight: a weight for each row, or the name of a table's column that holds them. A
+            row of weight w counts as w identical rows.
         min_cluster_size: the fewest rows that a cluster may have.
         noise: give outliers the label -1.
         seed: an integer, a random generator, or None for a different run each time.
         n_jobs: threads; None or -1 is every core.
         progress: show a bar; None shows it for long runs on a terminal.
     """
+    standardize = in_order(standardize, column_names(data), "standardize")
     options = Options(
         merge, partition, metric, n_neighbors, standardize, min_cluster_size, noise,
         make_seed(seed), n_jobs,
     )  # fmt: skip
     check_choice("progress", progress, (None, False, True))
-    if hasattr(data, "__dask_graph__"):
-        from graphcluster.distributed.fit import cluster_out_of_core
-
-        with using_threads(n_jobs), showing(progress):
-            return cluster_out_of_core(data, n_clusters, options)
-    source = Source.of(data, metric, weight)
-    n_clusters = check_cluster_count(n_clusters, len(source.ids), options.min_size)
     with using_threads(n_jobs), showing(progress):
-        space = pipeline.make_space(source, options)
-        return Result.at(pipeline.model_for(source, options, space, n_clusters), n_clusters)
+        if is_lazy(data):
+            from graphcluster.distributed.fit import cluster_out_of_core
+
+            if sample_weight is not None:
+                raise ValueError("sample_weight does not work with Dask data")
+            return cluster_out_of_core(data, n_clusters, options)
+        source = as_source(data, metric, weight, options.standardize, sample_weight)
+        options = replace(options, partition=in_order(partition, source.ids, "partition"))
+        n_clusters = check_cluster_count(n_clusters, source.n_rows, options.min_size)
+        return Result.at(pipeline.first_model(source, options, n_clusters), n_clusters)
 
 
 def knn_graph(
@@ -79,7 +90,7 @@ def knn_graph(
     n_neighbors: int | None = None,
     *,
     metric: str = "euclidean",
-    standardize: bool | Sequence[float] = False,
+    standardize: bool | str | Sequence[float] = "auto",
     n_jobs: int | None = None,
 ) -> nx.Graph:
     """The graph that joins two points when either is among the other's nearest.
@@ -88,13 +99,15 @@ def knn_graph(
     around them, from which `partition` and `merge` find density valleys.
     """
     check_choice("metric", metric, (*FEATURE_METRICS, "precomputed"))
+    standardize = in_order(standardize, column_names(points), "standardize")
     options = Options(
         metric=metric, n_neighbors=n_neighbors, standardize=standardize, n_jobs=n_jobs
     )
-    source = Source.of(points, metric)
+    source = as_source(points, metric, standardize=options.standardize)
     if source.network is not None:
         raise ValueError("knn_graph needs points or distances, but got a graph")
     with using_threads(n_jobs):
+        source, options = pipeline.prepare(source, options, None)
         space = pipeline.make_space(source, options)
         return to_networkx(source, pipeline.make_sites(source, options, space))
 
@@ -104,7 +117,7 @@ def partition(
 ) -> list[set[Any]]:
     """Cut a graph into sub-clusters by min-cut bisection: node sets of at most `max_size`."""
     check_count("max_size", max_size)
-    source = Source.of(graph, "adjacency", weight)
+    source = as_source(graph, "adjacency", weight)
     sites = pipeline.make_sites(source, Options(metric="adjacency"), None)
     size = max_size or Strategy().max_subcluster_size(sites)
     parts, ids = bounded_subclusters(sites, size, make_seed(seed)), unique_ids(source)

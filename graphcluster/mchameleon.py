@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from graphcluster.api import cluster
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.dispatch import as_source, is_lazy
 from graphcluster.result import Result
 from graphcluster.strategies.structural import MAX_SUBCLUSTERS, StructuralEquivalence
 
@@ -21,8 +21,10 @@ def mchameleon(
     The result's `modularity` is Q on that complete graph. Memory is quadratic and time cubic in
     the number of points, which may be `MAX_POINTS` at most.
     """
-    source = Source.of(points, "euclidean")
-    if source.points is None:
+    if is_lazy(points):
+        raise ValueError("M-Chameleon needs every row at once: call compute() on the Dask data")
+    source = as_source(points, "euclidean", standardize=True)
+    if source.network is not None:
         raise ValueError("M-Chameleon needs points; for a graph, use merge='structural'")
     if len(source.ids) > MAX_POINTS:
         raise ValueError(
@@ -31,5 +33,5 @@ def mchameleon(
         )
     strategy = StructuralEquivalence(stop)
     return cluster(
-        points, n_clusters, merge=strategy, partition="singletons", standardize=True, n_jobs=n_jobs
+        source, n_clusters, merge=strategy, partition="singletons", standardize=True, n_jobs=n_jobs
     )

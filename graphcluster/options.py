@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from graphcluster.inputs.source import MATRIX_METRICS
-from graphcluster.inputs.space import FEATURE_METRICS
+from graphcluster.inputs.space import FEATURE_METRICS, Standardize
 from graphcluster.strategies import BY_NAME, Strategy
 from graphcluster.strategies.base import from_function
 
 METRICS = FEATURE_METRICS + MATRIX_METRICS
+_UNSCALED_METRICS = ("haversine", *MATRIX_METRICS)
 PARTITIONS = ("metis", "components", "singletons")
 
 
@@ -25,7 +26,7 @@ class Options:
     partition: Any = "metis"
     metric: str = "euclidean"
     n_neighbors: int | None = None
-    standardize: Any = False  # a bool, or a tuple with a divisor for each column
+    standardize: Any = "auto"  # or a bool, "range", or a tuple with a divisor for each column
     min_cluster_size: int | None = None
     noise: bool = False
     seed: int = 0
@@ -48,8 +49,10 @@ class Options:
         for name in "n_neighbors", "min_cluster_size", "n_jobs":  # small NumPy integers overflow
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, int(getattr(self, name)))
-        if self.standardize and self.metric in ("haversine", *MATRIX_METRICS):
-            raise ValueError(f"standardize=True does not work with metric={self.metric!r}")
+        if self.standardize not in ("auto", False) and self.metric in _UNSCALED_METRICS:
+            raise ValueError(
+                f"standardize={self.standardize!r} does not work with metric={self.metric!r}"
+            )
 
     @property
     def min_size(self) -> int:
@@ -77,15 +80,16 @@ def make_strategy(merge: Any) -> Strategy:
     return BY_NAME[merge]()
 
 
-def _checked_standardize(value: Any) -> bool | tuple[float, ...]:
+def _checked_standardize(value: Any) -> Standardize:
     if (
         np.ndim(value) == 1
         and len(value)
         and all(isinstance(x, Real) and 0 < float(x) < np.inf for x in value)
     ):
         return tuple(map(float, value))
-    check_choice("standardize", value, (False, True), ", or a positive divisor for each column")
-    return bool(value)
+    choices = "auto", False, True, "range"
+    check_choice("standardize", value, choices, ", or a positive divisor for each column")
+    return value if isinstance(value, str) else bool(value)
 
 
 def make_seed(seed: Any) -> int:

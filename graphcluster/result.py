@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,10 @@ from graphcluster import pipeline
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut, ranked_counts
 from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.annotate import annotate
 from graphcluster.inputs.checks import check_points
-from graphcluster.inputs.source import Source, as_new_rows
+from graphcluster.inputs.dispatch import as_new_rows, is_lazy
+from graphcluster.inputs.source import Source
 from graphcluster.options import check_cluster_count
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller
@@ -22,10 +25,12 @@ from graphcluster.support.arrays import Floats, Ints, Mask, inverse, members
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.phrases import counted
 from graphcluster.support.runtime import using_threads
+from graphcluster.views.columns import ColumnUse, column_uses
 from graphcluster.views.network import row_graph, to_networkx, unique_ids
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
 
     from graphcluster.views.summary import Summary
 
@@ -47,14 +52,21 @@ class Result:
         self._label_rows()
 
     def _label_rows(self) -> None:
-        sites = self.model.sites
+        sites, weights = self.model.sites, self.source.sample_weight
         if isinstance(sites, CondensedSites):
             labels = self._labeller().label_fitted(self.source.points, sites)
         else:
             labels = self._labels_with_noise()[sites.of_row]
+            if len(rows := self._weightless_rows) and self.source.points is not None:
+                labels[rows] = self._labeller().label_new(self.source.points[rows])
         labels += 1  # in place, as there may be many millions
-        numbers = self._number_by_size(np.bincount(labels, minlength=self.site_labels.max() + 2))
+        numbers = self._number_by_size(np.bincount(labels, weights, self.site_labels.max() + 2))
         self.labels: Ints = numbers.take(labels, out=labels, mode="clip")
+
+    @property
+    def _weightless_rows(self) -> Ints:
+        weights = self.source.sample_weight
+        return np.flatnonzero([] if weights is None else weights == 0)
 
     def _labels_with_noise(self) -> Ints:
         """For each site."""
@@ -145,14 +157,14 @@ class Result:
     @property
     def alternatives(self) -> list[int]:
         """Other cluster counts worth a `cut(n)`, the most promising first."""
-        most = len(self.source.ids) // self.model.options.min_size
+        most = self.source.n_rows // self.model.options.min_size
         counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
         return counts[:_ALTERNATIVES]
 
     def cut(self, n_clusters: int) -> Result:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
         options = self.model.options
-        count = check_cluster_count(n_clusters, len(self.source.ids), options.min_size)
+        count = check_cluster_count(n_clusters, self.source.n_rows, options.min_size)
         with using_threads(options.n_jobs):
             result = self.at(self._model_for(count), count)
         result.metadata = dict(self.metadata)
@@ -160,19 +172,21 @@ class Result:
 
     def _model_for(self, n_clusters: int | None) -> pipeline.Model:
         model = self.model
+        if not pipeline.suits(self.source, n_clusters):
+            return pipeline.first_model(self.source, model.options, n_clusters)
         return pipeline.model_for(self.source, model.options, model.space, n_clusters, model)
 
     def predict(self, points: Any) -> Any:
         """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
         if self.source.points is None:
             raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
-        if hasattr(points, "__dask_graph__"):
+        if is_lazy(points):
             from graphcluster.distributed.result import predict_lazily
 
             return predict_lazily(self, points)
-        new_rows = as_new_rows(points, self.source)
-        check_points(new_rows, self.model.options.metric, self.source.columns)
         with using_threads(self.model.options.n_jobs):
+            new_rows = as_new_rows(points, self.source)
+            check_points(new_rows, self.model.options.metric, self.source.point_names)
             return self._labeller().label_new(new_rows)
 
     def _labeller(self) -> RowLabeller:
@@ -182,11 +196,12 @@ class Result:
 
     @cached_property
     def _row_sites(self) -> Sites:
-        """Sites for every distinct row, which a condensed fit did not need."""
-        if not isinstance(self.model.sites, CondensedSites):
+        """Sites for every distinct row, which the fit did not need if it was condensed."""
+        if not isinstance(self.model.sites, CondensedSites) and not len(self._weightless_rows):
             return self.model.sites
         with using_threads(self.model.options.n_jobs):
-            return pipeline.make_sites(self.source, self.model.options, self.model.space)
+            source = replace(self.source, sample_weight=None)
+            return pipeline.make_sites(source, self.model.options, self.model.space)
 
     @cached_property
     def row_graph(self) -> Graph:
@@ -213,13 +228,41 @@ class Result:
         )
         return network
 
-    def annotate(self, graph: nx.Graph, attribute: str = "cluster") -> None:
-        """Write each node's cluster onto the caller's own graph."""
-        ids = unique_ids(self.source)
-        if missing := [node for node in ids if node not in graph]:
-            raise ValueError(f"the graph has no node {missing[0]!r}, which was clustered")
-        for node, label in zip(ids, self.labels.tolist(), strict=True):
-            graph.nodes[node][attribute] = label
+    @property
+    def columns(self) -> pd.DataFrame:
+        """How each column of a table was used, and its share in what sets the clusters apart."""
+        from graphcluster.views.columns import as_frame
+
+        if self.source.table is None:
+            raise AttributeError("columns needs a result fitted on a table")
+        return as_frame(self.column_uses)
+
+    @cached_property
+    def column_uses(self) -> list[ColumnUse]:
+        """The rows of `columns`, or none if the data was no table."""
+        if (table := self.source.table) is None:
+            return []
+        options = self.model.options
+        return column_uses(
+            table, self._table_labels(), options.metric, pipeline.scaling(self.source, options)
+        )
+
+    def _cluster_means(self) -> Floats:
+        """Of the rows' own values; NaN where a cluster has none."""
+        from graphcluster.views.profiles import cluster_sums
+
+        source = self.source
+        sums, counts = cluster_sums(
+            source.values, self.labels, self.n_clusters, source.sample_weight
+        )
+        return sums / np.where(counts > 0, counts, np.nan)
+
+    def _table_labels(self) -> Ints:
+        return self.labels
+
+    def annotate(self, graph: Any, attribute: str = "cluster") -> None:
+        """Write each cluster onto the caller's own NetworkX graph, igraph graph or AnnData."""
+        annotate(graph, self.source.ids, self.labels, attribute)
 
     def summary(self) -> Summary:
         """Each cluster's size, separation, typical members and telling columns."""

@@ -9,7 +9,7 @@ import graphcluster
 
 PACKAGE = Path(graphcluster.__file__).parent
 ORDER = [
-    *("support", "graph", "neighbors"),
+    *("support", "graph", "neighbors", "tables"),
     *("inputs", "sites", "partitioning", "hierarchy", "merging", "default", "strategies", "refine"),
     *("options", "pipeline", "views", "writers", "result", "saved", "api"),
     *("readers", "mchameleon", "kmeans", "estimators", "distributed", "cli"),

@@ -88,14 +88,16 @@ def _points(parser: argparse.ArgumentParser) -> None:
 
     add = _columns(parser)
     lists = {"action": "append", "default": [], "metavar": "A,B"}
-    add("--columns", **lists, help="cluster these (default: the numbers that are not ids)")
+    add("--columns", **lists, help="cluster these (default: all but ids, labels and free text)")
     add("--ignore", **lists, help="carry these to the output without clustering them")
     add(
         "--scale",
         choices=["auto", "none", "standard", "range"],
         default="auto",
-        help="range divides by max - min; auto does so if units differ; standard is z-scores",
+        help="auto weighs columns by what they say; none takes the numbers as they are; standard "
+        "is z-scores; range divides by max - min",
     )
+    add("--sample-weight", "--weight", metavar="COLUMN", help="the rows that each row counts as")
     add = _pictures_and_files(_output(parser))
     add("--save", metavar="F", help="the result, for 'graphcluster predict'")
     _folders(parser)
@@ -181,9 +183,10 @@ def _columns(parser: argparse.ArgumentParser) -> Any:
     add("--id", metavar="COLUMN", help="the column that identifies each row")
     add(
         "--missing",
-        choices=["error", "drop", "median"],
-        default="error",
-        help="for a cell that is not a number: stop, give its row no cluster, or use the median",
+        choices=["fill", "error", "drop", "median"],
+        default="fill",
+        help="fill (default) fills an empty number from a similar row; for any cell that is not "
+        "a number, the others stop, give its row no cluster, or use the median",
     )
     return add
 

@@ -5,23 +5,28 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import dask
 
 from graphcluster.cli import columns, methods, outputs, rows
 from graphcluster.cli.messages import naming
-from graphcluster.cli.recipe import METADATA_KEY, Recipe
+from graphcluster.cli.recipe import METADATA_KEY, Recipe, is_scaled
 from graphcluster.cli.report import Report
 from graphcluster.distributed.folders.labels import check_label_folder, replacing_folder
 from graphcluster.distributed.folders.pieces import Piece, list_pieces
-from graphcluster.distributed.folders.rows import FolderRows, Reading, first_rows, sample_numbers
+from graphcluster.distributed.folders.rows import FolderRows, Reading, draw_rows, first_rows
+from graphcluster.distributed.result import predict_parts
+from graphcluster.distributed.tables import lazy_source
+from graphcluster.readers.tables.features import read_features
 from graphcluster.readers.tables.roles import Roles
 from graphcluster.result import Result
 from graphcluster.support.runtime import using_threads
+from graphcluster.views.columns import ColumnUse, deciders
 
-_NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph"]
+_NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
 
 
@@ -29,29 +34,36 @@ def cluster_folder(arguments: Namespace) -> None:
     pieces = _checked_pieces(arguments)
     with _scheduling(arguments):
         with naming(arguments.file):
-            head = first_rows(pieces)
-            roles = columns.choose_roles(head, arguments)
-            sample = sample_numbers(pieces, roles.features)
-            medians = _medians(sample, roles.features)
-        complete = sample[~np.isnan(sample).any(axis=1)]
-        if arguments.missing != "drop" or not len(complete):
-            complete = np.where(np.isnan(sample), medians, sample)
-        scaling = columns.choose_scaling(complete, roles.features, arguments)
-        folder = _rows(pieces, roles, medians, arguments)
-        result = methods.fit(folder.points, arguments, scaling.standardize)
-        result.metadata[METADATA_KEY] = Recipe.of(head, roles, medians).as_metadata()
-        facts = scaling.facts | {"method": arguments.merge, "alternatives": result.alternatives}
-        _deliver(arguments, pieces, roles, folder, result, scaling.note, facts)
+            sample, drawn = draw_rows(pieces)
+            roles = columns.choose_roles(sample, arguments, drawn.counts, drawn.n_rows)
+            # A cell at fault is reported later, by its own file and row.
+            features = read_features(
+                sample, roles, "drop" if arguments.missing == "drop" else "median"
+            )
+            if not features.kept.any():
+                raise ValueError("every row lacks a number: leave out --missing drop")
+            drawn = drawn._replace(frame=features.frame, counts=drawn.counts[features.kept])
+            folder = FolderRows(pieces, Reading(roles, arguments.missing, arguments.all_columns))
+            source = lazy_source(
+                folder.frames, drawn, columns.for_library(roles, drawn.frame, arguments)
+            )
+        result = methods.fit(source, arguments, columns.standardize(arguments))
+        recipe = Recipe.of(sample, roles, columns.medians(drawn.frame, roles))
+        result.metadata[METADATA_KEY] = recipe.as_metadata()
+        facts = {"method": arguments.merge, "alternatives": result.alternatives}
+        _deliver(arguments, pieces, roles, folder, folder.frames, result, result.column_uses, facts)
 
 
 def predict_folder(arguments: Namespace, model: Result, recipe: Recipe) -> None:
     pieces = _checked_pieces(arguments)
     with naming(arguments.file):
-        roles = recipe.roles_in(first_rows(pieces), arguments.id)
-    scaling = columns.saved_scaling(model)
+        roles = recipe.roles_in(first_rows(pieces), arguments.id, model)
     with _scheduling(arguments):
-        folder = _rows(pieces, roles, recipe.medians, arguments)
-        _deliver(arguments, pieces, roles, folder, model, scaling.note, scaling.facts)
+        folder = FolderRows(pieces, Reading(roles, arguments.missing, arguments.all_columns))
+        names = model.source.columns if model.source.table else None
+        convert = partial(recipe.new_rows, names=names, missing=arguments.missing)
+        parts = list(map(dask.delayed(convert, traverse=False), folder.frames))
+        _deliver(arguments, pieces, roles, folder, parts, model, [], {"scaled": is_scaled(model)})
 
 
 def _checked_pieces(arguments: Namespace) -> list[Piece]:
@@ -99,38 +111,24 @@ def _scheduling(arguments: Namespace) -> Iterator[None]:
                 raise ValueError(f"the workers died, perhaps for lack of memory: {error}") from None
 
 
-def _medians(sample: np.ndarray, names: list[str]) -> list[float]:
-    if (is_empty := np.isnan(sample).all(axis=0)).any():
-        raise ValueError(f"column {names[is_empty.argmax()]!r} holds no numbers")
-    return np.nanmedian(sample, axis=0).tolist()
-
-
-def _rows(
-    pieces: list[Piece], roles: Roles, medians: list[float] | None, arguments: Namespace
-) -> FolderRows:
-    reading = Reading(
-        roles.features, arguments.missing, medians, arguments.all_columns, roles.id is None
-    )
-    return FolderRows(pieces, reading)
-
-
 def _deliver(
     arguments: Namespace,
     pieces: list[Piece],
     roles: Roles,
     folder: FolderRows,
+    parts: list[Any],
     result: Result,
-    scaling_note: str,
+    uses: list[ColumnUse],
     more_facts: dict[str, Any],
 ) -> None:
     with replacing_folder(Path(arguments.output)) as draft:
-        counts = folder.write_labels(result, draft)
+        counts = folder.write_labels(predict_parts(result, parts), result.n_clusters, draft)
         paths = outputs.write_files(arguments, outputs.result_writers(result, arguments))
     n_rows = sum(piece.n_rows for piece in pieces)
     n_dropped = n_rows - int(counts.sum())
-    notes, facts = rows.describe_rows(n_rows, n_dropped, roles)
+    notes, facts = rows.describe_rows(n_rows, n_dropped, roles, uses)
     notes += [f"Missing: no cluster for {n_dropped:,} of the rows"] * bool(n_dropped)
-    report = Report(counts[:0], [*notes, scaling_note], details=facts | more_facts, counts=counts)
+    report = Report(counts[:0], notes + deciders(uses), details=facts | more_facts, counts=counts)
     outputs.announce(
         None if arguments.quiet else report.text(),
         report.facts(with_labels=False) if arguments.json else None,

@@ -5,23 +5,21 @@ from argparse import Namespace
 from graphcluster.cli import methods, outputs, rows
 from graphcluster.cli.messages import naming
 from graphcluster.cli.report import Report
+from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.graphs import list_graph
-from graphcluster.readers.graphs.listed import ListedGraph
 from graphcluster.support.collector import collector_paused
 from graphcluster.support.names import distinct
 from graphcluster.support.phrases import counted
 from graphcluster.writers.graphml.document import as_text
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
-_SHOW_ATTRIBUTES = ["graphml", "cluster_graph", "plot", "html", "save"]
 
 
 @collector_paused()
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
     outputs.check_outputs(arguments)
-    with_network = bool(methods.given(arguments, _SHOW_ATTRIBUTES))
     weight, distance = arguments.weight, arguments.distance
     if distance == "":
         weight, distance = "auto", weight
@@ -35,7 +33,7 @@ def run(arguments: Namespace) -> None:
             distance,
             arguments.negative,
         )
-    result = methods.fit(listed.to_source(with_network), arguments)
+    result = methods.fit(listed.to_source(), arguments)
 
     n_nodes, n_edges, directed = len(listed.nodes), len(listed.tails), listed.is_directed()
     kind = "directed edge" if directed else "edge"

@@ -10,9 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import graphcluster
-from graphcluster.inputs.space import Space, Standardize
+from graphcluster import pipeline
+from graphcluster.inputs.source import Source
+from graphcluster.inputs.space import Standardize
+from graphcluster.options import Options
 from graphcluster.strategies import BY_NAME
 from graphcluster.support.phrases import listing
+from graphcluster.views.columns import ColumnUse, column_uses
 
 if TYPE_CHECKING:
     from graphcluster.result import Result
@@ -46,7 +50,7 @@ def check_method(arguments: Namespace) -> None:
         raise ValueError("--merge kmeans needs the number of clusters: add -k")
 
 
-def fit(data: Any, arguments: Namespace, standardize: Standardize = False) -> Result:
+def fit(data: Any, arguments: Namespace, standardize: Standardize = "auto") -> Result:
     if arguments.merge == MCHAMELEON:
         from graphcluster.mchameleon import mchameleon
 
@@ -67,18 +71,25 @@ def fit(data: Any, arguments: Namespace, standardize: Standardize = False) -> Re
 
 
 def fit_kmeans(
-    points: np.ndarray, arguments: Namespace, standardize: Standardize
-) -> tuple[np.ndarray, dict[str, Any]]:
-    """The labels, and what else k-means reports."""
-    if standardize:
-        points = Space.fit(points, "euclidean", standardize).embed(points)
+    source: Source, arguments: Namespace, standardize: Standardize
+) -> tuple[np.ndarray, list[ColumnUse], dict[str, Any]]:
+    """The labels, how the columns were used, and what else k-means reports."""
+    options = Options(standardize=standardize)
+    source, options = pipeline.prepare(source, options, arguments.n_clusters)
+    points, scaling = source.points, pipeline.scaling(source, options)
+    if (scaling or options.metric == "haversine") and (
+        space := pipeline.make_space(source, options)
+    ):
+        points = space.embed(points)
     model = graphcluster.KMeans(
         arguments.n_clusters,
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
         **_parameters(arguments),
-    ).fit(points)
-    return model.labels_, {"iterations": int(model.n_iter_), "inertia": float(model.inertia_)}
+    ).fit(points, sample_weight=source.sample_weight)
+    assert source.table is not None
+    uses = column_uses(source.table, model.labels_, options.metric, scaling)
+    return model.labels_, uses, {"iterations": int(model.n_iter_), "inertia": float(model.inertia_)}
 
 
 def _strategy(arguments: Namespace) -> Any:

@@ -1,6 +1,7 @@
 """`graphcluster points`: cluster the rows of a table."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,21 @@ from graphcluster.cli import columns, methods, outputs, rows
 from graphcluster.cli.messages import naming
 from graphcluster.cli.recipe import METADATA_KEY, Recipe
 from graphcluster.cli.report import Report
+from graphcluster.inputs.dispatch import as_source
+from graphcluster.inputs.frames import source_from_columns
+from graphcluster.inputs.labelled import checked_weights
+from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.readers.tables import Table
 from graphcluster.readers.tables.features import Features, read_features
-from graphcluster.readers.tables.roles import IGNORED, Roles
-from graphcluster.result import Result
+from graphcluster.readers.tables.roles import Roles
+from graphcluster.tables.columns import IGNORED, SAMPLE_WEIGHT
+from graphcluster.views.columns import deciders
 from graphcluster.writers.graphml import write_graphml
 
 
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
+    standardize = columns.standardize(arguments)
     if rows.is_folder(arguments):
         from graphcluster.cli.folder import cluster_folder
 
@@ -27,31 +34,46 @@ def run(arguments: Namespace) -> None:
     with naming(arguments.file):
         table = rows.read_input(arguments)
         roles = columns.choose_roles(table, arguments)
-        features = read_features(table, roles.features, arguments.missing)
-    given = rows.carried_columns(table, roles, arguments.all_columns)
-    notes, facts = rows.describe(table, roles, features)
-    scaling = columns.choose_scaling(features.values, roles.features, arguments)
-    notes.append(scaling.note)
-    facts |= scaling.facts | {"method": arguments.merge}
+        is_matrix = arguments.metric in MATRIX_METRICS
+        features = read_features(table, roles, "error" if is_matrix else arguments.missing)
+        given = rows.carried_columns(table, roles, arguments.all_columns)
+        source = _source(table, roles, features, _row_ids(table, roles, given), arguments)
 
     if arguments.merge == methods.KMEANS:
-        labels, extras = methods.fit_kmeans(features.values, arguments, scaling.standardize)
-        notes.append(f"Iterations: {extras['iterations']}")
-        report, writers = Report(labels, notes, None, features.kept, facts | extras), {}
+        labels, uses, extras = methods.fit_kmeans(source, arguments, standardize)
+        last_notes = [f"Iterations: {extras['iterations']}", *deciders(uses)]
+        result, writers = None, {}
     else:
-        ids = _row_ids(table, roles, given)
-        ids = ids if features.kept.all() else ids[features.kept]
-        frame = pd.DataFrame(features.values, ids, roles.features, copy=False)
-        result = methods.fit(frame, arguments, scaling.standardize)
+        fitted = result = methods.fit(source, arguments, standardize)
+        labels, uses, extras, last_notes = result.labels, result.column_uses, {}, []
         if arguments.save:
-            medians = np.median(features.values, axis=0).tolist()
-            result.metadata[METADATA_KEY] = Recipe.of(table, roles, medians).as_metadata()
-        report = Report(result.labels, notes, result, features.kept, facts)
+            recipe = Recipe.of(table, roles, columns.medians(features.frame, roles))
+            result.metadata[METADATA_KEY] = recipe.as_metadata()
         writers = outputs.result_writers(result, arguments)
         writers["graphml"] = lambda path: write_graphml(
-            result, path, _node_columns(table, roles, features, result)
+            fitted, path, _node_columns(table, roles, features)
         )
+    notes, facts = rows.describe(table, roles, features, uses)
+    facts |= {"method": arguments.merge} | extras
+    report = Report(labels, notes + last_notes, result, features.kept, facts)
     outputs.deliver(arguments, given, report, writers)
+
+
+def _source(
+    table: Table, roles: Roles, features: Features, ids: pd.Index, arguments: Namespace
+) -> Source:
+    frame, kept = features.frame, features.kept
+    if not kept.any():
+        raise ValueError("every row lacks a number: leave out --missing drop, or --ignore a column")
+    ids, weights = ids if kept.all() else ids[kept], columns.sample_weights(table, arguments)
+    weights = None if weights is None else checked_weights(weights[kept], ids)
+    if arguments.metric not in MATRIX_METRICS:
+        return source_from_columns(
+            frame, columns.for_library(roles, frame, arguments), ids, weights
+        )
+    if set(ids) == set(frame.columns):
+        frame = frame[ids]
+    return replace(as_source(frame.to_numpy(), arguments.metric, sample_weight=weights), ids=ids)
 
 
 def _row_ids(table: Table, roles: Roles, given: dict[str, list[str]]) -> pd.Index:
@@ -63,18 +85,14 @@ def _row_ids(table: Table, roles: Roles, given: dict[str, list[str]]) -> pd.Inde
     return pd.RangeIndex(len(table))
 
 
-def _node_columns(
-    table: Table, roles: Roles, features: Features, result: Result
-) -> dict[str, np.ndarray]:
-    """The file's own values, unscaled, for the nodes of the graph."""
+def _node_columns(table: Table, roles: Roles, features: Features) -> dict[str, np.ndarray]:
+    """The columns that were left out, for the nodes of the graph."""
     # igraph keeps node ids under "id", and would have two.
-    names = [name for name in roles.carried if not name == roles.id == "id"]
-    carried = {}
-    for name, cells in table.texts(names).items():
+    reasons = {name: why for name, why in roles.left_out.items() if not name == roles.id == "id"}
+    columns = {}
+    for name, cells in table.texts(list(reasons)).items():
         column = table.cells[name]
-        is_value = roles.carried[name] == IGNORED and column.dtype.kind in "if"
+        is_value = reasons[name] in (IGNORED, SAMPLE_WEIGHT) and column.dtype.kind in "if"
         values = column.to_numpy() if is_value else np.array([c or None for c in cells], object)
-        carried[name] = values[features.kept]
-    if result.source.points is None:  # A table of distances describes the edges.
-        return carried
-    return carried | dict(zip(roles.features, features.values.T, strict=True))
+        columns[name] = values[features.kept]
+    return columns

@@ -2,10 +2,12 @@
 
 from argparse import Namespace
 
+import numpy as np
+
 import graphcluster
-from graphcluster.cli import columns, outputs, rows
+from graphcluster.cli import outputs, rows
 from graphcluster.cli.messages import naming
-from graphcluster.cli.recipe import saved_recipe
+from graphcluster.cli.recipe import is_scaled, saved_recipe
 from graphcluster.cli.report import Report
 from graphcluster.readers.tables.features import read_features
 
@@ -23,13 +25,14 @@ def run(arguments: Namespace) -> None:
         return
     with naming(arguments.file):
         table = rows.read_input(arguments)
-        roles = recipe.roles_in(table, arguments.id)
-        features = read_features(table, roles.features, arguments.missing, recipe.medians)
-    labels = model.predict(features.values)
-
-    notes, facts = rows.describe(table, roles, features)
-    scaling = columns.saved_scaling(model)
-    report = Report(labels, [*notes, scaling.note], None, features.kept, facts | scaling.facts)
+        roles = recipe.roles_in(table, arguments.id, model)
+        features = read_features(table, roles, arguments.missing)
+        labels = np.empty(0, np.int64)
+        if features.kept.any():
+            names = model.source.columns if model.source.table else None
+            labels = model.predict(recipe.new_rows(features.frame, names, arguments.missing))
+    notes, facts = rows.describe(table, roles, features, [])
+    report = Report(labels, notes, None, features.kept, facts | {"scaled": is_scaled(model)})
     outputs.deliver(
         arguments, rows.carried_columns(table, roles, arguments.all_columns), report, {}
     )

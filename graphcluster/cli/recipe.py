@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from graphcluster.cli import columns
 from graphcluster.readers.tables import Table
 from graphcluster.readers.tables.roles import Roles, assign_roles
 from graphcluster.readers.tables.table import default_names
 from graphcluster.result import Result
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import counted, listing
+from graphcluster.tables.columns import NUMBER, NUMERIC_KINDS, Column
 
 METADATA_KEY = "table"
 
@@ -23,19 +27,41 @@ class Recipe:
     all_columns: list[str]
     named: bool
     id: str | None = None
-    medians: list[float] | None = None
+    medians: list[float | None] | None = None
 
     @classmethod
-    def of(cls, table: Table, roles: Roles, medians: list[float]) -> Recipe:
+    def of(cls, table: Table, roles: Roles, medians: list[float | None]) -> Recipe:
         return cls(roles.features, table.names, table.named, roles.id, medians)
 
     def as_metadata(self) -> dict[str, Any]:
         return asdict(self)
 
-    def roles_in(self, table: Table, id: str | None) -> Roles:
-        """The roles of a new table's columns. `id` is the user's choice, if any."""
+    def roles_in(self, table: Table, id: str | None, model: Result) -> Roles:
+        """The roles of a new table's columns, with those to predict from in the saved order."""
         saved_id = find_name(self.id, table.names) if self.id and table.named else None
-        return assign_roles(table, _matching_columns(table, self, id), id=id or saved_id)
+        names = _matching_columns(table, self, id)
+        fitted = (
+            model.source.table.used if model.source.table else [Column("", NUMBER)] * len(names)
+        )
+        roles = assign_roles(table, names, id=id or saved_id)
+        others = [column for column in roles.columns if column.name not in names]
+        used = [replace(column, name=name) for column, name in zip(fitted, names, strict=True)]
+        return replace(roles, columns=others + used)
+
+    def new_rows(self, frame: pd.DataFrame, names: Sequence[Any] | None, missing: str) -> Any:
+        """What `predict` takes. With no `names`, the fit was on an array, and cannot fill cells."""
+        if missing == "median" or names is None:
+            medians = zip(frame.columns, self.medians or (), strict=False)
+            frame = frame.fillna({name: value for name, value in medians if value is not None})
+        if names is None:
+            return frame.to_numpy()
+        return frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
+
+
+def is_scaled(model: Result) -> bool:
+    if model.source.table is None:
+        return model.model.options.standardize not in ("auto", False)
+    return bool(columns.report(model.column_uses)[1]["scaled"])
 
 
 def saved_recipe(model: Result) -> Recipe:
@@ -49,9 +75,13 @@ def saved_recipe(model: Result) -> Recipe:
     if source.points is None:
         raise ValueError("it holds the clusters of a graph, and only those of points can predict")
     named = source.columns is not None and all(isinstance(name, str) for name in source.columns)
-    names = list(source.columns or []) if named else default_names(source.points.shape[1])
-    has_rows = isinstance(source.points, np.ndarray) and len(source.points)
-    medians = np.median(source.points, axis=0).tolist() if has_rows else None
+    values = source.values
+    names = list(source.columns or []) if named else default_names(np.shape(values)[1])
+    medians = None
+    if isinstance(values, np.ndarray) and len(values):
+        found = pd.DataFrame(values, copy=False).median().astype(float)
+        is_number = [c.kind in NUMERIC_KINDS for c in source.table.used] if source.table else True
+        medians = found.astype(object).where(found.notna() & is_number, None).tolist()
     return Recipe(names, names, named, medians=medians)
 
 

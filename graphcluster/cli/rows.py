@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from graphcluster.cli import columns
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import Table, TableOptions, read_table
 from graphcluster.readers.tables.features import Features
@@ -11,6 +12,7 @@ from graphcluster.readers.tables.roles import Roles
 from graphcluster.support.extras import require
 from graphcluster.support.names import displaced
 from graphcluster.support.phrases import counted, listing
+from graphcluster.views.columns import ColumnUse
 
 
 def is_folder(arguments: Namespace) -> bool:
@@ -34,31 +36,38 @@ def table_options(arguments: Namespace) -> TableOptions:
 
 def carried_columns(table: Table, roles: Roles, everything: bool) -> dict[str, list[str]]:
     """The input's columns for the output. Rows that nothing else identifies are numbered."""
-    columns = table.texts(table.names if everything else list(roles.carried))
+    texts = table.texts(table.names if everything else roles.carried)
     if roles.id is None:
         name = "row" if "row" not in table.names else displaced("row", table.names)
-        return {name: list(map(str, range(len(table))))} | columns
-    if roles.id.startswith("column") and roles.id[6:].isdecimal() and "id" not in columns:
-        return {"id" if name == roles.id else name: cells for name, cells in columns.items()}
-    return columns
+        return {name: list(map(str, range(len(table))))} | texts
+    if roles.id.startswith("column") and roles.id[6:].isdecimal() and "id" not in texts:
+        return {"id" if name == roles.id else name: cells for name, cells in texts.items()}
+    return texts
 
 
-def describe(table: Table, roles: Roles, features: Features) -> tuple[list[str], dict[str, Any]]:
+def describe(
+    table: Table, roles: Roles, features: Features, uses: list[ColumnUse]
+) -> tuple[list[str], dict[str, Any]]:
     """Lines for the summary, and the same facts for scripts."""
-    (read, *notes), facts = describe_rows(len(table), int((~features.kept).sum()), roles)
+    (read, *notes), facts = describe_rows(len(table), int((~features.kept).sum()), roles, uses)
     return [read, *table.notes, *notes, *features.notes], facts
 
 
-def describe_rows(n_rows: int, n_dropped: int, roles: Roles) -> tuple[list[str], dict[str, Any]]:
-    notes = [f"Read {counted(n_rows, 'row')}", f"Columns used: {listing(roles.features)}"]
-    if roles.carried:
-        reasons = (f"{name} ({reason})" for name, reason in roles.carried.items())
-        notes.append(f"Not clustered: {listing(reasons)}")
+def describe_rows(
+    n_rows: int, n_dropped: int, roles: Roles, uses: list[ColumnUse]
+) -> tuple[list[str], dict[str, Any]]:
+    lines, column_facts = columns.report(uses)
+    notes = [f"Read {counted(n_rows, 'row')}", f"Columns used: {listing(roles.features)}", *lines]
+    if roles.left_out:
+        reasons = (f"{name} ({reason})" for name, reason in roles.left_out.items())
+        notes.append(f"Not clustered: {listing(reasons, 60)}")
+    if column_facts["scaled"]:
+        notes.append("Scaling: as above, since units differ (--scale none keeps them)")
     facts = {
         "n_rows": n_rows,
         "n_dropped": n_dropped,
         "columns": roles.features,
-        "not_clustered": roles.carried,
+        "not_clustered": roles.left_out,
         "id": roles.id,
     }
-    return notes, facts
+    return notes, facts | column_facts

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import dask
 import dask.array as da
 import numpy as np
 
+from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.checks import check_points
-from graphcluster.inputs.source import as_matrix
 from graphcluster.inputs.space import Extent
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.runtime import thread_count, using_threads
@@ -23,18 +23,6 @@ _FAN_IN = 8
 
 def as_dask_rows(data: Any) -> da.Array:
     """A 2-D Dask array of numbers that is chunked by rows alone. Nothing is computed."""
-    if hasattr(data, "columns") and data.ndim == 2:
-        for name, dtype in data.dtypes.items():
-            if dtype.kind not in "biuf":
-                raise ValueError(
-                    f"column {name!r} holds {dtype}, not numbers: select the columns to cluster"
-                )
-        dtype = np.float32 if all(dtype == np.float32 for dtype in data.dtypes) else np.float64
-        # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
-        # would no longer line up with the caller's.
-        parts = data.simplify().to_delayed(optimize_graph=False)
-        blocks = [dask.delayed(_to_numpy)(part, dtype) for part in parts]
-        return stack_rows(blocks, len(data.columns), dtype)
     if not isinstance(data, da.Array) or data.ndim != 2:
         found = f"shape {data.shape}" if isinstance(data, da.Array) else type(data).__name__
         raise ValueError(f"Dask data must be a 2-D array or a DataFrame, got {found}")
@@ -45,8 +33,14 @@ def as_dask_rows(data: Any) -> da.Array:
     return data.rechunk({1: -1}) if data.numblocks[1] > 1 else data
 
 
-def _to_numpy(frame: Any, dtype: Any) -> np.ndarray:
-    return frame.to_numpy(dtype, na_value=np.nan)
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and data.ndim == 2
+
+
+def partitions(frame: Any) -> list[Any]:
+    # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
+    # would no longer line up with the caller's.
+    return list(frame.simplify().to_delayed(optimize_graph=False))
 
 
 def stack_rows(blocks: Sequence[Any], n_columns: int, dtype: Any) -> da.Array:
@@ -92,10 +86,15 @@ def fold(rows: da.Array, work: Callable[[np.ndarray], T], combine: Callable[[lis
     shared = dask.delayed(work, traverse=False)
     blocks = zip(rows.to_delayed().ravel(), rows.chunks[0], strict=True)
     results = [dask.delayed(_work_on)(shared, block) for block, length in blocks if length]
+    return combined(results, combine)
+
+
+def combined(results: list[Any], combine: Callable[[list[T]], T]) -> T:
+    """Compute delayed results, and `combine` them a few at a time."""
     while len(results) > 1:
         groups = (results[start : start + _FAN_IN] for start in range(0, len(results), _FAN_IN))
         results = [dask.delayed(combine)(group) for group in groups]
-    return compute(results[0])
+    return cast(T, compute(results[0]))
 
 
 def _work_on(work: Callable[[np.ndarray], T], block: Any) -> T:
@@ -115,6 +114,14 @@ def map_rows(rows: da.Array, work: Callable[[np.ndarray], np.ndarray], dtype: An
     """A lazy array with one value for each row, in the same chunks."""
     shared, meta = dask.delayed(work, traverse=False), np.empty(0, dtype)
     return rows.map_blocks(_map_chunk, shared, meta, drop_axis=1, meta=meta)
+
+
+def map_chunks(
+    rows: da.Array, work: Callable[[np.ndarray], np.ndarray], width: int, dtype: Any
+) -> da.Array:
+    """The same, with a row of `width` values for each row."""
+    shared, meta = dask.delayed(work, traverse=False), np.empty((0, width), dtype)
+    return rows.map_blocks(_map_chunk, shared, meta, chunks=(rows.chunks[0], (width,)), meta=meta)
 
 
 def _map_chunk(block: Any, work: Any, empty: np.ndarray, block_id: Any = None) -> np.ndarray:

@@ -46,7 +46,7 @@ def sites_from_chunks(
 ) -> PointSites:
     """As `sites_from_points`, except that nothing says which site each row belongs to."""
     progress.stage("sampling")
-    rows, no_rows = source.data, np.empty(0, np.int64)
+    rows, no_rows = source.points, np.empty(0, np.int64)
     if budget is None:
         points = distinct_points(space.embed(sample_rows(rows, rows.shape[0])))
         masses = _survey(rows, space, Index(points, space.manhattan), len(points)).masses

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from graphcluster import pipeline
-from graphcluster.distributed.chunks import as_dask_rows, fold, measure
+from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, measure
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.distributed.result import LazyResult
-from graphcluster.inputs.source import Source, column_names
+from graphcluster.distributed.tables import lazy_table, prepared
+from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import FEATURE_METRICS, Space, column_sums
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count
+from graphcluster.pipeline.preparing import with_blur
 from graphcluster.result import Result
 from graphcluster.support import progress
 
@@ -24,14 +27,24 @@ def cluster_out_of_core(data: Any, n_clusters: int | None, options: Options) -> 
     if not options.uses_metis:
         raise ValueError("Dask data needs partition='metis': the others need every row at once")
     progress.stage("checking the rows")
-    columns = column_names(data)
-    rows, extent = measure(as_dask_rows(data), options.metric, columns)
-    n_clusters = check_cluster_count(n_clusters, extent.n_rows, options.min_size)
+    if isinstance(data, Source):
+        source = data
+    else:
+        source = lazy_table(data, options) if is_frame(data) else Source((), as_dask_rows(data))
+    model = first_model(source, options, n_clusters)
+    return LazyResult.at(model, None if n_clusters is None else int(n_clusters))
+
+
+def first_model(source: Source, options: Options, n_clusters: int | None) -> pipeline.Model:
+    """As `pipeline.first_model`, in passes over the rows."""
+    source, options = prepared(source, options, n_clusters)
+    rows, extent = measure(source.points, options.metric, None)
+    source = replace(source, ids=range(rows.shape[0]), points=rows)
+    n_clusters = check_cluster_count(n_clusters, source.n_rows, options.min_size)
 
     def sums(term: Any) -> Any:
         return fold(rows, partial(column_sums, term=term), partial(np.sum, axis=0))
 
-    space = Space.spanning(extent, sums, options.metric, options.standardize)
-    source = Source(range(extent.n_rows), rows, columns)
-    model = pipeline.model_for(source, options, space, n_clusters, None, sites_from_chunks)
-    return LazyResult.at(model, n_clusters)
+    space = Space.spanning(extent, sums, options.metric, pipeline.scaling(source, options))
+    space = with_blur(space, source)
+    return pipeline.model_for(source, options, space, n_clusters, None, sites_from_chunks)

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
+import dask
+import dask.array as da
 import numpy as np
+from pandas.api.types import is_object_dtype
 
 from graphcluster import pipeline
-from graphcluster.distributed.chunks import as_dask_rows, checked, fold, map_rows
+from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, map_rows, partitions
 from graphcluster.distributed.condense import sites_from_chunks
-from graphcluster.inputs.source import Source, as_new_rows
+from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.dispatch import as_new_rows
+from graphcluster.inputs.frames import select
+from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options
 from graphcluster.refine import membership
@@ -20,8 +27,10 @@ from graphcluster.result import Result
 from graphcluster.sites.condense import nearest_sites
 from graphcluster.sites.sites import CondensedSites, PointSites, Sites, budget_of
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints
+from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.atomic import StrPath
+from graphcluster.support.runtime import using_threads
+from graphcluster.views.profiles import cluster_sums
 
 
 def _needs_every_row(name: str) -> Any:
@@ -76,6 +85,24 @@ class LazyResult(Result):
         per_row = self._by_nearest_site(strengths)
         return per_row if self._is_outlier is None else per_row * (self.labels >= 0)
 
+    def _table_labels(self) -> Ints:
+        """Of the sample that the table was prepared from."""
+        assert (table := self.source.table) is not None
+        return self._labeller().label_new(table.points(table.cells))
+
+    def _cluster_means(self) -> Floats:
+        rows, table = self._rows, self.source.table
+        rows, label = (
+            (table.lazy_cells, table.without_rows().points) if table else (rows, np.asarray)
+        )
+        labeller, count = self._labeller(), self.n_clusters
+        sums, counts = fold(
+            rows,
+            lambda cells: cluster_sums(cells, labeller.label_new(label(cells)), count, None),
+            partial(np.sum, axis=0),
+        )
+        return sums / np.where(counts > 0, counts, np.nan)
+
     def _by_nearest_site(self, values: np.ndarray) -> Any:
         sites = self.model.sites
         assert isinstance(sites, PointSites)
@@ -91,8 +118,12 @@ class LazyResult(Result):
 
     def _model_for(self, n_clusters: int | None) -> pipeline.Model:
         source, earlier = self.source, self.model
+        if self._has_rows and not pipeline.suits(source, n_clusters):
+            from graphcluster.distributed.fit import first_model
+
+            return first_model(source, earlier.options, n_clusters)
         if not self._has_rows:  # their shape still decides how many sites a cut needs
-            shape = len(source.ids), np.shape(source.data)[1]
+            shape = len(source.ids), np.shape(source.points)[1]
             source = replace(source, points=np.broadcast_to(np.nan, shape))
         model = pipeline.model_for(
             source, earlier.options, earlier.space, n_clusters, earlier, self._make_sites
@@ -136,13 +167,35 @@ def _count_labels(labeller: RowLabeller, n_labels: int, rows: np.ndarray) -> Int
 
 def predict_lazily(result: Result, points: Any) -> Any:
     """Lazy labels for a Dask collection, from any result that was fitted on dense points."""
-    source, metric = result.source, result.model.options.metric
-    labeller, columns = result._labeller(), source.columns
-    if hasattr(points, "columns") and columns is not None and list(points.columns) != columns:
-        import pandas as pd
-
-        as_new_rows(pd.DataFrame(0, [0], points.columns), source)  # names a missing column
-        points = points[list(columns)]
+    source = result.source
+    if is_frame(points):
+        # A column of vectors is only spread once its partition is read.
+        if source.columns is not None and not any(map(is_object_dtype, points.dtypes)):
+            points = select(points, source.columns)
+        return predict_parts(result, partitions(points))
     rows = as_dask_rows(points)
     as_new_rows(np.zeros((1, rows.shape[1])), source)  # a wrong width is refused now, not later
-    return map_rows(rows, lambda new: labeller.label_new(checked(new, metric, columns)), np.int64)
+    return map_rows(rows, _predictor(result), np.int64)
+
+
+def predict_parts(result: Result, parts: Sequence[Any]) -> Any:
+    """The same for delayed DataFrames or arrays, with a chunk for each."""
+    predict = dask.delayed(_predictor(result), traverse=False)
+    return da.concatenate([da.from_delayed(predict(part), (np.nan,), np.int64) for part in parts])
+
+
+def _predictor(result: Result) -> Callable[[Any], Ints]:
+    """`result.predict`, with no more of the result than a worker needs."""
+    source, table = result.source, result.source.table
+    no_points = np.empty((0, np.shape(source.points)[1]))
+    fitted = Source((), no_points, source.columns, table=table and table.without_rows())
+    return partial(_predict, result._labeller(), fitted, result.model.options.metric)
+
+
+def _predict(labeller: RowLabeller, fitted: Source, metric: str, rows: Any) -> Ints:
+    if not len(rows):
+        return np.empty(0, np.int64)
+    with using_threads(1):  # Dask runs the chunks side by side
+        points = as_new_rows(rows, fitted)
+        check_points(points, metric, fitted.point_names)
+        return labeller.label_new(points)

@@ -3,20 +3,29 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api import cluster
 from graphcluster.graph.csr import Graph
-from graphcluster.inputs.source import MATRIX_METRICS, as_matrix, as_new_rows
+from graphcluster.inputs.arrays import as_matrix
+from graphcluster.inputs.dispatch import (
+    as_new_rows,
+    is_anndata,
+    is_igraph,
+    is_lazy,
+    is_networkx,
+    is_table,
+)
+from graphcluster.inputs.source import MATRIX_METRICS
 from graphcluster.mchameleon import mchameleon
 from graphcluster.neighbors.search import nearest_others
 from graphcluster.options import make_seed
 from graphcluster.result import Result
-from graphcluster.support.arrays import Floats, Ints, is_sparse
+from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.runtime import using_threads
+from graphcluster.tables.columns import NUMERIC_KINDS
 
 _SCORE_NEIGHBORS = 10
 
@@ -26,20 +35,11 @@ class _Clusterer(ClusterMixin, BaseEstimator):
 
     n_jobs: int | None
 
-    def _cluster(self, X: Any) -> Result:
-        raise NotImplementedError
-
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Cluster the rows or nodes of X."""
-        is_graph = hasattr(X, "is_multigraph")
-        if not is_graph:
-            _check_table(X)
-        result = self._cluster(X)
-        if is_graph:
-            for stale in "n_features_in_", "feature_names_in_":
-                self.__dict__.pop(stale, None)
-        else:
-            validate_data(self, X, skip_check_array=True)
+    def _keep(self, X: Any, result: Result) -> Self:
+        for stale in "n_features_in_", "feature_names_in_":
+            self.__dict__.pop(stale, None)
+        if result.source.network is None and not is_anndata(X):
+            validate_data(self, _with_the_columns_of(X), skip_check_array=True)
         self.result_, self.labels_, self.n_clusters_ = result, result.labels, result.n_clusters
         return self
 
@@ -51,20 +51,23 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     @property
     def cluster_centers_(self) -> Floats:
         check_is_fitted(self)
-        points, labels = self.result_.source.points, self.labels_
-        if points is None:
+        source = self.result_.source
+        if source.points is None:
             raise AttributeError("cluster_centers_ needs points, not a graph or a matrix")
-        rows = np.flatnonzero(labels >= 0)
-        shares = 1 / np.bincount(labels[rows])[labels[rows]]
-        means = csr_array((shares, (labels[rows], rows)), (self.n_clusters_, len(labels))) @ points
-        return means.toarray() if is_sparse(means) else means
+        means = self.result_._cluster_means()
+        if source.table is None:
+            return means
+        centres = np.full((len(means), len(source.table.columns)), np.nan)
+        centres[:, [column.is_used for column in source.table.columns]] = means
+        centres[:, [column.kind not in NUMERIC_KINDS for column in source.table.columns]] = np.nan
+        return centres
 
     def predict(self, X: Any) -> Ints:
         """Labels for new points, by the clustered points nearest to them."""
         check_is_fitted(self)
-        if self.result_.source.points is not None:
-            _check_table(X)
-            validate_data(self, X, skip_check_array=True, reset=False)
+        if self.result_.source.points is not None and not is_anndata(X):
+            _check_array(X)
+            validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
         return self.result_.predict(X)
 
     def score(self, X: Any, y: None = None) -> float:
@@ -73,6 +76,8 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         Larger is better. The graph is unweighted and does not depend on the strategy or on
         `n_neighbors`, so the scores of different settings can be compared.
         """
+        if is_lazy(X):
+            raise ValueError("score needs every row at once: pass a sample of the Dask data")
         labels = self.predict(X)
         space, n_rows = self.result_.model.space, len(labels)
         assert space is not None
@@ -90,18 +95,27 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         return tags
 
 
-def _check_table(X: Any) -> None:
-    """Refuse a malformed table in scikit-learn's words, or in ours where they name the cell."""
+def _check_array(X: Any) -> None:
+    """Refuse a malformed array in scikit-learn's words, or in ours where they name the cell."""
+    if any(is_kind(X) for is_kind in (is_table, is_networkx, is_igraph, is_anndata, is_lazy)):
+        return
     try:
         check_array(X, accept_sparse=["csr", "csc", "coo"], ensure_all_finite=False)
     except (TypeError, ValueError) as error:
-        if hasattr(X, "columns") or "convert string" in str(error):
+        if "convert string" in str(error):
             as_matrix(X)
         raise
 
 
+def _with_the_columns_of(X: Any) -> Any:
+    """For scikit-learn's record of the columns, which must not compute Dask data."""
+    if is_lazy(X):
+        return X._meta if is_table(X) else np.empty((0, X.shape[-1]))
+    return X.collect_schema().to_frame() if hasattr(X, "sink_csv") else X  # a lazy Polars table
+
+
 class Chameleon(_Clusterer):
-    """Chameleon clustering of points or of a graph.
+    """Chameleon clustering of points, a table or a graph.
 
     Parameters
     ----------
@@ -122,7 +136,8 @@ class Chameleon(_Clusterer):
     probabilities_ : array of shape (n_samples,)
         How firmly each row belongs to its cluster, from 0 to 1. Noise has 0.
     cluster_centers_ : array of shape (n_clusters_, n_features)
-        The mean of each cluster's rows. `predict` does not use them.
+        The mean of each cluster's rows, and NaN for a column that is not clustered as a number.
+        `predict` does not use them.
     result_ : Result
         The whole result, with its hierarchy, cuts and outputs.
 
@@ -141,7 +156,7 @@ class Chameleon(_Clusterer):
         metric: str = "euclidean",
         n_neighbors: int | None = None,
         weight: str | None = "weight",
-        standardize: bool = False,
+        standardize: Any = "auto",
         min_cluster_size: int | None = None,
         noise: bool = False,
         random_state: int | np.random.Generator | np.random.RandomState | None = 0,
@@ -161,13 +176,15 @@ class Chameleon(_Clusterer):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _cluster(self, X: Any) -> Result:
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
+        _check_array(X)
         keywords = self.get_params(deep=False)
         try:
             seed = make_seed(keywords.pop("random_state"))
         except ValueError as error:
             raise ValueError(str(error).replace("seed=", "random_state=", 1)) from None
-        return cluster(X, seed=seed, **keywords)
+        return self._keep(X, cluster(X, seed=seed, sample_weight=sample_weight, **keywords))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -206,8 +223,10 @@ class MChameleon(_Clusterer):
         self.stop = stop
         self.n_jobs = n_jobs
 
-    def _cluster(self, X: Any) -> Result:
-        return mchameleon(X, stop=self.stop, n_jobs=self.n_jobs)
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Cluster the rows of X."""
+        _check_array(X)
+        return self._keep(X, mchameleon(X, stop=self.stop, n_jobs=self.n_jobs))
 
     @property
     def modularity_(self) -> float:

@@ -16,13 +16,17 @@ from sklearn.base import (
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.inputs.checks import largest_magnitude
+from graphcluster.inputs.dispatch import as_source, is_table
+from graphcluster.inputs.frames import new_cells
+from graphcluster.inputs.labelled import checked_weights
 from graphcluster.kmeans.assignment import Assignment
 from graphcluster.kmeans.distances import to_all_centres
 from graphcluster.kmeans.lloyd import lloyd
 from graphcluster.kmeans.magnitude import safe_exponent, scaled
 from graphcluster.kmeans.records import attribute_table
-from graphcluster.kmeans.starts import STARTS
+from graphcluster.kmeans.starts import STARTS, distinct_with_weights
 from graphcluster.support.runtime import using_threads
+from graphcluster.tables.frames import as_frame
 
 Record = TypeVar("Record")
 
@@ -92,30 +96,45 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.n_jobs = n_jobs
         self.keep_history = keep_history
 
-    def fit(self, X: ArrayLike, y: None = None) -> Self:
-        """Cluster the rows of X."""
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of X. A row of weight w counts as w identical rows.
+
+        A table with categories or dates is first prepared as by `graphcluster.cluster`, and the
+        centres are then in the prepared coordinates.
+        """
         self._check_parameters()
-        points = validate_data(self, X, **_TABLE)
-        largest = largest_magnitude(points)
-        if self.n_clusters > len(points):
+        weights = self._prepare(X, sample_weight)
+        rows = self._points(X, reset=True)
+        largest = largest_magnitude(rows)
+        if weights is None and sample_weight is not None:
+            weights = checked_weights(
+                sample_weight, X.index if hasattr(X, "iloc") else range(len(rows))
+            )
+        points = rows
+        if weights is not None and not weights.all():
+            points, weights = rows[weights > 0], weights[weights > 0]
+        if self.n_clusters > max(len(rows), 0 if weights is None else weights.sum()):
             raise ValueError(
-                f"n_clusters={self.n_clusters} exceeds the number of rows (n_samples={len(points)})"
+                f"n_clusters={self.n_clusters} exceeds the number of rows (n_samples={len(rows)})"
             )
         with using_threads(self.n_jobs):
             if isinstance(self.init, str):
                 exponent = safe_exponent(largest)
                 points, rng = scaled(points, exponent), self._generator()
-                choose = STARTS[self.init]
-                starts = [choose(points, self.n_clusters, rng) for _ in range(self.n_init)]
+                choose, distinct = STARTS[self.init], distinct_with_weights(points, weights)
+                starts = [choose(*distinct, self.n_clusters, rng) for _ in range(self.n_init)]
             else:
-                given = self._given_centres()
+                given = self._given_centres(points.shape[1])
                 exponent = safe_exponent(max(largest, largest_magnitude(given, name="init")))
                 points, starts = scaled(points, exponent), [scaled(given, exponent)]
-            runs = (lloyd(points, s, self.max_iter, self.tol, self.keep_history) for s in starts)
+            runs = (
+                lloyd(points, s, self.max_iter, self.tol, self.keep_history, weights)
+                for s in starts
+            )
             best = min(runs, key=lambda run: run.inertia)
 
-        self.labels_ = best.labels
         self.cluster_centers_ = scaled(best.centres, -exponent)
+        self.labels_ = best.labels if len(points) == len(rows) else self.predict(X)
         self.inertia_ = _unscaled_inertia(best.inertia, exponent)
         self.n_iter_ = best.iterations
         self.history_ = None if best.history is None else scaled(best.history, -exponent)
@@ -140,12 +159,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         with using_threads(self.n_jobs):
             return scaled(np.sqrt(to_all_centres(points, centres).T), -exponent)
 
-    def score(self, X: ArrayLike, y: None = None) -> float:
+    def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
         """Minus the sum of squared distances from the rows to their nearest centres."""
         points, centres, exponent = self._beside_centres(X)
         with using_threads(self.n_jobs):
-            inertia = Assignment(points, centres).squared_distances().sum()
-        return -_unscaled_inertia(inertia, exponent)
+            squares = Assignment(points, centres).squared_distances()
+        if sample_weight is not None:
+            ids = X.index if hasattr(X, "iloc") else range(len(points))
+            squares = squares * checked_weights(sample_weight, ids)
+        return -_unscaled_inertia(squares.sum(), exponent)
 
     def group(self, records: Iterable[Record], by: str | Sequence[str]) -> list[list[Record]]:
         """Fit on the named attributes of dicts or objects, and return the records in groups.
@@ -162,13 +184,32 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def _beside_centres(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
         """New points and the centres in one precision and scale, and that scale's exponent."""
         check_is_fitted(self, "cluster_centers_")
-        points, centres = validate_data(self, X, reset=False, **_TABLE), self.cluster_centers_
+        points, centres = self._points(X, reset=False), self.cluster_centers_
         points = points.astype(np.result_type(points, centres), copy=False)
         exponent = safe_exponent(max(largest_magnitude(points), np.abs(centres).max()))
         return scaled(points, exponent), scaled(centres, exponent), exponent
 
-    def _given_centres(self) -> np.ndarray:
-        shape = (self.n_clusters, self.n_features_in_)
+    def _prepare(self, X: Any, sample_weight: Any) -> np.ndarray | None:
+        """Learn a mixed table's preparation. Returns its sample weights, if it has both."""
+        self._table = None
+        if not is_table(X) or all(dtype.kind in "biuf" for dtype in as_frame(X).dtypes):
+            return None
+        source = as_source(X, "euclidean", sample_weight=sample_weight)
+        if source.table is None:
+            raise ValueError("k-means needs points, but got a table of edges")
+        table = source.table.weighted()
+        table = table.plain("euclidean") if table.needs_every_column(self.n_clusters) else table
+        self._table = table.without_rows()
+        return source.sample_weight
+
+    def _points(self, X: Any, reset: bool) -> np.ndarray:
+        if (table := getattr(self, "_table", None)) is None:
+            return validate_data(self, X, reset=reset, **_TABLE)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return np.ascontiguousarray(table.points(new_cells(X, table)))
+
+    def _given_centres(self, n_columns: int) -> np.ndarray:
+        shape = (self.n_clusters, n_columns)
         if np.shape(self.init) != shape:
             raise ValueError(
                 f"init has shape {np.shape(self.init)}; n_clusters and the columns of X "

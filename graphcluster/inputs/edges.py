@@ -46,7 +46,8 @@ def check_matrix(matrix: Matrix, kind: str, ids: Sequence[Any]) -> None:
     values = matrix.data if is_sparse(matrix) else matrix
     largest = float(values.max(initial=0))
     # A distance computed as 1 - cosine can come out a rounding error below 0.
-    floor = -1e-6 * largest if kind == "distance" and np.isfinite(largest) else 0
+    error = min(1e-6 * max(largest, 1), 1e-3 * largest)
+    floor = -error if kind == "distance" and np.isfinite(largest) else 0
     if not (values.min(initial=0) >= floor and np.isfinite(largest)):
         row, column, value = find_cell(matrix, lambda x: ~np.isfinite(x) | (x < floor))
         raise _bad_edge(ids[row], ids[column], kind, value)
@@ -70,8 +71,10 @@ def _network_arcs(network: Any, ids: Sequence[Any], weight: str | None) -> Edges
         repeats = [len(bundle) for bundle in bundles]
         tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
         attributes = chain.from_iterable(bundle.values() for bundle in bundles)
-    values = [attribute.get(weight, 1) for attribute in attributes]
+    return checked_arcs(tails, heads, [each.get(weight, 1) for each in attributes], ids)
 
+
+def checked_arcs(tails: Ints, heads: Ints, values: list[Any], ids: Sequence[Any]) -> Edges:
     try:
         weights = np.frombuffer(array("d", values))  # unlike NumPy, refuses text and None
     except (TypeError, OverflowError):

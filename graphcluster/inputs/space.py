@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.inputs.checks import check_points
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks
 
@@ -17,14 +16,14 @@ FEATURE_METRICS = ("euclidean", "cosine", "manhattan", "haversine")
 _DIRECTION_GRID = 2.0**36  # on this grid, multiples of one row become the same point
 _NO_DATA = 1.79e308  # raster programs mark gaps with the largest float
 
-Standardize = bool | tuple[float, ...]  # z-scores, or a divisor for each column
+Standardize = bool | str | tuple[float, ...]  # z-scores, "range", or a divisor for each column
 ColumnSums = Callable[[Callable[[Matrix], Matrix]], Floats]  # sums a function of the rows
 
 
 class Extent(NamedTuple):
     """What a space needs to know of its rows, which may lie in many chunks."""
 
-    n_rows: int
+    n_rows: float  # or their total weight
     low: Floats  # of each column
     high: Floats
 
@@ -58,6 +57,7 @@ class Space:
     scale: Floats | None = None
     constants: Floats | None = None  # of columns that never vary, and would drown the others
     columns: Ints | None = None  # the only ones that affect distances, if some do not
+    blur: Floats | None = None  # from normal noise to moves that close the steps of a table
 
     @classmethod
     def fit(
@@ -65,11 +65,12 @@ class Space:
         points: Matrix,
         metric: str,
         standardize: Standardize,
-        columns: Sequence[Any] | None = None,
+        weights: Floats | None = None,
     ) -> Space:
-        check_points(points, metric, columns)
-        sums = partial(column_sums, points)
-        return cls.spanning(Extent.of(points), sums, metric, standardize, is_sparse(points))
+        """The space for checked rows."""
+        extent, sums = Extent.of(points), partial(column_sums, points, weights=weights)
+        extent = extent if weights is None else extent._replace(n_rows=weights.sum())
+        return cls.spanning(extent, sums, metric, standardize, is_sparse(points))
 
     @classmethod
     def spanning(
@@ -85,8 +86,9 @@ class Space:
         if metric == "haversine":
             in_degrees = magnitudes[0] > np.pi / 2 or magnitudes[1] > 2 * np.pi
             return cls(metric, np.pi / 180 if in_degrees else 1.0)
-        is_divided = isinstance(standardize, tuple)
-        if metric == "cosine" and (is_divided or not standardize):
+        if standardize == "range":
+            standardize = tuple(np.where(extent.low < extent.high, extent.high - extent.low, 1))
+        if metric == "cosine" and standardize is not True:
             space = cls("euclidean", 1.0)  # each row is measured by its own length
         else:
             largest = magnitudes[extent.low < extent.high].max(initial=0)
@@ -182,11 +184,14 @@ class Space:
         return means, np.where(deviations > 1e-14 * np.abs(means), deviations, 1.0)
 
 
-def column_sums(points: Matrix, term: Callable[[Matrix], Matrix]) -> Floats:
+def column_sums(
+    points: Matrix, term: Callable[[Matrix], Matrix], weights: Floats | None = None
+) -> Floats:
     """The column sums of `term(points)`, without ever holding it whole."""
 
     def sum_block(span: slice) -> Floats:
-        return term(points[span]).sum(axis=0)
+        terms = term(points[span])
+        return (terms if weights is None else terms * weights[span, None]).sum(axis=0)
 
     return np.sum(map_blocks(sum_block, points.shape[0], block_rows(points)), axis=0)
 

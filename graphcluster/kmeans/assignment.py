@@ -6,8 +6,9 @@ from graphcluster.kmeans.distances import over_blocks, to_own_centre, two_neares
 from graphcluster.support.runtime import kernel
 
 _UNASSIGNED = -1
-# After the coordinate sums, a cluster's totals hold its size and its sum of absolute values.
-_SIZE, _MASS = -2, -1
+# After the coordinate sums, a cluster's totals hold its weight, its number of points and its sum of
+# absolute values.
+_WEIGHT, _SIZE, _MASS = -3, -2, -1
 _TOLERATED_CANCELLATION = 1e4
 
 
@@ -23,8 +24,11 @@ class Assignment:
 
     _peak_mass: np.ndarray
 
-    def __init__(self, points: np.ndarray, centres: np.ndarray) -> None:
+    def __init__(
+        self, points: np.ndarray, centres: np.ndarray, weights: np.ndarray | None = None
+    ) -> None:
         self.points = points
+        self.weights = np.ones(len(points)) if weights is None else weights
         self.centres = centres.astype(points.dtype, order="C")
         # The bounds are widened by the rounding error of a distance.
         self._rounding = (points.shape[1] + 4) * float(np.finfo(points.dtype).eps)
@@ -34,10 +38,14 @@ class Assignment:
     def sizes(self) -> np.ndarray:
         return self._totals[:, _SIZE]
 
+    @property
+    def cluster_weights(self) -> np.ndarray:
+        return np.where(self.sizes > 0, self._totals[:, _WEIGHT], 0)
+
     def means(self) -> np.ndarray:
         """The mean of each cluster; an empty one keeps its centre."""
-        sizes = self.sizes[:, None]
-        sums = self._totals[:, :_SIZE]
+        sizes = self.cluster_weights[:, None]
+        sums = self._totals[:, :_WEIGHT]
         return np.divide(sums, sizes, out=self.centres.astype(np.float64), where=sizes > 0)
 
     def squared_distances(self) -> np.ndarray:
@@ -62,7 +70,7 @@ class Assignment:
         self.labels = np.full(len(self.points), _UNASSIGNED, np.int32)
         self._expiry = np.full(len(self.points), -np.inf)
         self._odometers = np.zeros(len(self.centres))
-        self._totals = np.zeros((len(self.centres), self.points.shape[1] + 2))
+        self._totals = np.zeros((len(self.centres), self.points.shape[1] + 3))
         self._update()
         self._peak_mass = self._totals[:, _MASS].copy()
 
@@ -76,7 +84,7 @@ class Assignment:
         nearest, best, second = two_nearest(points, self.centres, rows)
         _renew(expiry, rows, nearest, best, second, self._odometers, self._rounding)
         change = np.zeros_like(self._totals)
-        _relabel(points, labels, rows, nearest, change)
+        _relabel(points, self.weights[block], labels, rows, nearest, change)
         return change
 
 
@@ -115,6 +123,7 @@ def _renew(
 @kernel(fastmath={"reassoc"})
 def _relabel(
     points: np.ndarray,
+    weights: np.ndarray,
     labels: np.ndarray,
     rows: np.ndarray,
     nearest: np.ndarray,
@@ -127,9 +136,10 @@ def _relabel(
         labels[row] = new
         for cluster, sign in ((new, 1.0), (old, -1.0)):
             if cluster != _UNASSIGNED:
-                mass = 0.0
+                mass, weight = 0.0, sign * weights[row]
                 for column in range(points.shape[1]):
-                    totals[cluster, column] += sign * points[row, column]
+                    totals[cluster, column] += weight * points[row, column]
                     mass += abs(points[row, column])
+                totals[cluster, _WEIGHT] += weight
                 totals[cluster, _SIZE] += sign
-                totals[cluster, _MASS] += sign * mass
+                totals[cluster, _MASS] += weight * mass

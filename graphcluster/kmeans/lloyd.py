@@ -19,17 +19,22 @@ class Solution:
 
 
 def lloyd(
-    points: np.ndarray, start: np.ndarray, max_iter: int, tol: float, keep_history: bool
+    points: np.ndarray,
+    start: np.ndarray,
+    max_iter: int,
+    tol: float,
+    keep_history: bool,
+    weights: np.ndarray | None = None,
 ) -> Solution:
     """Move each centre to the mean of its points until the centres come to rest.
 
     They are at rest when their squared steps add up to at most `tol` times the mean variance of
     the columns. Centres beyond the number of distinct points are dropped.
     """
-    assignment = Assignment(points, start)
+    assignment = Assignment(points, start, weights)
     _fill_empty_clusters(assignment)
     if not assignment.sizes.all():
-        assignment = Assignment(points, assignment.centres[assignment.sizes > 0])
+        assignment = Assignment(points, assignment.centres[assignment.sizes > 0], weights)
     at_rest = tol * _mean_variance(assignment) if tol else 0.0
 
     history = [assignment.centres]
@@ -42,15 +47,15 @@ def lloyd(
         if keep_history:
             history.append(assignment.centres)
 
-    inertia = float(assignment.squared_distances().sum())
+    inertia = float((assignment.squared_distances() * assignment.weights).sum())
     kept = np.stack(history) if keep_history else None
     return Solution(assignment.labels, assignment.centres, inertia, iterations, kept)
 
 
 def _mean_variance(assignment: Assignment) -> float:
-    mean = np.average(assignment.means(), axis=0, weights=assignment.sizes, keepdims=True)
+    mean = np.average(assignment.means(), axis=0, weights=assignment.cluster_weights, keepdims=True)
     squares = to_own_centre(assignment.points, mean, np.zeros_like(assignment.labels))
-    return float(squares.sum()) / assignment.points.size
+    return float(np.average(squares, weights=assignment.weights)) / assignment.points.shape[1]
 
 
 def _fill_empty_clusters(assignment: Assignment) -> bool:

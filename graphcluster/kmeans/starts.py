@@ -1,4 +1,4 @@
-"""Ways to choose the first centres. Each takes (points, k, rng) and returns k centres.
+"""Ways to choose the first centres. Each takes (points, weights, k, rng) and returns k centres.
 
 Centres may coincide; Lloyd's iteration moves the idle ones.
 """
@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
+from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.kmeans.assignment import Assignment
 from graphcluster.kmeans.distances import to_all_centres
 from graphcluster.kmeans.ward import ward_labels
@@ -16,13 +17,22 @@ _EXACT_WARD_ROWS = 2000
 _CELLS = 1000
 
 
-def random_points(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
-    return points[rng.choice(len(points), k, replace=False)]
+def distinct_with_weights(
+    points: np.ndarray, weights: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """What to start from, so that neither the rows' order nor their being repeated matters."""
+    firsts, places = distinct_rows(points)
+    return points[firsts], np.bincount(places, weights).astype(float)
 
 
-def farthest_points(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+def random_points(points: np.ndarray, weights: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+    keys = rng.exponential(size=len(points)) / weights  # the lowest are a weighted sample
+    return points[np.resize(np.argsort(keys)[:k], k)]
+
+
+def farthest_points(points: np.ndarray, weights: np.ndarray, k: int, rng: Generator) -> np.ndarray:
     """The point farthest from the mean, then always the one farthest from those chosen."""
-    mean = points.mean(axis=0, dtype=np.float64, keepdims=True)
+    mean = np.einsum("i,ij->j", weights / weights.sum(), points)[None]
     first = int(to_all_centres(points, mean).argmax())
     others = farthest_rows(points, to_all_centres(points, points[[first]])[0], k - 1)
     return points[np.resize([first, *others], k)]
@@ -40,45 +50,49 @@ def farthest_rows(points: np.ndarray, squares: np.ndarray, count: int) -> list[i
     return rows
 
 
-def kmeans_plus_plus(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+def kmeans_plus_plus(points: np.ndarray, weights: np.ndarray, k: int, rng: Generator) -> np.ndarray:
     """Draw a few candidates by squared distance, and keep the one that lowers inertia most."""
-    rows = [rng.integers(len(points))]
+    rows = list(_draw(weights, 1, rng))
     squares = to_all_centres(points, points[rows])[0]
     for _ in range(k - 1):
-        candidates = _draw(squares, 2 + int(np.log(k)), rng)
+        candidates = _draw(squares * weights, 2 + int(np.log(k)), rng)
         outcomes = to_all_centres(points, points[candidates])
         np.minimum(outcomes, squares, out=outcomes)
-        winner = outcomes.sum(axis=1).argmin()
+        winner = np.einsum("ij,j->i", outcomes, weights).argmin()
         rows.append(candidates[winner])
         squares = outcomes[winner]
     return points[rows]
 
 
-def ward_centres(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
+def ward_centres(points: np.ndarray, weights: np.ndarray, k: int, rng: Generator) -> np.ndarray:
     """The means of Ward's k clusters. A large input is first condensed into weighted cells."""
     cell_count = max(_CELLS, 4 * k)
     if len(points) <= max(_EXACT_WARD_ROWS, cell_count):
-        means, sizes = points.astype(np.float64), np.ones(len(points))
+        means, sizes = points.astype(np.float64), weights
     else:
-        means, sizes = _condense(points, cell_count, rng)
+        means, sizes = _condense(points, weights, cell_count, rng)
     labels = ward_labels(means, sizes, min(k, len(means)))
     sums = np.column_stack([np.bincount(labels, column * sizes) for column in means.T])
     return np.resize(sums / np.bincount(labels, sizes)[:, None], (k, points.shape[1]))
 
 
-def points_nearest_ward_centres(points: np.ndarray, k: int, rng: Generator) -> np.ndarray:
-    centres = ward_centres(points, k, rng)
+def points_nearest_ward_centres(
+    points: np.ndarray, weights: np.ndarray, k: int, rng: Generator
+) -> np.ndarray:
+    centres = ward_centres(points, weights, k, rng)
     return points[[to_all_centres(points, centre[None]).argmin() for centre in centres]]
 
 
-def _condense(points: np.ndarray, count: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+def _condense(
+    points: np.ndarray, weights: np.ndarray, count: int, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Means and sizes of at most `count` cells."""
-    seeds = random_points(points, count // 2, rng)
+    seeds = random_points(points, weights, count // 2, rng)
     # A uniform sample misses small, far groups; a second one, by squared distance, finds them.
-    remote = _draw(Assignment(points, seeds).squared_distances(), count // 2, rng)
-    cells = Assignment(points, np.vstack([seeds, points[remote]]))
+    remote = _draw(Assignment(points, seeds).squared_distances() * weights, count // 2, rng)
+    cells = Assignment(points, np.vstack([seeds, points[remote]]), weights)
     occupied = cells.sizes > 0
-    return cells.means()[occupied], cells.sizes[occupied]
+    return cells.means()[occupied], cells.cluster_weights[occupied]
 
 
 def _draw(weights: np.ndarray, count: int, rng: Generator) -> np.ndarray:
@@ -87,7 +101,7 @@ def _draw(weights: np.ndarray, count: int, rng: Generator) -> np.ndarray:
     return np.searchsorted(cumulative, rng.random(count) * cumulative[-1])
 
 
-STARTS: dict[str, Callable[[np.ndarray, int, Generator], np.ndarray]] = {
+STARTS: dict[str, Callable[[np.ndarray, np.ndarray, int, Generator], np.ndarray]] = {
     "k-means++": kmeans_plus_plus,
     "random": random_points,
     "farthest": farthest_points,

@@ -7,6 +7,7 @@ import copy
 import numpy as np
 
 from graphcluster.graph.csr import Graph
+from graphcluster.inputs.labelled import as_row_counts
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.merging.clusters import Clusters
@@ -25,22 +26,16 @@ from graphcluster.support import progress
 from graphcluster.support.arrays import Ints
 
 
-def make_space(source: Source, options: Options) -> Space | None:
-    """Where the rows lie, if they are points."""
-    if source.points is None:
-        return None
-    return Space.fit(source.points, options.metric, options.standardize, source.columns)
-
-
 def make_sites(
     source: Source, options: Options, space: Space | None, budget: int | None = None
 ) -> Sites:
     """The weighted graph. With a `budget`, points are condensed into about that many sites."""
-    n_neighbors = options.n_neighbors
+    n_neighbors, weights = options.n_neighbors, source.sample_weight
+    weights = None if weights is None else as_row_counts(weights)
     if space is not None:
-        return sites_from_points(source.points, space, n_neighbors, budget)
+        return sites_from_points(source.points, space, n_neighbors, budget, weights)
     if source.matrix is not None and options.metric == "precomputed":
-        return sites_from_distances(source.matrix, source.ids, n_neighbors)
+        return sites_from_distances(source.matrix, source.ids, n_neighbors, weights)
     progress.stage("reading the graph")
     return sites_from_network(source)
 

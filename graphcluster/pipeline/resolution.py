@@ -14,6 +14,7 @@ from graphcluster.neighbors.exact import TREE_COLUMNS
 from graphcluster.options import Options
 from graphcluster.pipeline.fitting import fit, make_sites
 from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.preparing import make_space, prepare
 from graphcluster.sites.points import relink
 from graphcluster.sites.sites import PointSites, Sites, budget_of
 from graphcluster.support.arrays import is_sparse
@@ -21,6 +22,11 @@ from graphcluster.support.arrays import is_sparse
 CONDENSE_FROM = 20_000
 _WIDE_COLUMNS = 32
 _SITES_PER_CLUSTER = 60
+
+
+def first_model(source: Source, options: Options, n_clusters: int | None) -> Model:
+    source, options = prepare(source, options, n_clusters)
+    return model_for(source, options, make_space(source, options), n_clusters)
 
 
 def model_for(
@@ -59,9 +65,11 @@ def budget_for(
     source: Source, options: Options, space: Space | None, n_clusters: int
 ) -> int | None:
     """How many sites to condense the rows into, or None to keep them all."""
-    if space is None or is_sparse(source.points) or not options.uses_metis:
+    if space is None or source.points is None or is_sparse(source.points) or not options.uses_metis:
         return None
-    n_rows, n_columns = source.data.shape
+    n_rows, n_columns = source.points.shape
+    if source.sample_weight is not None:
+        n_rows = np.count_nonzero(source.sample_weight)
     n_columns = n_columns if space.columns is None else len(space.columns)
     if n_columns <= TREE_COLUMNS:
         budget, fewest_rows = int(np.clip(n_rows // 25, 5_000, 100_000)), CONDENSE_FROM

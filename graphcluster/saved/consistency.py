@@ -6,6 +6,7 @@ import numpy as np
 
 from graphcluster.result import Result
 from graphcluster.sites.sites import CondensedSites, MeasuredSites, NeighborSites, PointSites, Sites
+from graphcluster.tables.table import CodedTable
 
 
 def check_consistent(result: Result) -> None:
@@ -13,7 +14,7 @@ def check_consistent(result: Result) -> None:
     sites, source = model.sites, model.source
     n_rows, n_sites, n_merges = len(source.ids), sites.graph.n_nodes, len(tree)
     n_held = n_rows if len(sites.of_row) else 0  # a result for Dask data holds none
-    _check_sites(sites, n_rows, n_held)
+    _check_sites(sites, n_held)
     if n_held:
         _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
     # A cluster that is all noise keeps a number among the sites.
@@ -25,19 +26,49 @@ def check_consistent(result: Result) -> None:
     _check_indices("splits", result.splits, (len(result.splits),), n_merges)
     _check_shape("is_outlier", result._is_outlier, (n_sites,))
     _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
+    _check_shape("source/sample_weight", source.sample_weight, (n_rows,))
+    if source.table is not None:
+        _check_table(source.table, n_held, np.shape(source.points)[1])
     if source.points is not None and isinstance(sites, PointSites):
         _check_shape("source/points", source.points, (n_held, source.points.shape[1]))
         n_columns = sites.space.embed(source.points[:1]).shape[1]
         _check_shape("sites/points", sites.points, (n_sites, n_columns))
 
 
-def _check_sites(sites: Sites, n_rows: int, n_held: int) -> None:
+def _check_table(table: CodedTable, n_held: int, n_dimensions: int) -> None:
+    assert (preparation := table.preparation) is not None
+    n_rows, n_columns, donors = n_held or len(table.cells), len(table.used), preparation.donors
+    _check_shape("table/cells", table.cells, (n_rows, n_columns))
+    _check_shape("table/counts", table.counts, (n_rows,))
+    _check_indices("table/n_levels", preparation.n_levels, (n_columns,), 2**31)
+    _check_indices("table/measured", preparation.measured, (len(preparation.measured),), n_columns)
+    for array in (
+        *vars(preparation.scales).values(),
+        donors.rates,
+        donors.bandwidths,
+        preparation.weights,
+    ):
+        _check_shape("an array for the table's columns", array, (n_columns,))
+    for array in donors.values, donors.is_empty:
+        _check_shape("table/donors", array, (n_columns, max(1, donors.values.shape[1])))
+    n_factors = preparation.loadings.shape[1]
+    n_terms = int(preparation.n_levels.sum()) + n_columns
+    _check_shape("table/loadings", preparation.loadings, (n_terms, n_factors))
+    _check_shape(
+        "table/fold", preparation.fold, (len(preparation.measured) + n_factors, n_dimensions)
+    )
+    _check_shape("source/points", table.points(table.cells[:1]), (1, n_dimensions))
+
+
+def _check_sites(sites: Sites, n_held: int) -> None:
     graph = sites.graph
     n_sites, n_arcs = graph.n_nodes, len(graph.weights)
     _check_indices("sites/graph/indptr", graph.indptr, (n_sites + 1,), n_arcs + 1)
     _check_indices("sites/graph/indices", graph.indices, (n_arcs,), n_sites)
     _check_indices("sites/of_row", sites.of_row, (n_held,), n_sites)
-    _check_indices("sites/masses", sites.masses, (n_sites,), n_rows + 1)
+    _check_shape("sites/masses", sites.masses, (n_sites,))
+    if not (np.isfinite(sites.masses) & (sites.masses >= 0)).all():
+        raise ValueError("sites/masses must be finite, and not negative")
     if isinstance(sites, NeighborSites):
         _check_shape("sites/spacing", sites.spacing, (n_sites,))
     if isinstance(sites, MeasuredSites):

@@ -2,18 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from graphcluster.inputs.source import Source
 from graphcluster.saved.archive import Reader, Writer
+from graphcluster.saved.table import read_table, write_table
 
-SOURCE_FIELDS = ("ids", "points", "columns", "matrix", "weight")
+SOURCE_FIELDS = ("ids", "points", "columns", "matrix", "weight", "sample_weight")
 _GRAPH_KINDS = ("Graph", "DiGraph", "MultiGraph", "MultiDiGraph")
 
 
 def write_source(archive: Writer, source: Source) -> None:
+    write_table(archive, source.table)
+    if source.table is not None and source.points is source.table.cells:
+        source = replace(source, points=None)  # not twice
     archive.put_fields("source", source, SOURCE_FIELDS)
     if source.network is None:
         archive.put("network/kind", None)
@@ -23,8 +28,11 @@ def write_source(archive: Writer, source: Source) -> None:
 
 def read_source(archive: Reader) -> Source:
     fields = archive.get_fields("source", SOURCE_FIELDS)
-    kind = archive.get("network/kind")
-    return Source(**fields, network=kind and _read_network(archive, kind, fields["ids"]))
+    kind, table = archive.get("network/kind"), read_table(archive)
+    if table is not None and fields["points"] is None:
+        fields["points"] = table.cells
+    network = kind and _read_network(archive, kind, fields["ids"])
+    return Source(**fields, network=network, table=table)
 
 
 def _write_network(archive: Writer, network: Any, ids: Sequence[Any]) -> None:

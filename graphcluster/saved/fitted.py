@@ -39,7 +39,7 @@ SITE_FIELDS = (
     "points", "budget", "row_distances", "search_cell_size",
 )  # fmt: skip
 GRAPH_FIELDS = ("indptr", "indices", "weights")
-SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants", "columns")
+SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants", "columns", "blur")
 MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
 HIERARCHY_FIELDS = (
     "children", "scores", "sizes", "bulks", "contacts", "separations", "urgencies", "ratings",

@@ -10,7 +10,7 @@ from graphcluster.inputs.edges import check_matrix, matrix_entries
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.inputs.source import Edges
 from graphcluster.neighbors.search import Neighbors
-from graphcluster.sites.sites import MatrixSites, MeasuredSites, extended
+from graphcluster.sites.sites import MatrixSites, MeasuredSites, extended, site_masses
 from graphcluster.sites.weights import choose_neighbors, sites_from_neighbors
 from graphcluster.support.arrays import (
     Floats,
@@ -24,7 +24,7 @@ from graphcluster.support.runtime import map_blocks
 
 
 def sites_from_distances(
-    matrix: Matrix, ids: Sequence[Any], n_neighbors: int | None
+    matrix: Matrix, ids: Sequence[Any], n_neighbors: int | None, weights: Floats | None = None
 ) -> MeasuredSites:
     """Rows at distance 0 share a site. In a sparse matrix, an absent entry is no link."""
     n_rows = matrix.shape[0]
@@ -38,7 +38,9 @@ def sites_from_distances(
     ranks = node_ranks(Edges(tails[apart], heads[apart], lengths[apart]), ids)
     twins = Graph.from_edges(n_rows, ranks[tails[same]], ranks[heads[same]], lengths[same])
     of_row = compact(twins.components()[ranks])
-    masses = np.bincount(of_row)
+    masses = site_masses(of_row, weights)
+    if not masses.all():
+        raise ValueError("sample_weight cannot be 0 for distances: drop those rows and columns")
     links = Graph.from_edges(
         len(masses), of_row[tails[apart]], of_row[heads[apart]], lengths[apart], add=False
     )

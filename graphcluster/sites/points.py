@@ -1,6 +1,7 @@
 """Sites for points."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,27 +10,57 @@ from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.artefacts import originals, rounding_steps
+from graphcluster.sites.blurring import link_blurred
 from graphcluster.sites.condense import condense_points, search_cell_size
-from graphcluster.sites.sites import CondensedSites, MeasuredSites, PointSites, extended
+from graphcluster.sites.sites import (
+    CondensedSites,
+    MeasuredSites,
+    PointSites,
+    extended,
+    site_masses,
+)
 from graphcluster.sites.weights import CLOSEST, choose_neighbors, sites_from_neighbors
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, is_sparse
 
 _COPY_WEIGHT = 0.01  # enough for a copy to follow its original, and too little to count
 
 
 def sites_from_points(
-    rows: Matrix, space: Space, n_neighbors: int | None, budget: int | None
+    rows: Matrix,
+    space: Space,
+    n_neighbors: int | None,
+    budget: int | None,
+    weights: Floats | None = None,
 ) -> PointSites:
     """One site for each distinct row, or about `budget` sites if the rows are more."""
+    if weights is not None and not weights.all():
+        kept = np.flatnonzero(weights)
+        sites = sites_from_points(rows[kept], space, n_neighbors, budget, weights[kept])
+        return _with_weightless_rows(sites, rows, weights == 0)
     if budget is None:
         points = space.embed(rows)
         firsts, of_row = distinct_rows(points)
-        return link_points(points[firsts], space, n_neighbors, np.bincount(of_row), of_row)
+        return link_points(points[firsts], space, n_neighbors, site_masses(of_row, weights), of_row)
     progress.stage("condensing")
     points, of_row, distances, known = condense_points(rows, space, budget)
-    sites = link_points(points, space, n_neighbors, np.bincount(of_row), of_row, known)
+    sites = link_points(points, space, n_neighbors, site_masses(of_row, weights), of_row, known)
     return as_condensed(sites, budget, distances)
+
+
+def _with_weightless_rows(sites: PointSites, rows: Matrix, is_weightless: Mask) -> PointSites:
+    """They shape nothing, and belong to their nearest sites."""
+    found = sites.search.nearest(sites.space.embed(rows[np.flatnonzero(is_weightless)]), 1)
+
+    def merged(others: np.ndarray, own: np.ndarray) -> np.ndarray:
+        values = np.empty(len(is_weightless), others.dtype)
+        values[~is_weightless], values[is_weightless] = others, own[:, 0]
+        return values
+
+    sites = replace(sites, of_row=merged(sites.of_row, found.indices))
+    if isinstance(sites, CondensedSites):
+        return replace(sites, row_distances=merged(sites.row_distances, found.distances))
+    return sites
 
 
 def as_condensed(sites: PointSites, budget: int, row_distances: Floats) -> CondensedSites:
@@ -46,14 +77,21 @@ def link_points(
     points: Matrix,
     space: Space,
     n_neighbors: int | None,
-    masses: Ints,
+    masses: np.ndarray,
     of_row: Ints,
     known: Neighbors | None = None,
 ) -> PointSites:
     """Sites at `points`, which are embedded, distinct and in lexicographic order.
 
-    Unless the caller gives `n_neighbors`, the links see through near-copies and rounding.
+    Unless the caller gives `n_neighbors`, the links see through near-copies, rounding and the
+    steps between a table's categories.
     """
+    if space.blur is not None and n_neighbors is None and len(points) > 1:
+        sharp = replace(space, blur=None)
+        link = partial(link_points, space=sharp, n_neighbors=None, of_row=of_row)
+        linked = link_blurred(points, space.blur, masses, of_row, lambda p, m: link(p, masses=m))
+        lengths = _distances(points, linked.graph.tails, linked.graph.indices, space)
+        return extended(replace(linked, lengths=lengths / linked.unit), PointSites, points, space)
     progress.stage("finding neighbours")
     near = _nearest(points, space, n_neighbors, known)
     if n_neighbors is not None or points.shape[0] <= CLOSEST:
@@ -93,7 +131,7 @@ def _without_copies(near: Neighbors, points: Matrix, kept: Ints, space: Space) -
 
 
 def _link_unrounded(
-    points: Matrix, space: Space, near: Neighbors, masses: Ints, of_row: Ints
+    points: Matrix, space: Space, near: Neighbors, masses: np.ndarray, of_row: Ints
 ) -> MeasuredSites:
     """Where a step is too wide for neighbours to cross, spread the values over it first."""
     if is_sparse(points):

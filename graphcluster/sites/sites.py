@@ -27,7 +27,7 @@ class Sites:
     """
 
     graph: Graph
-    masses: Ints  # the number of rows at each site
+    masses: np.ndarray  # the number of rows at each site, which sample weights may make fractional
     of_row: Ints  # each row's site
 
 
@@ -104,6 +104,11 @@ class CondensedSites(PointSites):
 def extended(sites: Sites, kind: type[S], *more: Any) -> S:
     """The same sites as a richer `kind`, given the fields that it adds."""
     return kind(*(getattr(sites, field.name) for field in fields(sites)), *more)
+
+
+def site_masses(of_row: Ints, weights: Floats | None) -> np.ndarray:
+    masses = np.bincount(of_row, weights)
+    return masses.astype(np.int64) if masses.max() < 2**53 and not (masses % 1).any() else masses
 
 
 def budget_of(sites: Sites) -> int | None:

@@ -26,7 +26,7 @@ def choose_neighbors(n_sites: int, n_columns: int | None = None) -> int:
 
 
 def sites_from_neighbors(
-    neighbors: Neighbors, masses: Ints, of_row: Ints, n_columns: float = np.inf
+    neighbors: Neighbors, masses: np.ndarray, of_row: Ints, n_columns: float = np.inf
 ) -> MeasuredSites:
     """Join two sites when either is among the other's nearest.
 
@@ -59,7 +59,7 @@ def sites_from_neighbors(
     )
     dimension = float(min(n_columns, dimension))
     sites = MeasuredSites(graph, masses, of_row, np.log(reach), dimension, lengths.weights, unit)
-    return _weigh_by_mass(sites) if masses.max() > 1 else sites
+    return _weigh_by_mass(sites) if masses.max() > masses.min() else sites
 
 
 def _shrinkage(indices: Ints, distances: Floats, dimension: float) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +11,9 @@ from graphcluster.graph.tree import leaf_places
 from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks
+from graphcluster.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
+from graphcluster.tables.scales import east_of, emptiest_meridian
+from graphcluster.tables.table import CodedTable
 from graphcluster.views.forces import force_layout
 from graphcluster.views.sites import site_labels
 
@@ -57,6 +60,8 @@ def _own_coordinates(result: Result) -> Layout | None:
     source, options = result.source, result.model.options
     if source.network is not None:
         return _node_coordinates(source.network, source.ids)
+    if source.table is not None:
+        return _table_coordinates(source.table, options.metric, options.standardize)
     if source.points is None or source.points.shape[1] > 2:
         return None
     points = np.array(source.points.toarray() if is_sparse(source.points) else source.points, float)
@@ -64,9 +69,35 @@ def _own_coordinates(result: Result) -> Layout | None:
     if options.metric == "haversine":
         latitude, longitude = names or ("latitude", "longitude")
         return Layout(points[:, ::-1], (longitude, latitude))
+    return _flat(points, names, options.standardize in ("auto", False))
+
+
+def _table_coordinates(table: CodedTable, metric: str, standardize: Any) -> Layout | None:
+    """If no more than two numbers place the rows. An empty cell is drawn in the margin."""
+    assert (preparation := table.preparation) is not None
+    columns = table.used
+    counted = [p for p, weight in enumerate(preparation.weights) if weight or len(columns) <= 2]
+    shown = [position for position in counted if columns[position].kind in NUMERIC_KINDS]
+    if not 0 < len(shown) <= 2 or min(len(counted), preparation.n_dimensions) > len(shown):
+        return None
+    is_map = metric == "haversine" or columns[shown[0]].kind != NUMBER
+    if is_map and columns[shown[0]].kind != LONGITUDE:
+        shown.reverse()
+    points = table.cells[:, shown].astype(float)
+    if columns[shown[0]].kind == LONGITUDE:
+        points[:, 0] = east_of(points[:, 0], emptiest_meridian(points[:, 0]))
+    is_empty, low, high = np.isnan(points), np.nanmin(points, axis=0), np.nanmax(points, axis=0)
+    points = np.where(is_empty, low - np.where(low < high, high / 10 - low / 10, 1), points)
+    same_units = np.ptp(preparation.scales.spreads[shown]) == 0 and standardize in ("auto", False)
+    found = _flat(points, [str(columns[p].name) for p in shown], is_map or bool(same_units))
+    notes = [found.note, "empty cells are drawn in the margin" * bool(is_empty.any())]
+    return replace(found, note="; ".join(filter(None, notes)))
+
+
+def _flat(points: Floats, names: list[str], same_units: bool) -> Layout:
     x_name, y_name, *_ = [*names, *(f"column {n}" for n in range(len(names), 2))]
     if points.shape[1] == 2:
-        return Layout(points, (x_name, y_name), same_units=not options.standardize)
+        return Layout(points, (x_name, y_name), same_units=same_units)
     heights = np.random.default_rng(0).random(len(points))
     note = "rows are spread upwards at random"
     return Layout(np.column_stack((points, heights)), (x_name, ""), note, same_units=False)
@@ -106,7 +137,9 @@ def _projection(result: Result) -> Layout | None:
 
     xy = np.concatenate(map_blocks(project, len(rows), block_rows(rows)))
     first, second = (f"principal component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
-    return Layout(xy, (first, second), f"{rows.shape[1]:,} columns projected onto two")
+    return Layout(
+        xy, (first, second), f"{np.shape(result.source.values)[1]:,} columns projected onto two"
+    )
 
 
 def _graph_layout(result: Result) -> Layout:

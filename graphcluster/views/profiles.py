@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.inputs.labelled import as_row_counts
 from graphcluster.inputs.space import Space
 from graphcluster.sites.sites import NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse, members
+from graphcluster.tables.columns import LATITUDE, LONGITUDE, NUMBER, Column
+from graphcluster.tables.table import CodedTable
 from graphcluster.views.sites import site_labels
+from graphcluster.views.traits import TableProfile, Trait
 
 if TYPE_CHECKING:
     from graphcluster.result import Result
@@ -20,19 +25,31 @@ _SHOWN = 3
 _LEAST_SHIFT = 0.3  # standard deviations
 
 
-class Trait(NamedTuple):
-    """A column's mean in a cluster and in all rows; `shift` is their gap in standard deviations."""
+def cluster_sums(rows: Matrix, labels: Ints, n_clusters: int, weights: Floats | None) -> Floats:
+    """For each cluster and column, the sum of the filled cells, and then their number."""
+    from scipy.sparse import csr_array
 
-    column: Any
-    mean: float
-    overall: float
-    shift: float
+    kept = np.flatnonzero(labels >= 0)
+    counts = np.ones(len(kept)) if weights is None else weights[kept]
+    holds = csr_array((counts, (labels[kept], kept)), (n_clusters, len(labels)))
+    if not is_sparse(rows) and np.isnan(rows.min()):
+        return np.array([holds @ np.nan_to_num(rows), holds @ ~np.isnan(rows)])
+    sums = (holds @ rows).toarray() if is_sparse(rows) else holds @ rows
+    return np.array(np.broadcast_arrays(sums, holds.sum(axis=1)[:, None]))
+
+
+def _most_telling(traits: Iterable[Trait]) -> list[Trait]:
+    """Ties go to the first column."""
+    telling = [trait for trait in traits if abs(trait.shift) >= _LEAST_SHIFT]
+    return sorted(telling, key=lambda trait: -round(abs(trait.shift), 9))[:_SHOWN]
 
 
 class Profiler:
     def __init__(self, result: Result) -> None:
         self._result, self._points = result, result.source.points
         self._members = members(result.labels + 1)[1:]
+        weights = result.source.sample_weight
+        self._weights = None if weights is None else as_row_counts(weights)
 
     def typical(self, cluster: int) -> list[Any]:
         """The ids of the rows nearest the cluster's mean, or of its best connected nodes."""
@@ -49,16 +66,16 @@ class Profiler:
         """The columns in which the cluster's mean is farthest from the mean of all rows."""
         if self._points is None:
             return []
+        if self._has_table:
+            return _most_telling(self._table_profile.traits(self._members[cluster]))
         space, names = self._standard_space, self._result.source.columns
         assert space.center is not None and space.scale is not None
         shifts = self._mean(self._members[cluster], space)
         if is_sparse(self._points):  # which `embed` does not centre
             shifts -= space.center / space.scale
-        telling = np.flatnonzero(np.abs(shifts) >= _LEAST_SHIFT)
-        strengths = np.abs(shifts[telling]).round(9)  # so that ties go to the first column
-        telling = telling[np.argsort(-strengths, kind="stable")[:_SHOWN]]
+        telling = np.argsort(-np.abs(shifts).round(9), kind="stable")[:_SHOWN]
         means = self._mean(self._members[cluster], Space("euclidean", space.prescale))
-        return [
+        return _most_telling(
             Trait(
                 column if names is None else names[column],
                 float(means[column] / space.prescale),
@@ -66,11 +83,29 @@ class Profiler:
                 float(shifts[column]),
             )
             for column in telling.tolist()
-        ]
+        )
+
+    @property
+    def _has_table(self) -> bool:
+        return (
+            self._result.source.table is not None
+            or self._result.model.options.metric == "haversine"
+        )
+
+    @cached_property
+    def _table_profile(self) -> TableProfile:
+        """Places in an array are read as a table too, so that longitudes wrap round."""
+        source = self._result.source
+        if source.table is not None:
+            return TableProfile(source.table)
+        assert (space := self._result.model.space) is not None
+        kinds = LATITUDE, LONGITUDE if space.prescale < 1 else NUMBER
+        columns = list(map(Column, source.columns or (0, 1), kinds))
+        return TableProfile(CodedTable(columns, np.asarray(source.points), self._weights))
 
     @cached_property
     def _standard_space(self) -> Space:
-        return Space.fit(self._points, "euclidean", standardize=True)
+        return Space.fit(self._points, "euclidean", standardize=True, weights=self._weights)
 
     @cached_property
     def _site_remoteness(self) -> Floats:
@@ -86,7 +121,12 @@ class Profiler:
             yield space.embed(self._points[rows[start : start + step]])
 
     def _mean(self, rows: Ints, space: Space) -> Floats:
-        return np.asarray(sum(block.sum(axis=0) for block in self._blocks(rows, space))) / len(rows)
+        assert self._points is not None
+        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
+        shares = np.split(
+            weights / weights.sum(), range(0, len(rows), block_rows(self._points))[1:]
+        )
+        return np.asarray(sum(map(operator.matmul, shares, self._blocks(rows, space))))
 
     def _distances_to_mean(self, rows: Ints, space: Space) -> Floats:
         """Squared, and for sparse rows less a constant: only their order is used."""

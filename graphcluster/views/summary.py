@@ -13,9 +13,11 @@ from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Floats
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.colors import cluster_colors, hex_codes
-from graphcluster.views.profiles import Profiler, Trait
+from graphcluster.views.columns import deciders, describe
+from graphcluster.views.profiles import Profiler
 from graphcluster.views.sites import majority, row_noun, site_labels
 from graphcluster.views.text import number, one_line
+from graphcluster.views.traits import Share, Trait
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,7 +98,9 @@ class Summary:
             ).rstrip()
             for row in table
         ]
-        return "\n".join([self.headline(), *lines, *self._unlisted(), *self._remarks()])
+        return "\n".join(
+            [self.headline(), *lines, *self._unlisted(), *self._remarks(), *self._columns()]
+        )
 
     def _repr_html_(self) -> str:
         def cells(row: list[str], tag: str) -> str:
@@ -112,7 +116,7 @@ class Summary:
             f'<tr><td style="color:{color}">&#9679;</td>{cells(row, "td")}</tr>'
             for row, color in zip(rows, colors, strict=True)
         )
-        remarks = "<br>".join(map(escape, self._unlisted() + self._remarks()))
+        remarks = "<br>".join(map(escape, self._unlisted() + self._remarks() + self._columns()))
         return (  # The classes stop notebooks from reading "$" in a name as mathematics.
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{self.headline()}</b></p>'
             f"<table><thead><tr><th></th>{cells(headings, 'th')}</tr></thead>"
@@ -147,7 +151,15 @@ class Summary:
 
     def _phrase(self, trait: Trait) -> str:
         name = one_line(trait.column) if self._result.source.columns else f"column {trait.column}"
+        if isinstance(trait, Share):
+            return f"{one_line(trait.column, 64)} ({trait.mean:.0%})"
+        if isinstance(trait.mean, str):
+            return f"{'late' if trait.shift > 0 else 'early'} {name} ({trait.mean})"
         return f"{'high' if trait.shift > 0 else 'low'} {name} ({number(trait.mean, 4)})"
+
+    def _columns(self) -> list[str]:
+        uses = self._result.column_uses
+        return ["columns:", *describe(uses)] if uses else []
 
     def _unlisted(self) -> list[str]:
         rest = self.sizes[_LISTED:]
@@ -157,7 +169,7 @@ class Summary:
         return [f"and {counted(len(rest), 'more cluster')} with {rows}; to_frame() lists them all"]
 
     def _remarks(self) -> list[str]:
-        result, remarks = self._result, []
+        result, remarks = self._result, deciders(self._result.column_uses)
         if not isinstance(result.model.sites, NeighborSites):
             remarks.append(f"modularity: {result.modularity:.3f}")
         elif len(self) > 1 and (pairs := self._unclear_borders()):

@@ -65,8 +65,10 @@ def test_missing_cells(run, people):
     people.loc[[23, *range(50, 60)], "age"] = np.nan
     write_folder(people)
     complete = people["age"].notna()
-    assert "the cell is empty" in run("points in -k 3 -o out").error
+    assert "the cell is empty" in run("points in -k 3 -o out --missing error").error
     assert not Path("out").exists()
+    assert "age: number, scaled; empties filled" in run("points in -k 3 -o out").err
+    assert_same_partition(pd.read_parquet("out")["cluster"][complete], BLOB_LABELS[complete])
     assert "no cluster for 11" in run("points in -k 3 -o out --missing drop").err
     labels = pd.read_parquet("out")["cluster"]
     assert labels.notna().tolist() == complete.tolist()
@@ -79,7 +81,7 @@ def test_missing_cells(run, people):
 def test_a_bad_cell_is_named_and_earlier_labels_are_kept(run, people):
     run("points in -k 3 -o out")
     before = pd.read_parquet("out")
-    people.loc[23, "age"] = np.nan
+    people.loc[23, "age"] = np.inf
     write_folder(people)
     assert "part.2.parquet: row 4, column 'age'" in run("points in -k 2 -o out").error
     assert pd.read_parquet("out").equals(before)

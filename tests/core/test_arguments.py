@@ -91,7 +91,11 @@ def test_parameters_of_strategies(kind, name, value):
         ([["1", "a"]], {}, "row 0, column 1"),
         ([[1, 10**400]], {}, "row 0, column 1"),
         (np.ones((2, 2), complex), {}, "real numbers"),
-        (pd.DataFrame({"x": [1, 2], "day": pd.date_range("2020", periods=2)}), {}, "'day'"),
+        (
+            pd.DataFrame({"x": [1, 2], "day": pd.date_range("2020", periods=2)}),
+            {"standardize": False},
+            "'day'",
+        ),
         ("points.csv", {}, "read_graph"),
         (blobs(), {"metric": "precomputed"}, "square"),
         (blobs(), {"metric": "adjacency"}, "square"),

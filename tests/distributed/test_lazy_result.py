@@ -221,11 +221,11 @@ def frame_of(points):
     ("data", "options", "message"),
     [
         (lazy(changed(97, (1, np.inf))), {}, "row 97, column 1 is inf"),
-        (frame_of(changed(97, (1, np.nan))), {}, "row 97, column 'y' is NaN"),
+        (frame_of(changed(97, (1, np.inf))), {}, "row 97, column 'y' holds inf"),
         (lazy(changed(5, np.finfo(float).min)), {}, "marker for no data"),
         (lazy(changed(61, 0)), {"metric": "cosine"}, "row 61 is all zeros"),
         (lazy(changed(61, 95)), {"metric": "haversine"}, "row 61, column 0 is 95"),
-        (frame_of(blobs()).assign(name="a"), {}, "column 'name' holds"),
+        (frame_of(blobs()).assign(name="a"), {"standardize": False}, "column 'name' holds"),
         (frame_of(blobs())["x"], {}, "2-D array or a DataFrame"),
         (da.zeros(5), {}, r"shape \(5,\)"),
         (da.zeros((0, 2)), {}, "0 rows"),
@@ -252,5 +252,5 @@ def test_bad_new_rows():
         result.predict(frame_of(blobs())[["x"]])
     with pytest.raises(ValueError, match="3 columns"):
         result.predict(da.zeros((5, 3)))
-    with pytest.raises(ValueError, match="chunk 3: row 7, column 'x' is NaN"):
-        result.predict(lazy(changed(97, np.nan))).compute()
+    with pytest.raises(ValueError, match="chunk 3: row 7, column 'x' holds inf"):
+        result.predict(lazy(changed(97, np.inf))).compute()

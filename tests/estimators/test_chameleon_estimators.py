@@ -36,7 +36,7 @@ def test_column_names_are_checked(kind):
 
 def test_the_parameters_are_those_of_cluster():
     expected = {name: p.default for name, p in inspect.signature(gc.cluster).parameters.items()}
-    del expected["data"]
+    del expected["data"], expected["sample_weight"]
     expected["random_state"] = expected.pop("seed")
     assert gc.Chameleon().get_params() == expected
 
@@ -116,7 +116,7 @@ def test_before_fitting(kind):
 
 
 @both
-@pytest.mark.parametrize("value", [np.nan, "tall", pd.NA])
+@pytest.mark.parametrize("value", [np.inf, "tall"])
 def test_a_bad_cell_is_named(kind, value):
     frame = pd.DataFrame(blobs(), columns=["width", "height"]).astype(object)
     frame.loc[17, "height"] = value

@@ -1,14 +1,12 @@
-"""Which columns are clustered, and which are scaled."""
+"""Which columns of a file are clustered."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits, load_iris, load_wine
 
 from graphcluster.readers.contents import Contents
 from graphcluster.readers.tables import TableOptions, read_table
 from graphcluster.readers.tables.roles import assign_roles
-from graphcluster.readers.tables.scaling import choose_divisors
 
 N = 90
 rng = np.random.default_rng(0)
@@ -24,8 +22,6 @@ def table_of(columns, header=True):
 IDS = {
     "from one": np.arange(1, N + 1),
     "shuffled": rng.permutation(N) + 1000,
-    "with gaps": np.cumsum(rng.integers(1, 500, N)),
-    "random": rng.choice(900_000, N, replace=False) + 100_000,
     "bar codes": 4_000_000_000_000 + GROUPED * 1000,
     "padded": [f"{number:04}" for number in rng.integers(0, 50, N)],
 }
@@ -38,9 +34,7 @@ def test_an_id_is_known_by_its_values(kind, header):
     assert assign_roles(table).features == table.names[1:]
 
 
-@pytest.mark.parametrize(
-    "name", ["ID", "CustomerID", "store_id", "zip code", "target", "cluster", "Start date"]
-)
+@pytest.mark.parametrize("name", ["ID", "CustomerID", "store_id", "zip code", "target", "cluster"])
 def test_an_id_or_label_is_known_by_its_name(name):
     table = table_of({"a": A, name: rng.integers(1, 9, N), "b": B})
     assert assign_roles(table).features == ["a", "b"]
@@ -50,12 +44,13 @@ def test_an_id_or_label_is_known_by_its_name(name):
     ("name", "values"),
     [
         ("einkommen", GROUPED),
-        ("income", IDS["random"]),
+        ("income", IDS["shuffled"]),
         ("x", np.arange(N)),
         ("number of rooms", rng.integers(1, 9, N)),
         ("phone calls", rng.integers(1, 9, N)),
         ("row", rng.integers(1, 9, N)),
         ("amount paid", GROUPED),
+        ("kunde", np.sort(GROUPED)),
         ("acid", rng.integers(1, 9, N)),
         ("index", A),
     ],
@@ -71,43 +66,8 @@ def test_the_only_numeric_column_is_clustered():
 def test_the_user_overrides():
     table = table_of({"id": range(N), "a": A, "b": B, "c": A + B})
     assert assign_roles(table, columns=["ID, c"]).features == ["id", "c"]
-    assert assign_roles(table, columns=["2-3"]).carried == {"id": "id", "c": "ignored"}
+    assert assign_roles(table, columns=["2-3"]).left_out == {"id": "id", "c": "ignored"}
     assert assign_roles(table, ignore=["a", "4"]).features == ["b"]
     assert assign_roles(table, id="b").features == ["a", "c"]
     with pytest.raises(ValueError, match="no column 'd'.*id, a, b, c"):
         assign_roles(table, columns=["d"])
-
-
-def divisors(columns):
-    frame = pd.DataFrame(columns)
-    return choose_divisors(frame.to_numpy(float), list(map(str, frame)), "auto")
-
-
-@pytest.mark.parametrize(
-    "columns",
-    [
-        {"x": 30 * A, "y": B},
-        {0: 10 * A, 1: B},
-        {"Latitude": A / 1000, "Longitude": B},
-        {"a": A, "b": B, "constant": np.full(N, 0.1)},
-        {"width": np.r_[A[1:], 1e6], "depth": B},
-        load_digits().data,
-        load_digits(as_frame=True).data,
-        load_iris(as_frame=True).data,
-    ],
-)
-def test_columns_in_one_unit_are_left_alone(columns):
-    assert divisors(columns) is None
-
-
-@pytest.mark.parametrize(
-    "columns",
-    [{"age": 10 * A, "income": GROUPED}, {"x": A, "y": GROUPED}, load_wine().data],
-)
-def test_columns_in_different_units_end_up_equally_wide(columns):
-    assert np.allclose(np.ptp(pd.DataFrame(columns).to_numpy(), axis=0), divisors(columns))
-
-
-def test_map_coordinates_keep_their_proportions_beside_other_columns():
-    latitude, longitude, income = divisors({"lat": A, "lon": 8 * B, "income": GROUPED})
-    assert latitude == longitude < income

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -12,8 +13,9 @@ from graphcluster.readers import contents
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import TableOptions, read_table
 from graphcluster.readers.tables.features import read_features
-from graphcluster.readers.tables.numbers import parse_numbers
 from graphcluster.readers.tables.roles import assign_roles
+from graphcluster.tables.kinds import for_metric
+from graphcluster.tables.numbers import parse_numbers
 
 VALUES = [[-1.5, 1200], [2.25, 950], [0.5, 31000], [4, 47], [-7.125, 2500], [6.5, 1200]]
 NAMES = ["Ann Lee", "Bo", "Cy", "Dée", "Ed", "Flo"]
@@ -33,7 +35,11 @@ def read(tmp_path):
 
 
 def matrix(table, missing="error"):
-    return read_features(table, assign_roles(table).features, missing).values.tolist()
+    roles = assign_roles(table)
+    frame = read_features(
+        table, replace(roles, columns=for_metric(roles.columns, "cosine")), missing
+    ).frame
+    return frame.values.tolist()
 
 
 def workbook(**sheets):
@@ -163,10 +169,12 @@ def test_a_stray_word_in_the_only_numeric_column_is_not_a_header(read):
 
 def test_missing_cells_are_dropped_or_filled(read):
     table = read("x,y\n1,10\n,20\n5,oops\n9,60\n")
-    dropped = read_features(table, ["x", "y"], "drop")
+    dropped = read_features(table, assign_roles(table), "drop")
     assert dropped.kept.tolist() == [True, False, False, True]
-    assert dropped.values.tolist() == [[1, 10], [9, 60]]
-    assert matrix(table, "median") == [[1, 10], [5, 20], [5, 20], [9, 60]]
+    assert dropped.frame.values.tolist() == [[1, 10], [9, 60]]
+    assert np.isnan(matrix(table, "median")).nonzero()[0].tolist() == [1, 2]
+    with pytest.raises(ValueError, match="row 4, column 'y': 'oops'"):
+        matrix(table, "fill")
 
 
 @pytest.mark.parametrize(
@@ -174,7 +182,7 @@ def test_missing_cells_are_dropped_or_filled(read):
     [
         ("", "empty"),
         ("x,y\n", "no rows|no column"),
-        ("a,b\nc,d\ne,f\n", "no column of numbers"),
+        ("a,b\nc,d\ne,f\n", "no column to cluster"),
         ("name,x\nAnn,1\nLee, Bo,2\nCy,3\nDi,4\n", "row 3 has 3 cells"),
         ("name,x\n" + "Ann,1\n" * 300 + "Lee, Bo,2\n", "row 302 has 3 cells"),
         ("name,x\n" + "Ann,1\n" * 300 + '"Bo,2\nCy,3\n', "row 302 opens a quote"),

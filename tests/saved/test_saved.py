@@ -19,7 +19,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import graphcluster as gc
 from graphcluster import pipeline
-from graphcluster.saved import data, fitted
+from graphcluster.saved import data, fitted, table
 from graphcluster.saved.archive import VERSION
 from graphcluster.sites import condense, points
 from graphcluster.strategies import RIRC, NearestPairs
@@ -83,7 +83,12 @@ def test_a_loaded_result_is_whole(name, reload, path):
 def test_every_fitted_field_is_saved():
     saved_or_rebuilt = {
         fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
-        fitted.Source: (*data.SOURCE_FIELDS, "network", "arcs"),
+        fitted.Source: (*data.SOURCE_FIELDS, "network", "arcs", "table"),
+        table.Column: table.COLUMN_FIELDS,
+        table.CodedTable: (*table.TABLE_FIELDS, "columns", "preparation", "lazy_cells"),
+        table.Preparation: (*table.PREPARATION_FIELDS, "scales", "donors"),
+        table.Scales: table.SCALE_FIELDS,
+        table.Donors: table.DONOR_FIELDS,
         fitted.CondensedSites: (*fitted.SITE_FIELDS, "graph", "space"),
         fitted.Graph: fitted.GRAPH_FIELDS,
         fitted.Space: fitted.SPACE_FIELDS,

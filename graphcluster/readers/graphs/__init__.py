@@ -6,12 +6,12 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import Contents, read_contents
 from graphcluster.readers.graphs.edge_list import read_adjacency_list, read_edge_list
 from graphcluster.readers.graphs.edge_table import graph_from_table
 from graphcluster.readers.graphs.ends import Ends
 from graphcluster.readers.graphs.gml import read_gml
-from graphcluster.readers.graphs.listed import ListedGraph
 from graphcluster.readers.graphs.matrix_market import is_matrix_market, read_matrix_market
 from graphcluster.readers.graphs.metis import is_metis, read_metis
 from graphcluster.readers.graphs.node_link import read_node_link

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.readers.graphs.listed import NULL, Attributes, ListedGraph
+from graphcluster.inputs.listed import NULL, Attributes, ListedGraph
 from graphcluster.support.phrases import listing
 
 MAX_UNLISTED_NODES = 1_000_000

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.graphs.draft import Draft
 from graphcluster.readers.graphs.edge_table import graph_from_table, node_ids
 from graphcluster.readers.graphs.ends import Ends, named_ends, paired_ends
-from graphcluster.readers.graphs.listed import ListedGraph
 from graphcluster.readers.tables.delimited import parse_rows
 from graphcluster.readers.tables.dialect import SPACES, Delimited, split_text
 from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
-from graphcluster.readers.tables.numbers import is_number
 from graphcluster.readers.tables.table import Table, TableOptions
 from graphcluster.support.names import find_name
+from graphcluster.tables.numbers import is_number
 
 _WITH_DICT = re.compile(r"(\S+?)[ \t,;]+(\S+?)[ \t,;]+(\{.*\})\s*")
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.graphs.draft import Draft, number_or_text
 from graphcluster.readers.graphs.ends import Ends, choose_ends, named_ends, paired_ends
-from graphcluster.readers.graphs.listed import ListedGraph
-from graphcluster.readers.tables.numbers import is_missing
 from graphcluster.readers.tables.table import Table
 from graphcluster.support.arrays import Ints
 from graphcluster.support.names import as_seen, find_name
+from graphcluster.tables.numbers import is_missing
 
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?", re.ASCII)
 

@@ -4,8 +4,8 @@ import html
 import re
 from typing import Any
 
+from graphcluster.inputs.listed import Attributes
 from graphcluster.readers.graphs.draft import Draft, number_or_text
-from graphcluster.readers.graphs.listed import Attributes
 
 MAX_DEPTH = 50
 _TOKEN = re.compile(r'"[^"]*"|#.*|[\[\]]|[^\s\[\]"]+|"')

@@ -4,8 +4,8 @@ import json
 from collections.abc import Hashable
 from typing import Any
 
+from graphcluster.inputs.listed import Attributes
 from graphcluster.readers.graphs.draft import Draft
-from graphcluster.readers.graphs.listed import Attributes
 from graphcluster.support.names import as_seen
 
 _ID_KEYS = ("id", "key", "name", "label")

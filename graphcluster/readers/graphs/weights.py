@@ -4,8 +4,8 @@ import statistics
 import sys
 from typing import Any, NoReturn
 
+from graphcluster.inputs.listed import NULL, ListedGraph
 from graphcluster.readers.graphs.draft import number_or_text
-from graphcluster.readers.graphs.listed import NULL, ListedGraph
 from graphcluster.support.names import displaced, find_name, words
 from graphcluster.support.phrases import counted, listing
 

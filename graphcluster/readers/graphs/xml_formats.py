@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from graphcluster.inputs.listed import Attributes
 from graphcluster.readers.contents import Contents
 from graphcluster.readers.graphs.draft import Draft, number_or_text
-from graphcluster.readers.graphs.listed import Attributes
 
 _WHOLE_TYPES = {"int", "integer", "long", "short", "byte", "biginteger"}
 _REAL_TYPES = {"float", "double", "bigdecimal"}

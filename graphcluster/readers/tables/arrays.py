@@ -8,6 +8,7 @@ import pandas as pd
 from graphcluster.readers.tables.table import Table, default_names
 from graphcluster.support.extras import require
 from graphcluster.support.names import distinct
+from graphcluster.tables.frames import as_frame
 
 
 def read_parquet(data: bytes) -> Table:
@@ -16,9 +17,11 @@ def read_parquet(data: bytes) -> Table:
         frame = pd.read_parquet(io.BytesIO(data))
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file is damaged: {error}") from None
-    if frame.index.names != [None] or not isinstance(frame.index, pd.RangeIndex):
-        frame = frame.reset_index(allow_duplicates=True)
-    return typed_table(frame)
+    if frame.index.names == [None] and isinstance(frame.index, pd.RangeIndex):
+        return typed_table(frame)
+    table = typed_table(frame.reset_index(allow_duplicates=True))
+    table.keys = frozenset(table.names[: frame.index.nlevels])
+    return table
 
 
 def read_npy(data: bytes) -> Table:
@@ -41,24 +44,8 @@ def read_npy(data: bytes) -> Table:
 
 
 def typed_table(frame: pd.DataFrame) -> Table:
-    parts = [_spread(frame.iloc[:, position]) for position in range(frame.shape[1])]
-    cells = pd.concat(parts, axis=1) if parts else pd.DataFrame()
+    cells = as_frame(frame).copy(deep=False)
     cells.columns = distinct(map(str, cells.columns))
     cells.index = pd.RangeIndex(1, len(cells) + 1)
     categories = [name for name in cells if isinstance(cells[name].dtype, pd.CategoricalDtype)]
     return Table(cells, named=True, categories=frozenset(categories), decimal=".")
-
-
-def _spread(column: pd.Series) -> pd.Series | pd.DataFrame:
-    """Turn a column of vectors, such as embeddings, into one column for each dimension."""
-    first = next(iter(column.dropna()), None) if column.dtype == object else None
-    if not isinstance(first, np.ndarray) or first.dtype.kind != "f":
-        return column
-    vectors = [np.full_like(first, np.nan) if cell is None else cell for cell in column]
-    for row, vector in enumerate(vectors, 1):
-        if len(vector) != len(first):
-            raise ValueError(
-                f"row {row}, column {column.name!r}: {len(vector)} numbers "
-                f"where the first row has {len(first)}"
-            )
-    return pd.DataFrame(np.stack(vectors), index=column.index).add_prefix(f"{column.name}_")

@@ -16,10 +16,10 @@ from graphcluster.readers.tables.dialect import (
 )
 from graphcluster.readers.tables.footer import without_footer
 from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
-from graphcluster.readers.tables.numbers import decimal_mark, is_number
 from graphcluster.readers.tables.table import Table, TableOptions, default_names, is_numeric
 from graphcluster.support.names import distinct
 from graphcluster.support.phrases import counted
+from graphcluster.tables.numbers import decimal_mark, is_number
 
 # An integer that would not print as it was typed: 007 or -0.
 _PADDED = re.compile(rb"0(?:(?<![\d.]0)\d|(?<=-0)(?!\.))")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from graphcluster.readers.tables.layout import Row
-from graphcluster.readers.tables.numbers import is_number
 from graphcluster.readers.tables.table import TableOptions
+from graphcluster.tables.numbers import is_number
 
 SPACES = " "  # Stands for any run of spaces and tabs.
 _HEAD_ROWS = 120

@@ -1,43 +1,48 @@
-"""From chosen columns to the matrix that is clustered, in a way that can be repeated."""
+"""The columns to cluster as a DataFrame, with `--missing` applied to their numbers."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from graphcluster.readers.tables.roles import Roles
 from graphcluster.readers.tables.table import Table
 from graphcluster.support.phrases import counted
+from graphcluster.tables.numbers import as_text, is_missing
 
 
 @dataclass(frozen=True)
 class Features:
-    values: np.ndarray  # One row for each kept row of the table, in the file's own units.
+    frame: pd.DataFrame  # The kept rows, under their row numbers. A number may be NaN.
     kept: np.ndarray  # Whether each row of the table is among them.
     notes: list[str]
 
 
-def read_features(
-    table: Table, names: list[str], missing: str = "error", medians: list[float] | None = None
-) -> Features:
-    """The named columns as finite numbers. `medians` stand in for those of the table itself."""
-    values = np.stack([table.numbers(name) for name in names], axis=1)
-    gaps = ~np.isfinite(values)
-    kept = np.ones(len(values), dtype=bool)
-    if not gaps.any():
-        return Features(values, kept, [])
-    if missing == "error":
-        raise _gap_error(table, names, gaps)
-    if medians is None and gaps.all(axis=0).any():
-        raise ValueError(f"column {names[gaps.all(axis=0).argmax()]!r} holds no numbers")
-    if missing == "drop":
-        kept = ~gaps.any(axis=1)
-        if not kept.any():
-            raise ValueError("every row lacks a number: use --missing median, or --ignore a column")
-        note = f"Missing: no cluster for {counted(int((~kept).sum()), 'incomplete row')}"
-        return Features(values[kept], kept, [note])
-    values[gaps] = np.nan
-    fill = np.nanmedian(values, axis=0) if medians is None else np.array(medians)
-    note = f"Missing: filled {counted(int(gaps.sum()), 'cell')} with the column's median"
-    return Features(np.where(gaps, fill, values), kept, [note])
+def read_features(table: Table, roles: Roles, missing: str = "fill") -> Features:
+    """Unless `missing` is "drop" or "median", text in a column of numbers is an error."""
+    names = roles.numbers
+    numbers = {name: table.numbers(name) for name in names}
+    gaps = np.array([~np.isfinite(numbers[name]) for name in names]).reshape(-1, len(table)).T
+    faults = gaps.copy() if missing in ("error", "fill") else np.zeros_like(gaps)
+    for position in np.flatnonzero(gaps.any(axis=0)):
+        name, rows = names[position], gaps[:, position]
+        numbers[name] = np.where(rows, np.nan, numbers[name])
+        if missing == "fill":
+            faults[rows, position] = [not is_missing(c) for c in as_text(table.cells[name][rows])]
+    if faults.any():
+        raise _gap_error(table, names, faults)
+    columns = {name: numbers.get(name, table.cells[name]) for name in roles.features}
+    frame = pd.DataFrame(columns, table.cells.index, copy=False)
+    kept: Any = np.ones(len(table), bool)
+    if not gaps.any() or missing == "fill":
+        return Features(frame, kept, [])
+    if missing == "median":
+        note = f"Missing: filled {counted(int(gaps.sum()), 'cell')} with the column's median"
+        return Features(frame, kept, [note])
+    kept = ~gaps.any(axis=1)
+    note = f"Missing: no cluster for {counted(int((~kept).sum()), 'incomplete row')}"
+    return Features(frame[kept], kept, [note])
 
 
 def _gap_error(table: Table, names: list[str], gaps: np.ndarray) -> ValueError:

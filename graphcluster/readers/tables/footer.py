@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.readers.tables.numbers import is_number
 from graphcluster.readers.tables.table import Table
+from graphcluster.tables.numbers import is_number
 
 _SUMMARY = re.compile(r"(grand |sub)?totals?|sum(me|a)?|gesamt|average|avg|mean", re.IGNORECASE)
 

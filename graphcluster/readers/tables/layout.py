@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from graphcluster.readers.tables.numbers import is_missing, is_number, is_unit
+from graphcluster.tables.numbers import is_missing, is_number, is_unit
 
 Row = list[str]
 

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from graphcluster.readers.tables.numbers import decimal_mark, is_missing, parse_numbers
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import listing
+from graphcluster.tables.kinds import is_number_column
+from graphcluster.tables.numbers import as_text, column_numbers, holds_numbers, is_numeric
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Table:
     named: bool  # Whether the file gave the column names.
     notes: list[str] = field(default_factory=list)
     categories: frozenset[str] = frozenset()  # Columns that the file declares not to be numbers.
+    keys: frozenset[str] = frozenset()  # Those that it declares to be its index.
     decimal: str | None = None  # The file's decimal mark, where known.
     decimal_is_given: bool = False  # If not, a column that plainly uses the other mark may do so.
     # Numbers forget their spelling (007, 1.50), so text files can give columns again as typed.
@@ -55,51 +57,35 @@ class Table:
 
     def numbers(self, name: str) -> np.ndarray:
         """A column's values, with NaN for each cell that is not a number."""
-        column = self.cells[name]
-        if is_numeric(column):
-            return column.to_numpy(np.float32 if column.dtype == np.float32 else np.float64)
         if name not in self._parsed:
-            self._parsed[name] = self._parse(name)
+            values = column_numbers(self.cells[name], self.decimal, self.decimal_is_given)
+            self._parsed[name] = values
         return self._parsed[name]
 
-    def _parse(self, name: str) -> np.ndarray:
-        codes, spellings = pd.factorize(np.array(_as_text(self.cells[name]), dtype=object))
-        mark = self.decimal if self.decimal_is_given else decimal_mark(spellings) or self.decimal
-        values = np.full(len(spellings), np.nan)
-        if mark == ".":
-            values[:] = pd.to_numeric(spellings, errors="coerce")
-        refused = np.isnan(values)
-        try:
-            values[refused] = parse_numbers(spellings[refused], mark)
-        except ValueError as error:
-            raise ValueError(f"column {name!r}: {error}") from None
-        return values[codes]
-
     def holds_numbers(self, name: str) -> bool:
-        """Whether at least half of a column's filled cells are numbers."""
-        column = self.cells[name]
-        if name in self.categories:
-            return False
-        if is_numeric(column):
-            return bool(column.notna().any())
-        filled = column.dropna()
-        sample = _as_text(filled.iloc[:: max(1, len(filled) // 1000)])
-        sample = [cell for cell in sample if not is_missing(cell)]
-        found = np.zeros(len(sample), dtype=bool)
-        for mark in ".,":
-            found |= ~np.isnan(parse_numbers(sample, mark))
-        return bool(sample) and found.mean() >= 0.5
+        return name not in self.categories and holds_numbers(self.cells[name])
+
+    def typed(self, names: Sequence[str]) -> pd.DataFrame:
+        """Columns as a DataFrame would have them: numbers where the file means numbers."""
+
+        def column(name: str) -> object:
+            cells = self.cells[name]
+            if name in self.categories:
+                return cells.astype("category")
+            return self.numbers(name) if is_number_column(cells) else cells
+
+        return pd.DataFrame({name: column(name) for name in names}, self.cells.index, copy=False)
 
     def texts(self, names: Sequence[str], limit: int | None = None) -> dict[str, list[str]]:
         """Columns as they were typed, or their first `limit` rows."""
-        return {name: _as_text(column) for name, column in self._as_typed(names, limit).items()}
+        return {name: as_text(column) for name, column in self._as_typed(names, limit).items()}
 
     def coded(self, names: Sequence[str]) -> tuple[np.ndarray, list[str]]:
         """A code for each cell of some columns, and the text as typed that each code stands for."""
         columns = self._as_typed(names, None).values()
         are_integers = all(column.dtype == np.int64 for column in columns)
         cells = [
-            column if are_integers else np.array(_as_text(column), object) for column in columns
+            column if are_integers else np.array(as_text(column), object) for column in columns
         ]
         codes, values = pd.factorize(np.column_stack(cells).ravel())
         return codes.reshape(-1, len(names)), list(map(str, values.tolist()))
@@ -117,15 +103,6 @@ class Table:
             typed = self.retype(numeric, int(cells.index[-1])).loc[cells.index]
             columns.update({name: typed[name] for name in numeric})
         return columns
-
-
-def is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf"
-
-
-def _as_text(column: pd.Series) -> list[str]:
-    values = column.astype(object).to_numpy(na_value="").tolist()
-    return list(map(str.strip, map(str, values)))
 
 
 def default_names(count: int) -> list[str]:

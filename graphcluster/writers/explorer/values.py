@@ -35,6 +35,13 @@ def value_columns(result: Result, rows: Ints) -> tuple[list[Column], int]:
         return [], 0
     if is_sparse(source.points):
         return [("largest values", _largest_entries(source.points[rows], most // 2))], 0
+    if source.table is not None:
+        shown = islice(zip(source.table.used, source.table.cells.T, strict=True), most)
+        columns = [
+            (str(column.name), [_text(column.value(cell)) for cell in cells[rows].tolist()])
+            for column, cells in shown
+        ]
+        return columns, len(source.table.used) - len(columns)
     width = source.points.shape[1]
     names = source.columns or [f"column {column}" for column in range(width)]
     columns = [
@@ -64,4 +71,6 @@ def _largest_entries(table: Any, most: int) -> list[str]:
 
 
 def _text(value: Any) -> str:
+    if value is None:
+        return ""
     return number(value, _DIGITS) if isinstance(value, float) else str(value)[:_LONGEST_TEXT]

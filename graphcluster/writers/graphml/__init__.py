@@ -9,6 +9,7 @@ import numpy as np
 
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.names import displaced
+from graphcluster.tables.columns import NUMERIC_KINDS
 from graphcluster.writers.graphml.document import (
     Columns,
     EdgeBlock,
@@ -27,14 +28,14 @@ _DEFAULTS = ("node_default", "edge_default")  # Where NetworkX keeps a GraphML f
 
 
 def write_graphml(result: Result, path: StrPath, columns: Columns | None = None) -> None:
-    """Write the clustered graph. `columns` are the points' values, if not those of the source."""
+    """Write the clustered graph. `columns` are more values for the points."""
     from graphcluster.views.layout import positions
 
     network = result.source.network
     if network is not None:
         given: Columns = _node_columns(network, result.source.ids)
     else:
-        given = _point_columns(result) if columns is None else columns
+        given = {**(columns or {}), **_point_columns(result)}
     added: dict[str, Values] = {"cluster": result.labels, "subcluster": result.subclusters}
     if not all(_is_position(given.get(axis)) for axis in "xy"):
         added["x"], added["y"] = positions(result).T
@@ -82,7 +83,14 @@ def _joined(given: Columns, added: Columns) -> dict[Any, Values]:
 
 
 def _point_columns(result: Result) -> Columns:
-    points, names = result.source.points, result.source.columns
+    points, names, table = result.source.points, result.source.columns, result.source.table
+    if table is not None:
+        return {
+            column.name: cells
+            if column.kind in NUMERIC_KINDS and not np.isnan(cells).any()
+            else list(map(column.value, cells.tolist()))
+            for column, cells in zip(table.used, table.cells.T, strict=True)
+        }
     if points is None or names is None or hasattr(points, "toarray"):
         return {}
     return dict(zip(names, np.asarray(points).T, strict=True))

@@ -1,14 +1,17 @@
-"""A graph exactly as its file lists it, with the edges held as columns."""
+"""A graph exactly as a file, a table or igraph lists it, with the edges held as columns."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.inputs.source import DIMENSION_KEY, Edges, Source
+from graphcluster.inputs.edges import checked_arcs
+from graphcluster.inputs.source import Edges, Source
 from graphcluster.support.arrays import Ints
 from graphcluster.support.names import folded
 from graphcluster.support.phrases import listing
@@ -73,18 +76,49 @@ class ListedGraph:
         graph.add_edges_from(zip(ids[self.tails], ids[self.heads], records, strict=True))
         return graph
 
-    def to_source(self, with_network: bool) -> Source:
-        """Data to cluster. The NetworkX graph costs more than the fit, which seldom needs it."""
-        weights = np.ones(len(self.tails))
-        if "weight" in self.columns:
-            weights = np.nan_to_num(np.array(self.columns["weight"], np.float64), nan=1)
-        network = self.to_networkx() if with_network or DIMENSION_KEY in self.attributes else None
-        return Source(
-            list(self.nodes), network=network, arcs=Edges(self.tails, self.heads, weights)
-        )
+    def to_source(self, weight: Any = "weight") -> Source:
+        ids, arcs = list(self.nodes), Edges(self.tails, self.heads, np.ones(len(self.tails)))
+        if weight in self.columns:
+            arcs = checked_arcs(self.tails, self.heads, self.columns[weight], ids)
+        return Source(ids, network=LazyNetwork(self), weight=weight, arcs=arcs)
 
     def _repeats_either_way(self) -> bool:
         return _has_repeats(np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads))
+
+
+class LazyNetwork:
+    """Stands for the NetworkX graph, which costs more than the fit, until something reads it."""
+
+    def __init__(self, listed: ListedGraph) -> None:
+        self._listed, self.graph = listed, listed.attributes
+
+    @cached_property
+    def _network(self) -> nx.Graph:
+        return self._listed.to_networkx()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._network, name)
+
+
+def igraph_ids(graph: Any) -> list[Any]:
+    """The vertices' names if all differ, and otherwise their numbers."""
+    names = graph.vs["name"] if "name" in graph.vs.attributes() else []
+    is_named = len(set(names) - {None}) == graph.vcount()
+    return names if is_named else list(range(graph.vcount()))
+
+
+def from_igraph(graph: Any) -> ListedGraph:
+    nodes: dict[Hashable, Attributes] = {node: {} for node in igraph_ids(graph)}
+    for name in graph.vs.attributes():
+        for record, value in zip(nodes.values(), graph.vs[name], strict=True):
+            if value is not None:
+                record[name] = value
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
+    columns = {name: graph.es[name] for name in graph.es.attributes()}
+    attributes = {name: graph[name] for name in graph.attributes()}
+    return ListedGraph(nodes, ends[::2], ends[1::2], columns, graph.is_directed(), attributes)
 
 
 def _has_repeats(tails: Ints, heads: Ints) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 _MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "<na>", "#n/a"]
@@ -89,3 +90,44 @@ def _undress(cell: str) -> tuple[str, str]:
     elif text.endswith("-"):
         text = "-" + text[:-1]
     return text, unit
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def as_text(column: pd.Series) -> list[str]:
+    values = column.astype(object).to_numpy(na_value="").tolist()
+    return list(map(str.strip, map(str, values)))
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether at least half of a column's filled cells are numbers."""
+    if is_numeric(column):
+        return bool(column.notna().any())
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    for stride in max(1, len(column) // 1000), 1:
+        sample = [cell for cell in as_text(column.iloc[::stride].dropna()) if not is_missing(cell)]
+        if sample:
+            spellings, counts = np.unique(sample, return_counts=True)
+            return 2 * counts[[is_number(cell) for cell in spellings]].sum() >= len(sample)
+    return False
+
+
+def column_numbers(column: pd.Series, mark: str | None = ".", is_given: bool = False) -> np.ndarray:
+    """NaN for each cell that is no number. Unless given, `mark` yields to the column's own."""
+    if is_numeric(column) or column.dtype.kind == "b":
+        precision = np.float32 if column.dtype == np.float32 else np.float64
+        return column.to_numpy(precision, na_value=np.nan)
+    codes, spellings = pd.factorize(np.array(as_text(column), dtype=object))
+    mark = mark if is_given else decimal_mark(spellings) or mark
+    values = np.full(len(spellings), np.nan)
+    if mark == ".":
+        values[:] = pd.to_numeric(spellings, errors="coerce")
+    refused = np.isnan(values)
+    try:
+        values[refused] = parse_numbers(spellings[refused], mark)
+    except ValueError as error:
+        raise ValueError(f"column {column.name!r}: {error}") from None
+    return values[codes]

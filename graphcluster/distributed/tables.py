@@ -1,0 +1,107 @@
+"""A Dask DataFrame as a table: its preparation is learnt from a sample, and applied lazily."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import dask
+import numpy as np
+import pandas as pd
+
+from graphcluster.distributed.chunks import combined, map_chunks, partitions, stack_rows
+from graphcluster.inputs.frames import choose_columns, edge_columns, source_from_columns, used_part
+from graphcluster.inputs.source import Source
+from graphcluster.options import Options
+from graphcluster.pipeline.preparing import prepare_table
+from graphcluster.support.arrays import Floats
+from graphcluster.tables.cells import encode
+from graphcluster.tables.columns import Column, used
+from graphcluster.tables.frames import as_frame
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 40_000, 8_000_000
+
+
+class Drawn(NamedTuple):
+    """The distinct rows with the lowest hashes, so that any partitions give the same."""
+
+    frame: pd.DataFrame
+    hashes: np.ndarray
+    counts: Floats  # of each row's copies
+    n_rows: int  # that they were drawn from
+
+
+def lazy_table(data: Any, options: Options) -> Source:
+    if options.standardize == "auto" and edge_columns(data.columns):
+        raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
+    parts = [dask.delayed(as_frame)(part) for part in partitions(data)]
+    drawn = draw(parts)
+    columns = choose_columns(
+        drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows
+    )
+    return lazy_source(parts, drawn, columns)
+
+
+def draw(parts: Sequence[Any]) -> Drawn:
+    """One pass over delayed DataFrames."""
+    drawn: Drawn = combined([dask.delayed(_draw)(part) for part in parts], _join)
+    if not drawn.n_rows:
+        raise ValueError("data has 0 rows, so there is nothing to cluster")
+    return drawn
+
+
+def lazy_source(parts: Sequence[Any], drawn: Drawn, columns: list[Column]) -> Source:
+    """A source that has yet to be `prepared`. The parts have all `columns`, or the used ones."""
+    source = source_from_columns(drawn.frame, columns, range(drawn.n_rows), None)
+    assert source.table is not None
+    work = dask.delayed(partial(_encode, columns), traverse=False)
+    dtype, width = source.table.cells.dtype, len(source.table.used)
+    cells = stack_rows([work(part) for part in parts], width, dtype)
+    return replace(source, table=replace(source.table, counts=drawn.counts, lazy_cells=cells))
+
+
+def prepared(source: Source, options: Options, n_clusters: int | None) -> tuple[Source, Options]:
+    """As `pipeline.prepare`, with lazy points."""
+    if source.table is None:
+        return source, options
+    table, options = prepare_table(source.table, options, n_clusters)
+    example = table.points(table.cells[:1])
+    points = map_chunks(
+        table.lazy_cells, table.without_rows().points, example.shape[1], example.dtype
+    )
+    return replace(source, table=table, points=points), options
+
+
+def _encode(columns: list[Column], frame: pd.DataFrame) -> np.ndarray:
+    if not len(frame):
+        return np.empty((0, len(used(columns))), np.float32)
+    return encode(used_part(frame, columns), used(columns))
+
+
+def _draw(frame: pd.DataFrame) -> Drawn:
+    hashes = np.zeros(len(frame), np.uint64)
+    for _, cells in frame.items():
+        # An empty cell makes floats of one partition's whole numbers.
+        cells = cells.astype(float) if cells.dtype.kind in "iuf" else cells
+        cells = cells.astype(str) if cells.dtype == object else cells
+        own = pd.util.hash_pandas_object(cells, index=False).to_numpy()
+        hashes = pd.util.hash_array(hashes ^ own)
+    return _lowest(Drawn(frame, hashes, np.ones(len(frame)), len(frame)))
+
+
+def _join(draws: list[Drawn]) -> Drawn:
+    frames, hashes, counts, n_rows = zip(*[d for d in draws if d.n_rows] or draws[:1], strict=True)
+    joined = pd.concat(frames)
+    for name, dtype in frames[0].dtypes.items():  # each partition may know other categories
+        if isinstance(dtype, pd.CategoricalDtype) and joined[name].dtype != dtype:
+            joined[name] = joined[name].astype("category")
+    return _lowest(Drawn(joined, np.concatenate(hashes), np.concatenate(counts), sum(n_rows)))
+
+
+def _lowest(drawn: Drawn) -> Drawn:
+    most = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, drawn.frame.shape[1]))
+    hashes, firsts, places = np.unique(drawn.hashes, return_index=True, return_inverse=True)
+    counts = np.bincount(places, drawn.counts).astype(float)
+    return Drawn(drawn.frame.iloc[firsts[:most]], hashes[:most].copy(), counts[:most], drawn.n_rows)

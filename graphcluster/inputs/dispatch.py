@@ -1,0 +1,141 @@
+"""Telling what kind of data the caller passed, without importing the libraries that it is from."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphcluster.inputs.arrays import as_matrix, column_names
+from graphcluster.inputs.labelled import checked_weights
+from graphcluster.inputs.listed import from_igraph
+from graphcluster.inputs.source import MATRIX_METRICS, Source
+from graphcluster.support.arrays import Matrix, is_sparse
+
+_CELL_GRAPHS = {"precomputed": "distances", "adjacency": "connectivities"}  # scanpy's names
+
+
+def is_table(data: Any) -> bool:
+    """Whether it is a table of pandas, Polars or Arrow."""
+    return any(
+        hasattr(type(data), name) for name in ("iterrows", "collect_schema", "to_struct_array")
+    )
+
+
+def is_networkx(data: Any) -> bool:
+    return hasattr(type(data), "is_multigraph")
+
+
+def is_igraph(data: Any) -> bool:
+    return hasattr(type(data), "get_edgelist")
+
+
+def is_anndata(data: Any) -> bool:
+    return hasattr(type(data), "obs_names")
+
+
+def is_lazy(data: Any) -> bool:
+    if isinstance(data, Source):
+        return data.table is not None and data.table.lazy_cells is not None
+    return hasattr(type(data), "__dask_graph__")
+
+
+def as_source(
+    data: Any,
+    metric: str,
+    weight: str | None = "weight",
+    standardize: Any = "auto",
+    sample_weight: Any = None,
+) -> Source:
+    """The data, checked. A table is coded, but has yet to be prepared."""
+    if isinstance(data, Source):
+        return data
+    if callable(weight) or not isinstance(weight, Hashable):
+        raise ValueError(f"weight={weight!r} is not valid: name an edge attribute, or None")
+    if is_table(data):
+        from graphcluster.inputs.frames import source_from_table
+
+        source = source_from_table(data, metric, weight, standardize, sample_weight)
+    elif is_networkx(data):
+        source = Source(list(data), network=data, weight=weight)
+    elif is_igraph(data):
+        source = from_igraph(data).to_source(weight)
+    elif is_anndata(data):
+        source = _from_array(_cell_matrix(data, metric), metric)
+        source = replace(source, ids=data.obs_names)
+    else:
+        source = _from_array(data, metric)
+        if metric == "euclidean" and standardize == "auto":
+            _refuse_a_graph_as_points(source.points)
+    if not len(source.ids):
+        raise ValueError("the graph has 0 nodes, so there is nothing to cluster")
+    if sample_weight is None or source.table is not None:
+        return source
+    if source.network is not None or metric == "adjacency":
+        raise ValueError(
+            "sample_weight is for points or distances: a graph has weights on its edges"
+        )
+    return replace(source, sample_weight=checked_weights(sample_weight, source.ids))
+
+
+def as_new_rows(data: Any, fitted: Source) -> Matrix:
+    """Rows to predict, with the columns and storage of the `fitted` points."""
+    assert fitted.points is not None
+    data = _cell_matrix(data, "euclidean") if is_anndata(data) else data
+    if fitted.table is not None:
+        from graphcluster.inputs.frames import new_cells
+
+        return fitted.table.points(new_cells(data, fitted.table))
+    if is_table(data):
+        from graphcluster.inputs.frames import as_frame, select
+
+        data = as_frame(data)
+        data = data if fitted.columns is None else select(data, fitted.columns)
+    rows = as_matrix(data, column_names(data))
+    if rows.shape[1] != fitted.points.shape[1]:
+        raise ValueError(
+            f"the new rows have {rows.shape[1]} columns, "
+            f"but the fitted rows have {fitted.points.shape[1]}"
+        )
+    if is_sparse(fitted.points):
+        from scipy.sparse import csr_array
+
+        return csr_array(rows, dtype=np.float64)
+    return rows.toarray() if is_sparse(rows) else rows
+
+
+def _from_array(data: Any, metric: str) -> Source:
+    matrix = as_matrix(data)
+    n_rows, n_columns = matrix.shape
+    if metric in MATRIX_METRICS:
+        if n_rows != n_columns:
+            raise ValueError(f"metric={metric!r} needs a square matrix, got shape {matrix.shape}")
+        return Source(range(n_rows), matrix=matrix)
+    return Source(range(n_rows), points=matrix)
+
+
+def _refuse_a_graph_as_points(matrix: Matrix) -> None:
+    if not is_sparse(matrix) or matrix.shape[0] != matrix.shape[1] or matrix.diagonal().any():
+        return
+    if abs(matrix - matrix.T).max() < 1e-6 * abs(matrix.data).max(initial=0):
+        raise ValueError(
+            "data is a symmetric sparse matrix with an empty diagonal, as a graph is: pass "
+            'metric="adjacency" if larger means closer, metric="precomputed" if it holds '
+            "distances, or standardize=False if its rows are coordinates"
+        )
+
+
+def _cell_matrix(cells: Any, metric: str) -> Any:
+    if metric in _CELL_GRAPHS:
+        if _CELL_GRAPHS[metric] not in cells.obsp:
+            raise ValueError(
+                f"metric={metric!r} needs the AnnData's obsp[{_CELL_GRAPHS[metric]!r}]"
+            )
+        return cells.obsp[_CELL_GRAPHS[metric]]
+    matrix = cells.obsm.get("X_pca")
+    matrix = cells.X if matrix is None else matrix  # which may have to be read from disk
+    if matrix is None:
+        raise ValueError("the AnnData has neither obsm['X_pca'] nor X")
+    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix

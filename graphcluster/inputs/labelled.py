@@ -1,0 +1,53 @@
+"""Arguments that have a value for each row or column. A Series is matched by its labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graphcluster.support.arrays import Floats
+
+
+def in_order(values: Any, labels: Sequence[Any] | None, name: str) -> Any:
+    """A Series as an array in the order of `labels`, and anything else as it is."""
+    if not hasattr(values, "reindex") or values.ndim != 1:
+        return values
+    import pandas as pd
+
+    if labels is None or values.index.equals(wanted := pd.Index(labels)):
+        return values.to_numpy()
+    if not values.index.is_unique:
+        raise ValueError(f"{name} has repeated labels: pass its to_numpy() to match by position")
+    places = values.index.get_indexer(wanted)
+    if places.min() >= 0:
+        return values.to_numpy()[places]
+    if isinstance(labels, range) and places.max() < 0:  # an array's rows have no names to match
+        return values.to_numpy()
+    raise ValueError(
+        f"{name} has no value for {wanted[[places.argmin()]].tolist()[0]!r}: a Series is matched "
+        "by its labels, and its to_numpy() by position"
+    )
+
+
+def checked_weights(values: Any, ids: Sequence[Any]) -> Floats:
+    try:
+        weights = np.array(in_order(values, ids, "sample_weight"))
+        weights = weights.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold a number for each row: {error}") from None
+    weights = np.full(len(ids), weights) if weights.ndim == 0 else weights
+    if weights.shape != (len(ids),):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {len(ids)} rows")
+    if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise ValueError(
+            f"sample_weight is {weights[wrong[0]]} for row {ids[wrong[0]]}: "
+            "weights must be finite numbers, and not negative"
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row, so there is nothing to cluster")
+    return weights
+
+
+def as_row_counts(weights: Floats) -> Floats:
+    """Weights that average less than 1 are shares, and are scaled so that a row is still a row."""
+    return weights / min(1, weights[weights > 0].mean())

@@ -1,0 +1,72 @@
+"""The stage before all others: from a table to points, and the space that points lie in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.labelled import as_row_counts
+from graphcluster.inputs.source import Source
+from graphcluster.inputs.space import Space, Standardize
+from graphcluster.options import Options
+from graphcluster.support import progress
+from graphcluster.tables.columns import are_places
+from graphcluster.tables.table import CodedTable
+
+
+def prepare(source: Source, options: Options, n_clusters: int | None) -> tuple[Source, Options]:
+    """The source with its points, and the options with the metric that a table calls for."""
+    if source.table is None:
+        return source, options
+    table, options = prepare_table(source.table, options, n_clusters)
+    return replace(source, table=table, points=table.points(table.cells)), options
+
+
+def prepare_table(
+    table: CodedTable, options: Options, n_clusters: int | None
+) -> tuple[CodedTable, Options]:
+    progress.stage("preparing the table")
+    if options.standardize != "auto" or options.metric in ("cosine", "haversine"):
+        return table.plain(options.metric), options
+    if options.metric == "euclidean" and are_places(table.columns):
+        return table.plain("haversine", in_degrees=True), replace(options, metric="haversine")
+    table = table.weighted()
+    return table.plain(options.metric) if table.needs_every_column(n_clusters) else table, options
+
+
+def suits(source: Source, n_clusters: int | None) -> bool:
+    """Whether the source is prepared as it would be for this many clusters."""
+    table = source.table
+    if table is None or table.most_clusters is None:
+        return True
+    return table.is_weighted != table.needs_every_column(n_clusters)
+
+
+def scaling(source: Source, options: Options) -> Standardize:
+    """What is left of `standardize` for the space to do."""
+    if options.standardize != "auto":
+        return options.standardize
+    table = source.table
+    return "range" if table and table.most_clusters and not table.is_weighted else False
+
+
+def make_space(source: Source, options: Options) -> Space | None:
+    """Where the rows lie, if they are points."""
+    if source.points is None:
+        return None
+    points, weights = source.points, source.sample_weight
+    check_points(points, options.metric, source.point_names)
+    if weights is not None:
+        points = points if weights.all() else points[np.flatnonzero(weights)]
+        weights = as_row_counts(weights[weights > 0])
+    return with_blur(Space.fit(points, options.metric, scaling(source, options), weights), source)
+
+
+def with_blur(space: Space, source: Source) -> Space:
+    preparation = source.table and source.table.preparation
+    if not preparation or preparation.blur is None:
+        return space
+    blur = preparation.blur if space.columns is None else preparation.blur[:, space.columns]
+    return replace(space, blur=blur * space.prescale)

@@ -1,0 +1,99 @@
+"""A table's cells as one matrix of floats, which keeps the user's values and the empty cells."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.tables.columns import (
+    CATEGORY,
+    DATE,
+    EPOCH,
+    LATITUDE,
+    NUMERIC_KINDS,
+    UNSEEN,
+    Column,
+)
+from graphcluster.tables.numbers import as_text, column_numbers, is_missing, is_numeric
+
+# What pandas.read_csv takes for no value, so that a file and its DataFrame agree.
+_NO_CATEGORY = [
+    *("", "?", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>"),
+    *("NULL", "null", "None", "NaN", "nan"),
+]
+_TRUTHS = {"true": "True", "TRUE": "True", "false": "False", "FALSE": "False"}
+_DAY = pd.Timedelta(days=1)
+
+
+def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray:
+    """The frame has just these columns. Messages name a row by the frame's index."""
+    are_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in frame.dtypes)
+    if are_plain and all(column.kind in NUMERIC_KINDS for column in columns):
+        precision = np.float32 if (frame.dtypes == np.float32).all() else np.float64
+        cells = frame.to_numpy(precision)  # often no copy
+    else:
+        cells = np.empty(frame.shape, order="F")
+        for position, column in enumerate(columns):
+            cells[:, position] = _encode(frame.iloc[:, position], column)
+    limits = np.array([90 if c.kind == LATITUDE else np.finfo(float).max for c in columns])
+    sizes = np.fmax(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0))
+    for position in np.flatnonzero(sizes > limits).tolist():
+        expected = "a latitude in degrees" if limits[position] == 90 else "a finite number"
+        _refuse(frame.iloc[:, position], abs(cells[:, position]) > limits[position], expected)
+    return cells
+
+
+def spellings(cells: pd.Series) -> tuple[Ints, np.ndarray]:
+    """Each cell's place among the sorted texts of the column, or -1 if it is empty."""
+    try:
+        codes, values = pd.factorize(cells)
+    except (TypeError, NotImplementedError):  # lists and the like have no hash
+        codes, values = pd.factorize(np.array(as_text(cells), object))
+    values = pd.Series(values)
+    if values.dtype.kind == "f" and (values % 1 == 0).all():  # an empty cell made them floats
+        values = values.map(int)
+    texts = pd.Series([_TRUTHS.get(text, text) for text in as_text(values)], dtype=object)
+    places, levels = pd.factorize(texts.mask(texts.isin(_NO_CATEGORY)), sort=True)
+    return np.append(places, -1)[codes], np.asarray(levels, object)
+
+
+def _encode(cells: pd.Series, column: Column) -> Floats:
+    if column.levels:
+        codes, texts = spellings(cells)
+        places = pd.Index(column.levels, dtype=object).get_indexer(texts).astype(float)
+        places[places < 0] = UNSEEN if column.kind == CATEGORY else np.nan
+        return np.append(places, np.nan)[codes]
+    if column.kind == DATE:
+        values, expected = _days(cells, column.date_format), "a date"
+    elif cells.dtype.kind == "m":
+        return (cells / _DAY).to_numpy(float, na_value=np.nan)
+    else:
+        values, expected = column_numbers(cells), "a number"
+    if column.kind == DATE or not is_numeric(cells):
+        is_wrong = np.isnan(values) & cells.notna().to_numpy()
+        is_wrong[is_wrong] = [not is_missing(text) for text in as_text(cells[is_wrong])]
+        if is_wrong.any():
+            _refuse(cells, is_wrong, expected)
+    return values
+
+
+def _days(cells: pd.Series, date_format: str | None) -> Floats:
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.dt.to_timestamp()
+    codes = np.arange(len(cells))
+    if cells.dtype.kind != "M":
+        codes, texts = spellings(cells)
+        cells = pd.Series(texts)
+    moments = pd.to_datetime(cells, "coerce", format=date_format or "ISO8601", utc=True)
+    days = (moments.dt.tz_localize(None) - EPOCH) / _DAY
+    return np.append(days.to_numpy(float, na_value=np.nan), np.nan)[codes]
+
+
+def _refuse(cells: pd.Series, is_wrong: np.ndarray, expected: str) -> NoReturn:
+    row = int(is_wrong.argmax())
+    (label,), (value,) = cells.index[[row]].tolist(), cells.iloc[[row]].tolist()
+    raise ValueError(
+        f"row {label!r}, column {cells.name!r} holds {value!r}, which is not {expected}"
+    )

@@ -1,0 +1,129 @@
+"""How much each column says about groups: by how it goes with the others, or by gaps of its own."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from graphcluster.support.arrays import Floats, Ints, Mask
+from graphcluster.support.runtime import kernel
+from graphcluster.tables.sample import Sample, Tally
+
+_WITNESSES = 100  # in a wider table, each column is compared with only this many
+_FALSE_ALARM, _FALSE_ALARM_FOR_A_COLUMN = 0.002, 0.01
+_POWER = 0.25  # on V², so a weight is the square root of Cramér's V
+_LEAST_FOR_MEASURED = 0.4  # a small table, or a small group, can hide a relation from the test
+
+
+def column_weights(sample: Sample, n_levels: Ints, is_discrete: Mask) -> Floats:
+    """From 0 to 1 for each column.
+
+    `n_levels` is the number of levels that count in each category, and 0 for other columns.
+    """
+    strengths = _strongest_relations(sample, n_levels)
+    best, varies = strengths.max() or 1.0, sample.varies
+    for position in np.flatnonzero(~is_discrete & (strengths == 0) & varies):
+        strengths[position] = best * _has_gap(sample.tallies[position], sample.size)
+    weights, is_telling = (strengths / best) ** _POWER, strengths > 0
+    # Beside discrete columns alone, noise would draw each of their combinations out into a line.
+    if (is_telling & ~is_discrete).any() or not is_telling.any():
+        weights = np.maximum(weights, _LEAST_FOR_MEASURED * (~is_discrete & varies))
+    return weights
+
+
+def _strongest_relations(sample: Sample, n_levels: Ints) -> Floats:
+    """Each column's largest Cramér's V² with another, less chance; 0 if none is significant."""
+    n_columns, size = len(n_levels), sample.size
+    n_bins = int(np.clip(np.sqrt(size / 10), 2, 8))
+    codes = np.array(
+        [
+            np.nan_to_num(np.where(cells >= levels, -1, cells), nan=levels)
+            if levels
+            else _bins(cells, tally, n_bins)
+            for cells, tally, levels in zip(sample.cells.T, sample.tallies, n_levels, strict=True)
+        ],
+        np.int16,
+    )
+    witnesses = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _WITNESSES)).astype(int))
+    shares = sample.counts / sample.counts.sum()
+    pearson, information, freedom, rank, filled = _cross_tabulate(codes, witnesses, shares)
+    n_rows = np.maximum(size * filled, 2)
+    # Pearson's statistic is fooled by rare values, and the G-test by many small cells.
+    scores = _normal_scores(n_rows * np.minimum(pearson, 2 * information), freedom)
+    quantile = NormalDist().inv_cdf
+    if scores.max() < -quantile(_FALSE_ALARM / max(1, n_columns * (len(witnesses) - 1) / 2)):
+        return np.zeros(n_columns)
+    strengths = np.maximum(pearson - freedom / (n_rows - 1), 0) / rank
+    return (strengths * (scores > -quantile(_FALSE_ALARM_FOR_A_COLUMN / len(witnesses)))).max(1)
+
+
+def _bins(cells: Floats, tally: Tally, n_bins: int) -> Ints:
+    """Bins with equal numbers of rows, and -1 for an empty cell."""
+    bins = np.arange(len(tally.values))
+    if len(bins) > n_bins:
+        middles = np.cumsum(tally.counts) - tally.counts / 2
+        bins = (middles / tally.counts.sum() * n_bins + 1e-9).astype(int)
+    return np.append(bins, -1)[np.searchsorted(tally.values, cells)]
+
+
+def _normal_scores(chi_squares: Floats, freedom: Floats) -> Floats:
+    """Wilson and Hilferty's approximation."""
+    variance = 2 / (9 * freedom)
+    return (np.cbrt(chi_squares / freedom) - 1 + variance) / np.sqrt(variance)
+
+
+@kernel
+def _cross_tabulate(codes: np.ndarray, witnesses: Ints, shares: Floats) -> Floats:
+    """By column and witness: φ², mutual information, degrees of freedom, rank, filled share."""
+    found = np.zeros((5, len(codes), len(witnesses)))
+    found[2:4] = 1
+    sizes = np.full(len(codes), 2)
+    for column in range(len(codes)):
+        for code in codes[column]:
+            sizes[column] = max(sizes[column], code + 2)
+    for column in range(len(codes)):
+        for place, other in enumerate(witnesses):
+            if other == column:
+                continue
+            table = np.zeros((sizes[column], sizes[other]))  # the first row and column are empties
+            for row in range(len(shares)):
+                table[codes[column, row] + 1, codes[other, row] + 1] += shares[row]
+            down, across, total = np.zeros(sizes[column]), np.zeros(sizes[other]), 0.0
+            for a in range(1, len(down)):
+                for b in range(1, len(across)):
+                    down[a] += table[a, b]
+                    across[b] += table[a, b]
+                    total += table[a, b]
+            height = width = -1
+            for share in down:
+                height += share > 0
+            for share in across:
+                width += share > 0
+            if min(height, width) < 1:
+                continue
+            for a in range(1, len(down)):
+                for b in range(1, len(across)):
+                    if table[a, b] > 0:
+                        ratio = table[a, b] * total / (down[a] * across[b])
+                        found[0, column, place] += table[a, b] / total * (ratio - 1)
+                        found[1, column, place] += table[a, b] / total * np.log(ratio)
+            found[2, column, place], found[3, column, place] = height * width, min(height, width)
+            found[4, column, place] = total
+    return found
+
+
+def _has_gap(tally: Tally, size: float) -> bool:
+    """Whether a stretch of values is far thinner than one on each side of it."""
+    values, counts = tally.values / np.ptp(tally.values / 2) / 2, tally.counts
+    n_bins, steps = int(np.clip(np.sqrt(size) / 1.5, 3, 40)), np.diff(values)
+    # A rounded value stands for the whole of its step.
+    halves = np.minimum(np.append(steps[0], steps), np.append(steps, steps[-1])) / 2
+    ends = np.cumsum(counts)
+    edges = np.interp(
+        np.linspace(0, ends[-1], n_bins + 1),
+        np.column_stack((ends - counts, ends)).ravel(),
+        np.column_stack((values - halves, values + halves)).ravel(),
+    )
+    widths = np.log(np.maximum(np.diff(edges), 1e-300))
+    before, after = np.minimum.accumulate(widths), np.minimum.accumulate(widths[::-1])[::-1]
+    depth = (widths - np.maximum(before, after)).max()
+    return bool(depth > max(np.log(2), 4 * np.sqrt(2 * n_bins / size)))  # four standard errors

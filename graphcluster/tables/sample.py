@@ -1,0 +1,88 @@
+"""The rows that a preparation is learnt from, whatever their order, units or repeats."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcluster.support.arrays import Floats, block_rows, sum_by
+from graphcluster.support.hashing import row_hashes
+from graphcluster.support.runtime import map_blocks
+
+_ROWS, _CELLS, _FEWEST_ROWS = 10_000, 5_000_000, 500
+_GRID = np.pi * 2**22  # no round share of a range falls on its lines
+_TRUSTED_COPIES = 100
+
+
+class Tally(NamedTuple):
+    """A column's distinct values in order, and the rows that hold each."""
+
+    values: Floats
+    counts: Floats
+
+    @classmethod
+    def of(cls, cells: Floats, counts: Floats) -> Tally:
+        filled = ~np.isnan(cells)
+        values, places = np.unique(cells[filled], return_inverse=True)
+        return cls(values, sum_by(places, counts[filled]))
+
+    def quantiles(self, *shares: float) -> Floats:
+        ends = np.cumsum(self.counts)
+        return self.values[np.searchsorted(ends, np.array(shares) * ends[-1] * (1 - 1e-12))]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Distinct rows in a random order, and the number of rows that each stands for."""
+
+    cells: Floats
+    counts: Floats
+
+    @classmethod
+    def of(cls, cells: np.ndarray, counts: Floats | None) -> Sample:
+        """The rows with the lowest hashes, or all of them if they are few."""
+        if counts is not None and not counts.all():
+            cells, counts = cells[counts > 0], counts[counts > 0]
+        hashes = _unit_free_hashes(cells)
+        ordered = np.sort(hashes)
+        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+        distinct = distinct[: np.clip(_CELLS // cells.shape[1], _FEWEST_ROWS, _ROWS)]
+        rows = np.flatnonzero(hashes <= distinct[-1])
+        places, examples = np.searchsorted(distinct, hashes[rows]), np.empty(len(distinct), int)
+        examples[places] = rows
+        totals = np.bincount(places, None if counts is None else counts[rows]).astype(float)
+        return cls(np.ascontiguousarray(cells[examples], np.float64), totals)
+
+    @cached_property
+    def size(self) -> float:
+        """The rows' worth as evidence (Kish). Repeating a table does not make it surer.
+
+        A table of a few categories repeats its rows by nature, so some copies do count.
+        """
+        total = self.counts.sum()
+        return float(min(total, max(total**2 / (self.counts @ self.counts), _TRUSTED_COPIES)))
+
+    @property
+    def varies(self) -> np.ndarray:
+        return np.array([len(tally.values) > 1 for tally in self.tallies])
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        return [Tally.of(column, self.counts) for column in self.cells.T]
+
+
+def _unit_free_hashes(cells: np.ndarray) -> np.ndarray:
+    low, high = (end.reduce(cells).astype(float) / 2 for end in (np.fmin, np.fmax))
+    varying = np.flatnonzero(low < high)
+    low, spans = low[varying], (high - low)[varying]
+
+    def hash_block(span: slice) -> np.ndarray:
+        block = cells[span]
+        places = np.rint((block[:, varying] / 2 - low) / spans * _GRID)
+        places[np.isnan(places)] = -1
+        return row_hashes(places) + row_hashes(np.isnan(block).sum(axis=1, keepdims=True))
+
+    return np.concatenate(map_blocks(hash_block, len(cells), block_rows(cells)))

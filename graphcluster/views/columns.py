@@ -1,0 +1,162 @@
+"""How each column of a table was used, and which columns decided the clusters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from graphcluster.inputs.space import Standardize
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.phrases import counted, listing
+from graphcluster.tables.columns import CATEGORY, LATITUDE, LONGITUDE, Column
+from graphcluster.tables.table import CodedTable
+from graphcluster.views.text import one_line
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNSCALED = ("as it is", "on the globe")
+_CELLS = 4_000_000  # that importance is measured on
+_NAMED_IN_FULL = 60  # columns; in a wider table, those that were treated alike share a line
+_NOTABLE = 0.25  # of the most important column's share
+
+
+class ColumnUse(NamedTuple):
+    column: Any
+    kind: str
+    use: str
+    empty: int  # cells
+    weight: float  # what the column counted for, from 0 to 1
+    importance: float  # its share of the differences between the clusters
+
+
+def column_uses(
+    table: CodedTable, labels: Ints | None, metric: str, scaling: Standardize
+) -> list[ColumnUse]:
+    """For every column. `labels` are those of the rows of `table.cells`, if there are any."""
+    assert table.preparation is not None
+    weights, empties = table.preparation.weights, np.isnan(table.cells).sum(axis=0)
+    shares = 0 * weights if labels is None else _importance(table, labels, bool(scaling))
+    positions = iter(range(len(weights)))
+    uses = []
+    for column in table.columns:
+        if not column.is_used:
+            uses.append(ColumnUse(column.name, column.kind, "left out", 0, 0.0, 0.0))
+            continue
+        position = next(positions)
+        use = _treatment(table, column, position, metric, scaling)
+        if empties[position] and weights[position]:
+            use += _filling(column)
+        numbers = int(empties[position]), float(weights[position]), float(shares[position])
+        uses.append(ColumnUse(column.name, column.kind, use, *numbers))
+    return uses
+
+
+def as_frame(uses: Sequence[ColumnUse]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(uses, columns=ColumnUse._fields).set_index("column")
+
+
+def describe(uses: Sequence[ColumnUse]) -> list[str]:
+    """A line for each column."""
+    if len(uses) > _NAMED_IN_FULL:
+        alike = groupby(sorted(uses, key=lambda use: use[1:3]), lambda use: use[1:3])
+        return [
+            f"  {listing((one_line(use.column) for use in group), 6)}: {kind}, {how}"
+            for (kind, how), group in alike
+        ]
+    return [
+        f"  {one_line(use.column)}: {use.kind}, {use.use}"
+        + f" ({counted(use.empty, 'cell')})" * bool(use.empty and use.weight)
+        + f"; weight {use.weight:.2f}" * (use.weight > 0)
+        for use in uses
+    ]
+
+
+def deciders(uses: Sequence[ColumnUse]) -> list[str]:
+    """A line that names the columns in which the clusters differ most, if they differ."""
+    ranked = sorted(uses, key=lambda use: -round(use.importance, 9))
+    if not ranked or not ranked[0].importance:
+        return []
+    notable = [use for use in ranked if use.importance >= _NOTABLE * ranked[0].importance]
+    return [f"decided by: {listing(f'{one_line(u.column)} ({u.importance:.0%})' for u in notable)}"]
+
+
+def _treatment(
+    table: CodedTable, column: Column, position: int, metric: str, scaling: Standardize
+) -> str:
+    assert (preparation := table.preparation) is not None
+    scales, n_levels = preparation.scales, preparation.n_levels[position]
+    if not preparation.weights[position]:
+        cells = table.cells[:, position]
+        is_constant = np.fmin.reduce(cells) == np.fmax.reduce(cells)
+        return "no effect: " + ("constant" if is_constant else "unrelated to the other columns")
+    if column.kind == CATEGORY:
+        n_values = len(column.levels)
+        values = counted(n_values, "value") + f", the commonest {n_levels} used" * (
+            n_levels < n_values
+        )
+        return values + ", placed by what they go with" * table.is_weighted
+    if column.kind in (LATITUDE, LONGITUDE) and not scaling:
+        return "on the globe" if metric == "haversine" else "on a flat map"
+    if scaling:
+        return {True: "z-scores", "range": "divided by its range"}.get(scaling, "divided as given")
+    if scales.spreads[position] == 1 and not scales.centres[position]:
+        return "as it is"
+    how = "logarithm, scaled" if scales.knees[position] else "scaled"
+    return how if position in preparation.measured else f"{how}, as far as other columns agree"
+
+
+def _filling(column: Column) -> str:
+    if column.kind == CATEGORY:
+        return "; empty is a value of its own"
+    return "; empties filled " + ("from similar rows" if column.filler is None else "by the median")
+
+
+def _importance(table: CodedTable, labels: Ints, is_scaled_later: bool) -> Floats:
+    """Each column's share of the weighted variance between the clusters' means."""
+    assert (preparation := table.preparation) is not None
+    rows = np.flatnonzero(labels >= 0)[:: 1 + table.cells.size // _CELLS]
+    between = np.zeros(len(preparation.weights))
+    if not len(rows) or not labels[rows].any():
+        return between
+    values, labels = preparation.scales.apply(table.cells[rows], table.used), labels[rows]
+    counts = np.ones(len(rows)) if table.counts is None else table.counts[rows]
+    magnitude = np.nanmax(abs(values), initial=1e-300)
+    for position in np.flatnonzero(preparation.weights):
+        column, n_levels = values[:, position], preparation.n_levels[position]
+        if n_levels:
+            codes = np.nan_to_num(column.clip(-1, n_levels), nan=n_levels + 1).astype(np.int64) + 1
+            share, total = _explained_levels(codes, labels, counts)
+            total = 2 * total / magnitude / magnitude
+        else:
+            filled = ~np.isnan(column)
+            share, total = _explained(column[filled] / magnitude, labels[filled], counts[filled])
+        between[position] = share * (1 if is_scaled_later else total)
+    between *= preparation.weights**2
+    return between / (between.sum() or 1)
+
+
+def _explained(values: Floats, labels: Ints, counts: Floats) -> tuple[float, float]:
+    """The share of the variance that lies between the clusters, and the variance."""
+    if not counts.any() or not np.ptp(values):
+        return 0.0, 0.0
+    offsets, sizes = values - np.average(values, weights=counts), np.bincount(labels, counts)
+    total = counts @ offsets**2
+    between = (np.bincount(labels, counts * offsets) ** 2 / np.where(sizes > 0, sizes, 1)).sum()
+    return float(between / (total or 1)), float(total / counts.sum())
+
+
+def _explained_levels(codes: Ints, labels: Ints, counts: Floats) -> tuple[float, float]:
+    """The same for a category, whose variance is the chance that two rows differ."""
+    shares, width = counts / (counts.sum() or 1), codes.max() + 1
+    joint = np.bincount(labels * width + codes, shares, (labels.max() + 1) * width).reshape(
+        -1, width
+    )
+    sizes, alike = joint.sum(axis=1), (joint.sum(axis=0) ** 2).sum()
+    between = ((joint**2).sum(axis=1) / np.where(sizes > 0, sizes, 1)).sum() - alike
+    return (float(max(between, 0) / (1 - alike)), float(1 - alike)) if alike < 1 - 1e-12 else (0, 0)
