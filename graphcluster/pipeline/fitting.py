@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from typing import TypeGuard
 
 import numpy as np
 
@@ -16,14 +17,15 @@ from graphcluster.partitioning.given import given_subclusters
 from graphcluster.partitioning.subclusters import connected_pieces, metis_subclusters, subdivide
 from graphcluster.pipeline.merging import build_hierarchy
 from graphcluster.pipeline.model import Model
+from graphcluster.sites.blurring import count_copies
 from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
-from graphcluster.sites.points import relink, sites_from_points
+from graphcluster.sites.points import link_spread, relink, sites_from_points
 from graphcluster.sites.sites import PointSites, Sites
 from graphcluster.sites.weights import CLOSEST, choose_neighbors
 from graphcluster.strategies import Strategy
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints
+from graphcluster.support.arrays import Ints, compact, majority
 
 
 def make_sites(
@@ -43,10 +45,13 @@ def make_sites(
 def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None = None) -> Model:
     """Partition and merge. `n_clusters` matters only if it needs more sub-clusters."""
     strategy = copy.copy(make_strategy(options.merge))
-    graph, parts = _partition(source, options, sites, strategy)
-    subdivided_for = None
-    if n_clusters is not None and parts.max() + 1 < min(n_clusters, graph.n_nodes):
-        subdivided_for = n_clusters
+    clusters, subdivided_for = None, None
+    if _is_mostly_heaps(sites, options):
+        clusters, parts = _partition_spread(source, options, sites, strategy)
+    else:
+        graph, parts = _partition(source, options, sites, strategy)
+    if n_clusters is not None and parts.max() + 1 < min(n_clusters, sites.graph.n_nodes):
+        clusters, subdivided_for, graph = None, n_clusters, strategy.weigh(sites)
         fewer = max(1, graph.n_nodes // n_clusters - 1)
         is_few = fewer < min(CLOSEST + 1, choose_neighbors(graph.n_nodes))
         if is_few and options.chooses_neighbors and isinstance(sites, PointSites):
@@ -54,7 +59,7 @@ def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None =
             graph, parts = _partition(source, options, sites, strategy)
         parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
     progress.stage("merging")
-    hierarchy = build_hierarchy(Clusters(sites, graph, parts, options.seed), strategy)
+    hierarchy = build_hierarchy(clusters or Clusters(sites, graph, parts, options.seed), strategy)
     return Model(
         source,
         options,
@@ -65,6 +70,23 @@ def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None =
         strategy.skip_strays,
         subdivided_for,
     )
+
+
+def _is_mostly_heaps(sites: Sites, options: Options) -> TypeGuard[PointSites]:
+    """Whether the sites are a table's few combinations of values, with many rows at each."""
+    if not (options.chooses_neighbors and isinstance(sites, PointSites)):
+        return False
+    return sites.space.blur is not None and count_copies(sites.masses).mean() > 2
+
+
+def _partition_spread(
+    source: Source, options: Options, sites: PointSites, strategy: Strategy
+) -> tuple[Clusters, Ints]:
+    """So few sites show no valleys, so the merge works on their rows, spread out."""
+    spread, owners = link_spread(sites.points, sites.space, sites.masses)
+    graph, parts = _partition(source, options, spread, strategy)
+    parts = compact(majority(owners, parts))  # identical rows stay together
+    return Clusters(spread, graph, parts[owners], options.seed), parts
 
 
 def _partition(

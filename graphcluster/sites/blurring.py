@@ -1,34 +1,32 @@
-"""Linking the rows of a table across the steps that its discrete columns leave between them."""
+"""Spreading the rows of a table over the steps that its discrete columns leave between them.
 
-from collections.abc import Callable
+A gap that a single cell accounts for then closes. One on which several columns agree stays open.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.graph.csr import Graph
-from graphcluster.sites.sites import MeasuredSites
 from graphcluster.support.arrays import Floats, Ints
 
-_FEWEST_POINTS = 2000  # with fewer sites, one of many rows is spread as several points
+_FEWEST_POINTS = 2000  # with fewer distinct rows, identical ones are spread as several points
 
 
-def link_blurred(
-    points: Floats,
-    blur: Floats,
-    masses: np.ndarray,
-    of_row: Ints,
-    link: Callable[[Floats, np.ndarray], MeasuredSites],
-) -> MeasuredSites:
-    """`link` the points as if each row were moved at random by up to about one step.
+class Spread(NamedTuple):
+    points: Floats
+    masses: Floats
+    owners: Ints  # the site that each point came from, in ascending order
 
-    A gap that a single cell accounts for closes. One on which several columns agree stays open.
-    The lengths of the edges are left for the caller to measure.
-    """
-    spare = max(0, _FEWEST_POINTS - len(points)) / masses.sum()
-    copies = np.minimum(1 + masses * spare, np.maximum(masses, 1)).astype(np.int64)
+
+def spread_points(points: Floats, masses: np.ndarray, blur: Floats) -> Spread:
+    """Move the rows at each site at random, by about the step that one cell can cause."""
+    copies = count_copies(masses)
     owners = np.repeat(np.arange(len(points)), copies)
     noise = np.random.default_rng(0).normal(size=(len(owners), len(blur)))
-    spread = link(points[owners] + np.einsum("ij,jk->ik", noise, blur), (masses / copies)[owners])
-    tails, heads, weights = spread.graph.contract(owners).edges()
-    graph = Graph.from_edges(len(points), tails, heads, weights)
-    spacing = np.bincount(owners, spread.spacing) / copies
-    return MeasuredSites(graph, masses, of_row, spacing, spread.dimension, weights, spread.unit)
+    moved = points[owners] + np.einsum("ij,jk->ik", noise, blur)
+    return Spread(moved, (masses / copies)[owners], owners)
+
+
+def count_copies(masses: np.ndarray) -> Ints:
+    spare = max(0, _FEWEST_POINTS - len(masses)) / masses.sum()
+    return np.minimum(1 + masses * spare, np.maximum(masses, 1)).astype(np.int64)

@@ -1,7 +1,6 @@
 """Sites for points."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.artefacts import originals, rounding_steps
-from graphcluster.sites.blurring import link_blurred
+from graphcluster.sites.blurring import spread_points
 from graphcluster.sites.condense import condense_points, search_cell_size
 from graphcluster.sites.sites import (
     CondensedSites,
@@ -87,11 +86,12 @@ def link_points(
     steps between a table's categories.
     """
     if space.blur is not None and n_neighbors is None and len(points) > 1:
-        sharp = replace(space, blur=None)
-        link = partial(link_points, space=sharp, n_neighbors=None, of_row=of_row)
-        linked = link_blurred(points, space.blur, masses, of_row, lambda p, m: link(p, masses=m))
-        lengths = _distances(points, linked.graph.tails, linked.graph.indices, space)
-        return extended(replace(linked, lengths=lengths / linked.unit), PointSites, points, space)
+        spread, owners = link_spread(points, space, masses)
+        graph = Graph.from_edges(len(points), *spread.graph.contract(owners).edges())
+        spacing = np.bincount(owners, spread.spacing) / np.bincount(owners)
+        lengths = _distances(points, graph.tails, graph.indices, space) / spread.unit
+        measures = spacing, spread.dimension, lengths, spread.unit
+        return PointSites(graph, masses, of_row, *measures, points, space)
     progress.stage("finding neighbours")
     near = _nearest(points, space, n_neighbors, known)
     if n_neighbors is not None or points.shape[0] <= CLOSEST:
@@ -107,6 +107,14 @@ def link_points(
     else:
         linked = _link_unrounded(points, space, near, masses, of_row)
     return extended(linked, PointSites, points, space)
+
+
+def link_spread(points: Floats, space: Space, masses: np.ndarray) -> tuple[PointSites, Ints]:
+    """Sites for a table's rows once they are spread over its steps, and the point of each."""
+    assert space.blur is not None
+    spread, no_rows = spread_points(points, masses, space.blur), np.empty(0, np.int64)
+    sharp = replace(space, blur=None)
+    return link_points(spread.points, sharp, None, spread.masses, no_rows), spread.owners
 
 
 def _nearest(

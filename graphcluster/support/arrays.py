@@ -61,3 +61,17 @@ def without_rounding_noise(values: Floats) -> Floats:
 def block_rows(points: Matrix) -> int:
     """How many rows to embed at a time, so that the copy stays in the processor's cache."""
     return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))
+
+
+def overlaps(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """The pairs of non-negative labels that occur together, and how often: the commonest first."""
+    base = int(second.max(initial=0)) + 1
+    pairs, counts = np.unique(first * base + second, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return pairs[order] // base, pairs[order] % base, counts[order]
+
+
+def majority(groups: Ints, labels: Ints) -> Ints:
+    """The commonest label in each group."""
+    groups, labels, _ = overlaps(groups, labels)
+    return labels[np.unique(groups, return_index=True)[1]]

@@ -50,17 +50,3 @@ def links(result: Result, most: int) -> tuple[Ints, Ints]:
     row_at = np.empty(sites.graph.n_nodes, np.int64)
     row_at[sites.of_row] = np.arange(len(sites.of_row))
     return row_at[tails], row_at[heads]
-
-
-def overlaps(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
-    """The pairs of non-negative labels that occur together, and how often: the commonest first."""
-    base = int(second.max(initial=0)) + 1
-    pairs, counts = np.unique(first * base + second, return_counts=True)
-    order = np.argsort(-counts, kind="stable")
-    return pairs[order] // base, pairs[order] % base, counts[order]
-
-
-def majority(groups: Ints, labels: Ints) -> Ints:
-    """The commonest label in each group."""
-    groups, labels, _ = overlaps(groups, labels)
-    return labels[np.unique(groups, return_index=True)[1]]

@@ -10,12 +10,12 @@ import numpy as np
 
 from graphcluster.hierarchy.cut import CLEAR, label_leaves
 from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import Floats
+from graphcluster.support.arrays import Floats, majority
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.columns import deciders, describe
 from graphcluster.views.profiles import Profiler
-from graphcluster.views.sites import majority, row_noun, site_labels
+from graphcluster.views.sites import row_noun, site_labels
 from graphcluster.views.text import number, one_line
 from graphcluster.views.traits import Share, Trait
 

@@ -61,7 +61,8 @@ class TableProfile:
             mean = _mean(column, values, everyone)
             offsets = _offsets(column, values, mean)
             largest = abs(offsets).max() or 1.0
-            self._overall[position] = mean, largest * np.sqrt((offsets / largest) ** 2 @ everyone)
+            variance = (offsets / largest) ** 2 @ everyone / (1 - 1 / max(counts.sum(), 2))
+            self._overall[position] = mean, largest * np.sqrt(variance)
         overall, deviation = self._overall[position]
         mean = _mean(column, cells, shares)
         shift = float(_offsets(column, np.array(mean), overall) / deviation) if deviation else 0.0

@@ -8,11 +8,11 @@ import numpy as np
 
 from graphcluster.graph.tree import leaf_places
 from graphcluster.hierarchy.cut import label_leaves, splits_for_count
-from graphcluster.support.arrays import Ints
+from graphcluster.support.arrays import Ints, majority
 from graphcluster.support.phrases import counted
 from graphcluster.views.colors import colors_with_noise, hex_codes
 from graphcluster.views.plots.style import FAINT, INK, count_ticks, tidy
-from graphcluster.views.sites import majority, row_noun, site_labels
+from graphcluster.views.sites import row_noun, site_labels
 
 if TYPE_CHECKING:
     from graphcluster.result import Result

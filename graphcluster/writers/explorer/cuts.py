@@ -13,9 +13,8 @@ import numpy as np
 
 from graphcluster.pipeline.resolution import budget_for
 from graphcluster.sites.sites import budget_of
-from graphcluster.support.arrays import Ints
+from graphcluster.support.arrays import Ints, overlaps
 from graphcluster.views.colors import cluster_color_numbers
-from graphcluster.views.sites import overlaps
 
 if TYPE_CHECKING:
     from graphcluster.result import Result
