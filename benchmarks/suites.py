@@ -11,6 +11,7 @@ from scipy.sparse import issparse
 from benchmarks.generated import point_sets
 from benchmarks.generated_graphs import from_edges, graph_sets
 from benchmarks.methods import GRAPH_METHODS, POINT_METHODS, Method
+from benchmarks.tables import TABLE_METHODS
 
 BUILT_IN = ("images", "generated", "generated-graphs")
 
@@ -26,6 +27,7 @@ _REAL_PEERS = (
     "umap + hdbscan",
     "evoc, noise assigned",
 )
+_TABLE_PEERS = (*_REAL_PEERS, "k-means by silhouette")
 # The folders of the real suite that hold points.
 POINT_FAMILIES = ("text", "cells", "images")
 
@@ -59,20 +61,26 @@ def load_suite(name: str, seed: int) -> Suite:
         if issparse(sets[0].data):
             return Suite(sets, GRAPH_METHODS, _GRAPH_PEERS)
         return Suite(sets, POINT_METHODS, _REAL_PEERS, is_real=True)
+    if sets := [
+        read_table(path)
+        for path in sorted(Path(name).glob("*.labels.gz"))
+        if _table_of(path).exists()
+    ]:
+        return Suite(sets, TABLE_METHODS, _TABLE_PEERS, is_real=True)
     if sets := list(read_point_sets(Path(name))):
         return Suite(sets, POINT_METHODS, _POINT_PEERS)
     if sets := list(read_graphs(Path(name))):
         return Suite(sets, GRAPH_METHODS, _GRAPH_PEERS)
     raise ValueError(
-        f"{name} is neither a folder of *.npz, *.data.gz or *.edges.gz files "
+        f"{name} is neither a folder of *.npz, *.csv.gz, *.data.gz or *.edges.gz files "
         f"nor one of {', '.join(BUILT_IN)}"
     )
 
 
 def families(name: str) -> list[str]:
     """The real suite's folder stands for its families; any other name, for itself."""
-    folders = [Path(name, family) for family in (*POINT_FAMILIES, "graphs")]
-    return [str(folder) for folder in folders if any(folder.glob("*.npz"))] or [name]
+    folders = [Path(name, family) for family in (*POINT_FAMILIES, "tables", "graphs")]
+    return [str(folder) for folder in folders if folder.is_dir()] or [name]
 
 
 def read_arrays(path: Path) -> LabelledSet:
@@ -86,6 +94,18 @@ def read_arrays(path: Path) -> LabelledSet:
     if path.parent.name == "text":  # between unit vectors, every method measures by the cosine
         points /= np.linalg.norm(points, axis=1, keepdims=True)
     return LabelledSet(path.stem, points, [classes])
+
+
+def read_table(labels: Path) -> LabelledSet:
+    """NAME.labels.gz has the class of each row of NAME.csv.gz, which is read as pandas gives it."""
+    import pandas as pd
+
+    name = labels.name.removesuffix(".labels.gz")
+    return LabelledSet(name, pd.read_csv(_table_of(labels)), [np.loadtxt(labels, dtype=int)])
+
+
+def _table_of(labels: Path) -> Path:
+    return labels.with_name(labels.name.replace(".labels.", ".csv."))
 
 
 def read_point_sets(folder: Path, pattern: str = "*") -> Iterator[LabelledSet]:

@@ -1,6 +1,7 @@
 """What the commands share: reading a table, and describing its rows and columns."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,18 @@ def is_folder(arguments: Namespace) -> bool:
 
 
 def read_input(arguments: Namespace) -> Table:
-    return read_table(read_contents(arguments.file, arguments.encoding), table_options(arguments))
+    contents, options = read_contents(arguments.file, arguments.encoding), table_options(arguments)
+    table = read_table(contents, options)
+    if options.header is None and _starts_with_names(table):
+        return read_table(contents, replace(options, header=int(table.cells.index[0])))
+    return table
+
+
+def _starts_with_names(table: Table) -> bool:
+    """With no numbers to show where the data starts, names are the texts that never recur."""
+    if table.named or any(map(table.holds_numbers, table.names)):
+        return False
+    return 2 * (table.cells[1:] == table.cells.iloc[0]).any().sum() < len(table.names)
 
 
 def table_options(arguments: Namespace) -> TableOptions:

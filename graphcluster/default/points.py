@@ -85,10 +85,16 @@ class PointRules:
         margin = _MARGIN * (1 - self._flatness) * np.log(self.subcluster_size() / _LEAST_SIZE)
         coarsest = np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 1
         best = int(ratings[: min(coarsest + 1, len(merges))].round(9).argmax())
-        is_real = (np.minimum(separations, CERTAIN) - margin)[best:] @ shares.min(axis=0)[best:] > 0
+        stakes = np.minimum(*shares)
+        evidence = undone((np.minimum(separations, CERTAIN) - margin) * stakes)[:-1]
+        evidence /= undone(stakes)[:-1]
         ratings[-1] = ratings[:-1].min() - 1
-        if not is_real:
-            ratings[coarsest] = ratings.max() + 1
+        if evidence[best] <= 0:
+            # A coarser level may stand instead, by more the more levels there were to try.
+            bar = _MARGIN * np.log(len(ratings)) / 2
+            standing = best + np.flatnonzero(evidence[best:coarsest] > bar)
+            level = standing[ratings[standing].round(9).argmax()] if len(standing) else coarsest
+            ratings[level] = ratings.max() + 1
         return ratings
 
     def choose_cut(self, hierarchy: Hierarchy, parts: Ints, min_size: int, refine: bool) -> Cut:

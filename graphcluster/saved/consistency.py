@@ -44,6 +44,7 @@ def _check_table(table: CodedTable, n_held: int, n_dimensions: int) -> None:
     _check_indices("table/measured", preparation.measured, (len(preparation.measured),), n_columns)
     for array in (
         *vars(preparation.scales).values(),
+        donors.weights,
         donors.rates,
         donors.bandwidths,
         preparation.weights,

@@ -11,7 +11,7 @@ COLUMN_FIELDS = ("name", "kind", "is_used", "levels", "date_format", "filler")
 TABLE_FIELDS = ("cells", "counts", "most_clusters", "is_weighted")
 PREPARATION_FIELDS = ("weights", "measured", "n_levels", "loadings", "fold", "blur")
 SCALE_FIELDS = ("origins", "knees", "centres", "spreads")
-DONOR_FIELDS = ("values", "is_empty", "rates", "bandwidths")
+DONOR_FIELDS = ("values", "is_empty", "weights", "rates", "bandwidths")
 
 
 def write_table(archive: Writer, table: CodedTable | None) -> None:

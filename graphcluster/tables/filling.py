@@ -14,6 +14,7 @@ from graphcluster.support.arrays import Floats, Mask
 from graphcluster.support.runtime import kernel
 
 _DONORS = 256
+_UNKNOWN_STEP = 1.0  # squared: a donor's own empty cell is about one deviation from the median
 _CATEGORY_STEP = 4.0  # squared: two values of a flag are two standard deviations apart
 
 
@@ -21,6 +22,7 @@ _CATEGORY_STEP = 4.0  # squared: two values of a flag are two standard deviation
 class Donors:
     values: Floats  # columns by donors, with the median in their own empty cells
     is_empty: Mask
+    weights: Floats
     rates: Floats  # what a difference of 1 in each column counts
     bandwidths: Floats  # a copied value is moved by up to this, so that copies form no clumps
 
@@ -41,11 +43,21 @@ class Donors:
         products = points.T @ points
         np.fill_diagonal(squares := np.diag(products) - 2 * products, np.inf)
         gaps = np.median(abs(shares - shares[:, squares.round(9).argmin(axis=1)]), axis=1)
-        return cls(values, is_empty, weights / deviations / spans, gaps * spans * ~is_discrete)
+        return cls(
+            values, is_empty, weights, weights / deviations / spans, gaps * spans * ~is_discrete
+        )
 
     def fill(self, values: Floats, is_category: Mask) -> None:
         """In place. An empty category is a value like any other, and stays."""
-        _fill(values, self.values, self.is_empty, self.rates, self.bandwidths, is_category)
+        _fill(
+            values,
+            self.values,
+            self.is_empty,
+            self.weights,
+            self.rates,
+            self.bandwidths,
+            is_category,
+        )
 
 
 @kernel
@@ -53,6 +65,7 @@ def _fill(
     values: Floats,
     donors: Floats,
     is_empty: Mask,
+    weights: Floats,
     rates: Floats,
     bandwidths: Floats,
     is_category: Mask,
@@ -74,8 +87,10 @@ def _fill(
                 for donor in range(n_donors):
                     squares[donor] += _CATEGORY_STEP * rate**2 * (donors[column, donor] != value)
             else:
+                unknown = _UNKNOWN_STEP * weights[column] ** 2
                 for donor in range(n_donors):
-                    squares[donor] += ((donors[column, donor] - value) * rate) ** 2
+                    square = ((donors[column, donor] - value) * rate) ** 2
+                    squares[donor] += square + unknown * is_empty[column, donor]
         for column in range(n_columns):
             if np.isnan(row[column]) and not is_category[column]:
                 nearest, least = 0, np.inf

@@ -150,18 +150,23 @@ def _is_day(cells: pd.Series) -> bool:
 
 
 def _date_formats(texts: np.ndarray) -> list[str]:
-    """The formats that read the most of these texts, if that is at least half of them."""
+    """The format that reads the most texts, if at least half; then any rival that differs."""
     texts = texts[:: 1 + len(texts) // 2000]
     if not _DATE_LIKE.match(example := texts[len(texts) // 2]):
         return []
     formats = ["ISO8601"]
     if not re.match(r"\d{4}-", example):
         with warnings.catch_warnings(action="ignore"):
-            guesses = {guess_datetime_format(example, dayfirst) for dayfirst in (False, True)}
+            examples = texts[:: 1 + len(texts) // 10]
+            guesses = {guess_datetime_format(e, first) for e in examples for first in (False, True)}
         # No country writes the day second after a year, or with dots after a month.
         formats = sorted(f for f in guesses if f and not re.match(r"%Y.%d|%m\.%d", f))
-    read = [pd.to_datetime(texts, "coerce", format=f, utc=True).notna().mean() for f in formats]
-    return [f for f, share in zip(formats, read, strict=True) if share == max(read) >= 0.5]
+    readings = {f: pd.to_datetime(texts, "coerce", format=f, utc=True) for f in formats}
+    best = max(formats, key=lambda f: readings[f].notna().sum(), default=None)
+    if best is None or readings[best].notna().mean() < 0.5:
+        return []
+    as_good = (f for f in formats if readings[f].notna().sum() == readings[best].notna().sum())
+    return [best, *(f for f in as_good if not readings[f].equals(readings[best]))]
 
 
 def _reason_to_leave_out(

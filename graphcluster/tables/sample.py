@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.support.arrays import Floats, block_rows, sum_by
+from graphcluster.support.arrays import Floats, block_rows, sum_by, without_rounding_noise
 from graphcluster.support.hashing import row_hashes
 from graphcluster.support.runtime import map_blocks
 
 _ROWS, _CELLS, _FEWEST_ROWS = 10_000, 5_000_000, 500
-_GRID = np.pi * 2**22  # no round share of a range falls on its lines
-_TRUSTED_COPIES = 100
+_FEW_VALUES = 12
+_TRUSTED_ROWS, _TRUSTED_ROWS_IF_CODED = 100, 1000
 
 
 class Tally(NamedTuple):
@@ -62,8 +62,9 @@ class Sample:
 
         A table of a few categories repeats its rows by nature, so some copies do count.
         """
-        total = self.counts.sum()
-        return float(min(total, max(total**2 / (self.counts @ self.counts), _TRUSTED_COPIES)))
+        total, is_coded = self.counts.sum(), all(len(t.values) <= _FEW_VALUES for t in self.tallies)
+        trusted = _TRUSTED_ROWS_IF_CODED if is_coded else _TRUSTED_ROWS
+        return float(min(total, max(total**2 / (self.counts @ self.counts), trusted)))
 
     @property
     def varies(self) -> np.ndarray:
@@ -75,14 +76,25 @@ class Sample:
 
 
 def _unit_free_hashes(cells: np.ndarray) -> np.ndarray:
-    low, high = (end.reduce(cells).astype(float) / 2 for end in (np.fmin, np.fmax))
-    varying = np.flatnonzero(low < high)
-    low, spans = low[varying], (high - low)[varying]
+    """Of each cell's distance from its column's median, as a rounded share of its range."""
+
+    def measure(span: slice) -> Floats:
+        columns = np.array(cells[:, span].T, np.float64, order="C") / 2
+        columns.sort()  # NumPy's sort is faster than its selection, and puts NaN last
+        n_filled = np.maximum(np.count_nonzero(columns == columns, axis=1), 1)
+        rows = np.arange(len(columns))
+        spans = columns[rows, n_filled - 1] - columns[:, 0]
+        spans[~(spans > 0) & np.isnan(columns[:, -1])] = 1  # it varies by being empty
+        return np.array([columns[rows, n_filled // 2], spans])
+
+    medians, spans = np.hstack(map_blocks(measure, cells.shape[1], 1 + 2**18 // len(cells)))
+    if not len(varying := np.flatnonzero(spans)):
+        return np.zeros(len(cells), np.uint64)
+    medians, spans = medians[varying], spans[varying]
 
     def hash_block(span: slice) -> np.ndarray:
-        block = cells[span]
-        places = np.rint((block[:, varying] / 2 - low) / spans * _GRID)
-        places[np.isnan(places)] = -1
-        return row_hashes(places) + row_hashes(np.isnan(block).sum(axis=1, keepdims=True))
+        # The factor keeps round shares of the range away from the edges of the rounding.
+        places = (cells[span, varying] / 2 - medians) / spans * (np.pi / 4)
+        return row_hashes(without_rounding_noise(np.nan_to_num(places, copy=False, nan=2)))
 
     return np.concatenate(map_blocks(hash_block, len(cells), block_rows(cells)))

@@ -90,7 +90,7 @@ def _treatment(
     table: CodedTable, column: Column, position: int, metric: str, scaling: Standardize
 ) -> str:
     assert (preparation := table.preparation) is not None
-    scales, n_levels = preparation.scales, preparation.n_levels[position]
+    scales, n_levels = preparation.scales, int(preparation.n_levels[position])
     if not preparation.weights[position]:
         cells = table.cells[:, position]
         is_constant = np.fmin.reduce(cells) == np.fmax.reduce(cells)

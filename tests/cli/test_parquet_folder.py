@@ -67,7 +67,7 @@ def test_missing_cells(run, people):
     complete = people["age"].notna()
     assert "the cell is empty" in run("points in -k 3 -o out --missing error").error
     assert not Path("out").exists()
-    assert "age: number, scaled; empties filled" in run("points in -k 3 -o out").err
+    assert "filled from similar rows (11 cells)" in run("points in -k 3 -o out").err
     assert_same_partition(pd.read_parquet("out")["cluster"][complete], BLOB_LABELS[complete])
     assert "no cluster for 11" in run("points in -k 3 -o out --missing drop").err
     labels = pd.read_parquet("out")["cluster"]
