@@ -10,10 +10,11 @@ import warnings
 from pathlib import Path
 
 from benchmarks.markdown import print_table
-from benchmarks.speed import fits, growth, interfaces, other_methods, out_of_core, outputs
+from benchmarks.speed import fits, growth, interfaces, other_methods, out_of_core, outputs, tables
 from benchmarks.speed.measuring import Settings
 
 DEFAULT_CASES = fits.CASES | other_methods.CASES | growth.CASES | interfaces.CASES | outputs.CASES
+DEFAULT_CASES |= tables.CASES
 CASES = DEFAULT_CASES | out_of_core.CASES
 
 

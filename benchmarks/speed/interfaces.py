@@ -17,6 +17,7 @@ from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, r
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import TableOptions, read_table
 from graphcluster.readers.tables.features import read_features
+from graphcluster.readers.tables.roles import assign_roles
 
 _POINTS_SCRIPT = """
 import sys, lumbermark, pandas
@@ -67,7 +68,8 @@ def csv(settings: Settings) -> Iterator[Row]:
     source = inputs.write_csv(points.data, settings.folder)
 
     def read() -> object:
-        return read_features(read_table(read_contents(source), TableOptions()), ["x", "y"])
+        table = read_table(read_contents(source), TableOptions())
+        return read_features(table, assign_roles(table))
 
     yield race(points.title, read, {"pandas.read_csv": partial(pd.read_csv, source)}, None)
 

@@ -82,13 +82,12 @@ def _encode(cells: pd.Series, column: Column) -> Floats:
 def _days(cells: pd.Series, date_format: str | None) -> Floats:
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
-    codes = np.arange(len(cells))
     if cells.dtype.kind != "M":
         codes, texts = spellings(cells)
-        cells = pd.Series(texts)
-    moments = pd.to_datetime(cells, "coerce", format=date_format or "ISO8601", utc=True)
-    days = (moments.dt.tz_localize(None) - EPOCH) / _DAY
-    return np.append(days.to_numpy(float, na_value=np.nan), np.nan)[codes]
+        moments = pd.to_datetime(texts, "coerce", format=date_format or "ISO8601", utc=True)
+        return np.append(_days(pd.Series(moments), None), np.nan)[codes]
+    moments = cells.dt.tz_convert("UTC").dt.tz_localize(None) if cells.dt.tz else cells
+    return (moments.to_numpy("datetime64[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "D")
 
 
 def _refuse(cells: pd.Series, is_wrong: np.ndarray, expected: str) -> NoReturn:

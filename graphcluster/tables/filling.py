@@ -13,7 +13,7 @@ import numpy as np
 from graphcluster.support.arrays import Floats, Mask
 from graphcluster.support.runtime import kernel
 
-_DONORS = 256
+_DONORS, _CROWD = 256, 10
 _UNKNOWN_STEP = 1.0  # squared: a donor's own empty cell is about one deviation from the median
 _CATEGORY_STEP = 4.0  # squared: two values of a flag are two standard deviations apart
 
@@ -43,6 +43,11 @@ class Donors:
         products = points.T @ points
         np.fill_diagonal(squares := np.diag(products) - 2 * products, np.inf)
         gaps = np.median(abs(shares - shares[:, squares.round(9).argmin(axis=1)]), axis=1)
+        # The first donor wins ties, as for a row with no values, so it should be a typical one.
+        squares += np.diag(products)[:, None]
+        crowding = np.sort(squares, axis=1)[:, min(_CROWD, len(squares) - 1)].round(9)
+        order = np.lexsort((crowding, is_empty.sum(axis=0)))
+        values, is_empty = values.take(order, axis=1), is_empty.take(order, axis=1)
         return cls(
             values, is_empty, weights, weights / deviations / spans, gaps * spans * ~is_discrete
         )

@@ -14,7 +14,8 @@ from graphcluster.tables.sample import Sample, Tally
 
 _AXES = {"x", "y", "z", "easting", "northing", "lat", "latitude", "lon", "lng", "long", "longitude"}
 # How many times wider than most of its series a column may be, and still be in their unit.
-_RATIO, _RATIO_FOR_AXES = 20, 100
+_RATIO, _RATIO_FOR_AXES, _RATIO_UNNAMED = 20, 100, 4
+_MANY = 30
 _WIDE_SERIES, _WIDE_TABLE = 50, 300  # so many columns blur each other's steps
 _TIES = 0.15  # the chance that two rows share a value, above which a column is discrete
 _SKEWED, _SYMMETRIC = 1.0, 0.5
@@ -60,7 +61,7 @@ def find_discrete(sample: Sample, columns: Sequence[Column]) -> np.ndarray:
     """Categories, and numbers whose steps would part the rows as those of a category do."""
     is_discrete = np.array([_tie_chance(tally) > _TIES for tally in sample.tallies])
     is_discrete &= 1 < len(columns) <= _WIDE_TABLE
-    for series, is_space in _series(columns):
+    for series, is_space in _series(sample, columns):
         is_discrete[series] &= not (is_space or len(series) > _WIDE_SERIES)
     return is_discrete | [column.kind == CATEGORY for column in columns]
 
@@ -72,12 +73,11 @@ def fit_scales(
     scales, tallies = Scales.none(len(columns)), list(sample.tallies)
     varies = sample.varies & [column.kind != CATEGORY for column in columns]
     groups = []
-    for series, is_space in _series(columns):
+    for series, is_space in _series(sample, columns):
         series = series[varies[series] & ~is_discrete[series]]
-        ranges = np.sort([np.ptp(tallies[position].values / 2) for position in series])
         ratio = _RATIO_FOR_AXES if is_space else _RATIO
         if len(series) > 1 and (
-            columns[series[0]].kind != NUMBER or ranges[-1] / ratio <= ranges[len(series) // 4]
+            columns[series[0]].kind != NUMBER or _are_alike(sample, series, ratio)
         ):
             groups.append(series)
     if len(columns) == 1:
@@ -117,8 +117,15 @@ def east_of(longitudes: Floats, meridian: float) -> Floats:
     return (longitudes - meridian) % 360 + meridian if meridian else longitudes
 
 
-def _series(columns: Sequence[Column]) -> Iterator[tuple[Ints, bool]]:
-    """Columns whose names differ only by a number or a letter, and whether they are axes."""
+def _series(sample: Sample, columns: Sequence[Column]) -> Iterator[tuple[Ints, bool]]:
+    """Columns whose names differ only by a number or a letter, and whether they are axes.
+
+    So are many columns of much the same range, such as markers or genes, whatever their names.
+    """
+    numbers = np.flatnonzero(sample.varies & [column.kind == NUMBER for column in columns])
+    if len(numbers) > _MANY and _are_alike(sample, numbers, _RATIO_UNNAMED):
+        yield numbers, False
+        return
     by_stem: dict[tuple[object, ...], list[int]] = {}
     for position, column in enumerate(columns):
         if column.kind in (NUMBER, LATITUDE, LONGITUDE):
@@ -130,6 +137,11 @@ def _series(columns: Sequence[Column]) -> Iterator[tuple[Ints, bool]]:
     for key, positions in by_stem.items():
         if len(positions) > 1:
             yield np.array(positions), bool(key[0])
+
+
+def _are_alike(sample: Sample, positions: Ints, ratio: float) -> bool:
+    ranges = np.sort([np.ptp(sample.tallies[position].values / 2) for position in positions])
+    return bool(ranges[-1] / ratio <= ranges[len(ranges) // 4])
 
 
 def _tie_chance(tally: Tally) -> float:
