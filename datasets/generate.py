@@ -59,6 +59,30 @@ def parcels(rng: Generator) -> list[list[str]]:
     ]
 
 
+def customers(rng: Generator) -> list[list[str]]:
+    """Three segments in mixed columns, with empty cells. The last two columns are noise."""
+    segments = (  # count, age, yearly spend, visits, usual plan, first day since 2018
+        (180, 26, 300, 14, "basic", 2100),
+        (130, 44, 4000, 3, "business", 300),
+        (90, 66, 900, 6, "family", 1200),
+    )
+    plans, rows = [segment[4] for segment in segments], []
+    for count, age, spend, visits, plan, day in segments:
+        for _ in range(count):
+            cells = [
+                f"{rng.normal(age, 4):.0f}",
+                f"{rng.lognormal(np.log(spend), 0.35):.2f}",
+                str(rng.poisson(visits)),
+                plan if rng.random() < 0.8 else rng.choice(plans),
+                str(np.datetime64("2018-01-01") + round(rng.normal(day, 150))),
+                rng.choice(["yes", "no"]),
+                rng.choice(["north", "east", "south", "west"]),
+            ]
+            rows.append(["" if rng.random() < 0.03 else cell for cell in cells])
+    order = rng.permutation(len(rows))
+    return [[f"c{number:03}", *rows[i]] for number, i in enumerate(order, 1)]
+
+
 def network(rng: Generator) -> list[list[str]]:
     """Four groups, with many heavy edges inside them and a few light ones between."""
     group = np.repeat(range(4), (16, 12, 12, 8))
@@ -81,6 +105,11 @@ def main(folder: Path) -> None:
     for name, header, draw in (
         ("shapes.csv", ["x", "y"], shapes),
         ("parcels.csv", ["id", "contents", "weight_kg", "length_cm", "distance_m"], parcels),
+        (
+            "customers.csv",
+            ["id", "age", "spend", "visits", "plan", "joined", "newsletter", "region"],
+            customers,
+        ),
         ("network.csv", ["source", "target", "weight"], network),
     ):
         write(folder / name, [header, *draw(np.random.default_rng(0))])

@@ -70,4 +70,4 @@ def objects(settings: Settings) -> Iterator[Row]:
         yield _ratio(f"{title}: {graph.title}", data, graph.data, 3, metric="adjacency")
 
 
-CASES: dict[str, Case] = {"tables": tables, "objects": objects}
+CASES: dict[str, Case] = {"mixed": tables, "objects": objects}

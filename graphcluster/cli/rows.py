@@ -48,7 +48,8 @@ def table_options(arguments: Namespace) -> TableOptions:
 
 def carried_columns(table: Table, roles: Roles, everything: bool) -> dict[str, list[str]]:
     """The input's columns for the output. Rows that nothing else identifies are numbered."""
-    texts = table.texts(table.names if everything else roles.carried)
+    carried = set(roles.carried)
+    texts = table.texts([name for name in table.names if everything or name in carried])
     if roles.id is None:
         name = "row" if "row" not in table.names else displaced("row", table.names)
         return {name: list(map(str, range(len(table))))} | texts

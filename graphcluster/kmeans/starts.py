@@ -27,7 +27,7 @@ def distinct_with_weights(
 
 def random_points(points: np.ndarray, weights: np.ndarray, k: int, rng: Generator) -> np.ndarray:
     keys = rng.exponential(size=len(points)) / weights  # the lowest are a weighted sample
-    return points[np.resize(np.argsort(keys)[:k], k)]
+    return points[np.resize(np.argpartition(keys, min(k, len(keys)) - 1)[:k], k)]
 
 
 def farthest_points(points: np.ndarray, weights: np.ndarray, k: int, rng: Generator) -> np.ndarray:

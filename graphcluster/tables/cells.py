@@ -66,7 +66,7 @@ def _encode(cells: pd.Series, column: Column) -> Floats:
         places[places < 0] = UNSEEN if column.kind == CATEGORY else np.nan
         return np.append(places, np.nan)[codes]
     if column.kind == DATE:
-        values, expected = _days(cells, column.date_format), "a date"
+        values, expected = _days(cells, column.date_format), "a date that pandas can read"
     elif cells.dtype.kind == "m":
         return (cells / _DAY).to_numpy(float, na_value=np.nan)
     else:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Container
+from collections.abc import Collection, Container
 from dataclasses import replace
 
 import numpy as np
@@ -102,12 +102,13 @@ def for_metric(columns: list[Column], metric: str) -> list[Column]:
     return only(columns, NUMERIC_KINDS if metric in ("cosine", "haversine") else kinds)
 
 
-def only(columns: list[Column], kinds: Container[str]) -> list[Column]:
+def only(columns: list[Column], kinds: Collection[str]) -> list[Column]:
     """Leave out the columns of other kinds."""
     columns = [c if c.kind in kinds else Column(c.name, c.kind, is_used=False) for c in columns]
     if not used(columns):
         found = listing(f"{column.name} ({column.kind})" for column in columns)
-        raise ValueError(f"there is no column to cluster, only {found}")
+        wanted = "to cluster" if CATEGORY in kinds or not kinds else "of numbers to cluster"
+        raise ValueError(f"there is no column {wanted}, only {found}")
     return columns
 
 

@@ -182,7 +182,7 @@ def test_missing_cells_are_dropped_or_filled(read):
     [
         ("", "empty"),
         ("x,y\n", "no rows|no column"),
-        ("a,b\nc,d\ne,f\n", "no column to cluster"),
+        ("a,b\nc,d\ne,f\n", "no column of numbers"),
         ("name,x\nAnn,1\nLee, Bo,2\nCy,3\nDi,4\n", "row 3 has 3 cells"),
         ("name,x\n" + "Ann,1\n" * 300 + "Lee, Bo,2\n", "row 302 has 3 cells"),
         ("name,x\n" + "Ann,1\n" * 300 + '"Bo,2\nCy,3\n', "row 302 opens a quote"),
