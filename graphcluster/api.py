@@ -36,7 +36,7 @@ def cluster(
     standardize: bool | str | Sequence[float] = "auto",
     sample_weight: Any = None,
     min_cluster_size: int | None = None,
-    noise: bool = False,
+    noise: bool | float = False,
     seed: Any = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -61,7 +61,8 @@ def cluster(
         sample_weight: a weight for each row, or the name of a table's column that holds them. A
             row of weight w counts as w identical rows.
         min_cluster_size: the fewest rows that a cluster may have.
-        noise: give outliers the label -1.
+        noise: give outliers the label -1. A share such as 0.95 makes that much of the rows noise,
+            the sparsest first, and the hot spots that are left the clusters.
         seed: an integer, a random generator, or None for a different run each time.
         n_jobs: threads; None or -1 is every core.
         progress: show a bar; None shows it for long runs on a terminal.

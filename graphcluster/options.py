@@ -28,7 +28,7 @@ class Options:
     n_neighbors: int | None = None
     standardize: Any = "auto"  # or a bool, "range", or a tuple with a divisor for each column
     min_cluster_size: int | None = None
-    noise: bool = False
+    noise: bool | float = False
     seed: int = 0
     n_jobs: int | None = None
 
@@ -40,8 +40,11 @@ class Options:
         check_count("n_neighbors", self.n_neighbors)
         check_count("min_cluster_size", self.min_cluster_size)
         object.__setattr__(self, "standardize", _checked_standardize(self.standardize))
-        check_choice("noise", self.noise, (False, True))
-        if self.n_jobs is not None and not (_is_integer(self.n_jobs) and self.n_jobs):
+        if isinstance(self.noise, float | np.floating) and 0 < self.noise < 1:
+            object.__setattr__(self, "noise", float(self.noise))
+        else:
+            check_choice("noise", self.noise, (False, True), ", or a share between 0 and 1")
+        if self.n_jobs is not None and not (is_integer(self.n_jobs) and self.n_jobs):
             raise ValueError(
                 f"n_jobs={self.n_jobs!r} is not valid: give a number of threads, or None or -1 "
                 "for every core"
@@ -57,6 +60,10 @@ class Options:
     @property
     def min_size(self) -> int:
         return self.min_cluster_size or 1
+
+    @property
+    def finds_hot_spots(self) -> bool:
+        return isinstance(self.noise, float)
 
     @property
     def uses_metis(self) -> bool:
@@ -94,7 +101,7 @@ def _checked_standardize(value: Any) -> Standardize:
 
 def make_seed(seed: Any) -> int:
     """An integer from an integer, a random generator, or None for a fresh one."""
-    if _is_integer(seed):
+    if is_integer(seed):
         return int(seed)
     for method in "integers", "randint", "randrange":
         if hasattr(seed, method):
@@ -111,7 +118,7 @@ def check_choice(name: str, value: Any, choices: tuple[Any, ...], others: str = 
 
 
 def check_count(name: str, value: Any) -> None:
-    if value is not None and not (_is_integer(value) and value >= 1):
+    if value is not None and not (is_integer(value) and value >= 1):
         raise ValueError(f"{name}={value!r} is not valid: give a whole number from 1 up, or None")
 
 
@@ -130,5 +137,5 @@ def check_cluster_count(n_clusters: Any, n_rows: int, min_size: int) -> int | No
     return n_clusters
 
 
-def _is_integer(value: Any) -> bool:
+def is_integer(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)

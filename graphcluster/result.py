@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphcluster import pipeline
+from graphcluster.analysis.continuity import are_names, as_given, can_predict, places_among
+from graphcluster.analysis.matching import Changes, match
+from graphcluster.analysis.stability import stability
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut, ranked_counts
 from graphcluster.hierarchy.tree import Hierarchy
@@ -17,16 +21,19 @@ from graphcluster.inputs.annotate import annotate
 from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.dispatch import as_new_rows, is_lazy
 from graphcluster.inputs.source import Source
-from graphcluster.options import check_cluster_count
+from graphcluster.options import check_cluster_count, check_count, is_integer
+from graphcluster.pipeline.hot_spots import hot_spots
+from graphcluster.pipeline.subsets import divide
 from graphcluster.refine import membership
-from graphcluster.refine.rows import RowLabeller
+from graphcluster.refine.rows import RowLabeller, RowStrengths
 from graphcluster.sites.sites import CondensedSites, PointSites, Sites
-from graphcluster.support.arrays import Floats, Ints, Mask, inverse, members
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, compact, inverse, members
 from graphcluster.support.atomic import StrPath
-from graphcluster.support.phrases import counted
+from graphcluster.support.phrases import counted, listing
 from graphcluster.support.runtime import using_threads
 from graphcluster.views.columns import ColumnUse, column_uses
 from graphcluster.views.network import row_graph, to_networkx, unique_ids
+from graphcluster.views.profiles import sample_rows
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,6 +42,9 @@ if TYPE_CHECKING:
     from graphcluster.views.summary import Summary
 
 _ALTERNATIVES = 5
+_COMPARED_ROWS = 50_000
+_SHARED_IDS = 0.5  # with fewer in common, points are matched by where they lie
+_FAMILIAR = 0.05
 
 
 class Result:
@@ -43,12 +53,22 @@ class Result:
     Attributes:
         labels: the cluster of each row or node, in the input's order; -1 is noise.
         n_clusters: the number of clusters, noise aside.
+        changes: after `matched_to`, the clusters that are new, gone, split or joined.
         metadata: a JSON-able dictionary of the caller's own, which `save` keeps.
     """
 
-    def __init__(self, model: pipeline.Model, cut: Cut, is_outlier: Mask | None = None) -> None:
+    def __init__(
+        self,
+        model: pipeline.Model,
+        cut: Cut,
+        is_outlier: Mask | None = None,
+        unsplit: Ints | None = None,
+    ) -> None:
+        """`unsplit` has each site's cluster before any `split`."""
         self.model, self.metadata = model, dict[str, Any]()
         self.splits, self.site_labels, self._is_outlier = *cut, is_outlier
+        self._unsplit = unsplit
+        self.changes: Changes | None = None
         self._label_rows()
 
     def _label_rows(self) -> None:
@@ -82,6 +102,7 @@ class Result:
         first_sites, sizes = np.unique(self.site_labels, return_index=True)[1], counts[1:]
         numbers = inverse(np.lexsort((first_sites, -sizes)))
         self.n_clusters, self.site_labels = int(np.count_nonzero(sizes)), numbers[self.site_labels]
+        self._n_numbers = self.n_clusters  # more, once clusters are gone
         return np.append(-1, numbers)
 
     @classmethod
@@ -96,10 +117,12 @@ class Result:
             )
             n_clusters = n_distinct
         cut = pipeline.cut(model, n_clusters)
+        if model.options.finds_hot_spots:
+            return cls(model, *hot_spots(model, cut, n_clusters))
         return cls(model, cut, pipeline.find_outliers(model, cut.labels, n_clusters))
 
     def __repr__(self) -> str:
-        sizes = self.sizes.tolist()
+        sizes = self.sizes[self.sizes > 0].tolist()
         noise = len(self.source.ids) - sum(sizes)
         whole = counted(sum(sizes) + noise, "row" if self.source.network is None else "node")
         shown = " of " * bool(sizes) + ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
@@ -123,8 +146,8 @@ class Result:
 
     @cached_property
     def sizes(self) -> Ints:
-        """The number of rows in each cluster."""
-        return np.bincount(self.labels + 1)[1:]
+        """The number of rows with each label."""
+        return np.bincount(self.labels + 1, minlength=self._n_numbers + 1)[1:]
 
     @cached_property
     def subclusters(self) -> Ints:
@@ -135,7 +158,8 @@ class Result:
     def communities(self) -> list[set[Any]]:
         """One set of the caller's ids for each cluster. Noise is in none."""
         ids = unique_ids(self.source)
-        return [{ids[row] for row in group.tolist()} for group in members(self.labels + 1)[1:]]
+        groups = members(self.labels + 1)[1:]
+        return [{ids[row] for row in group.tolist()} for group in groups if len(group)]
 
     @cached_property
     def modularity(self) -> float:
@@ -143,7 +167,8 @@ class Result:
 
         Exact M-Chameleon has no neighbour graph, so it reports Q on its complete graph.
         """
-        if (exact := self.model.own_modularity(self.n_clusters)) is not None:
+        exact = self.model.own_modularity(self.n_clusters)
+        if exact is not None and self._unsplit is None:
             return exact
         return self.row_graph.modularity(self.labels)
 
@@ -176,23 +201,154 @@ class Result:
             return pipeline.first_model(self.source, model.options, n_clusters)
         return pipeline.model_for(self.source, model.options, model.space, n_clusters, model)
 
+    def split(self, cluster: int, n: int | None = None) -> Result:
+        """Divide one cluster into `n`, or into as many as it shows and at least two.
+
+        The other clusters keep their members. All are numbered afresh from the largest, unless
+        the numbers came from `matched_to`.
+        """
+        check_count("n", n)
+        if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
+            raise ValueError(
+                f"there is no cluster {cluster!r}, only {listing(np.flatnonzero(self.sizes))}"
+            )
+        own, options = np.flatnonzero(self._labels_with_noise() == cluster), self.model.options
+        if n == 1:
+            raise ValueError("n=1 is not valid: a cluster is split into two or more")
+        if (n or 2) > len(own) or (n or 2) * options.min_size > self.model.sites.masses[own].sum():
+            raise ValueError(
+                f"cluster {cluster} cannot be split into {n or 2}: it has "
+                f"{counted(len(own), 'distinct point')}, and min_cluster_size is {options.min_size}"
+            )
+        with using_threads(options.n_jobs):
+            pieces, labels = divide(self.model, own, n), self.site_labels.copy()
+            labels[own] = np.where(pieces > 0, labels.max() + pieces, cluster)
+            unsplit = self.site_labels if self._unsplit is None else self._unsplit
+            result = type(self)(
+                self.model, Cut(self.splits, compact(labels)), self._is_outlier, unsplit
+            )
+        result.metadata = dict(self.metadata)
+        if self.changes is None:
+            return result
+        ends = result._labels_with_noise(), self._labels_with_noise(), self.model.sites.masses
+        return result._renumbered(*match(*ends, result.n_clusters, self.sizes), self._n_numbers)
+
+    def matched_to(self, earlier: Result) -> Result:
+        """The same clusters, with the numbers of the `earlier` ones that they continue.
+
+        Its `changes` say which are new, gone, split or joined. New ones get numbers that were
+        never used, and those of clusters that are gone stay free.
+        """
+        if not isinstance(earlier, Result):
+            raise ValueError(f"matched_to needs an earlier Result, not a {type(earlier).__name__}")
+        labels, before, weights = self._beside(earlier)
+        present = np.flatnonzero(self.sizes)
+        labels = np.where(labels < 0, -1, np.searchsorted(present, labels))
+        found, changes = match(labels, before, weights, len(present), earlier.sizes)
+        numbers = np.zeros(len(self.sizes), np.int64)
+        numbers[present] = found
+        return self._renumbered(numbers, changes, len(earlier.sizes))
+
+    def _beside(self, earlier: Result) -> tuple[Ints, Ints, Floats]:
+        """For some of the rows: their labels here and in an earlier result, and their weights."""
+        source, old = self.source, earlier.source
+        have_points = source.points is not None and old.points is not None
+        are_alike = have_points and can_predict(old, source)
+        if not are_alike or (are_names(source.ids) and are_names(old.ids)):
+            places = places_among(source.ids, old.ids)
+            if places is not None and (places >= 0).mean() > _SHARED_IDS * are_alike:
+                before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
+                weights = (
+                    np.ones(len(before)) if source.sample_weight is None else source.sample_weight
+                )
+                return np.asarray(self.labels), before, weights
+            if not are_alike:
+                raise ValueError(
+                    "the two results share neither ids nor columns, so they cannot be matched"
+                )
+        rows, labels, weights = self._some_rows()
+        points = earlier._as_points(rows)
+        is_known = earlier._strengths().familiarity(points)[1] > _FAMILIAR
+        return labels, np.where(is_known, earlier._labeller().label_new(points), -1), weights
+
+    def _some_rows(self) -> tuple[Any, Ints, Floats]:
+        """In the caller's terms, with their labels and weights."""
+        rows, weights = sample_rows(self.labels, _COMPARED_ROWS), self.source.sample_weight
+        weights = np.ones(len(rows)) if weights is None else weights[rows]
+        return as_given(self.source, rows), self.labels[rows], weights
+
+    def _renumbered(self, numbers: Ints, changes: Changes, n_earlier: int) -> Result:
+        result = type(self).__new__(type(self))
+        result.model, result.splits, result.metadata = self.model, self.splits, dict(self.metadata)
+        result._is_outlier, result._unsplit = self._is_outlier, self._unsplit
+        result.n_clusters, result.changes = self.n_clusters, changes
+        result._n_numbers = max(n_earlier, int(numbers.max(initial=-1)) + 1)
+        # Groups that are all noise come after the clusters.
+        noise = result._n_numbers + np.arange(max(0, self.site_labels.max() + 1 - len(numbers)))
+        result.site_labels = np.append(numbers, noise)[self.site_labels]
+        result._take_rows_from(self, numbers)
+        return result
+
+    def _take_rows_from(self, other: Result, numbers: Ints) -> None:
+        self.labels = np.append(numbers, -1)[other.labels]
+
+    def stability(self, n_resamples: int = 5) -> Floats:
+        """For each cluster, from 0 to 1, how well it comes back when the data is resampled.
+
+        Each resample is a fit of 60% of the rows, or of a graph with 80% of its edges. A cluster
+        scores its Jaccard index with the best match among the groups that have real borders,
+        scaled so that 0 is no better than matching all the data.
+        """
+        check_count("n_resamples", n_resamples)
+        with using_threads(self.model.options.n_jobs):
+            found = stability(
+                self.model, self.site_labels, self._labels_with_noise() >= 0, n_resamples or 1
+            )
+        return np.pad(found, (0, len(self.sizes)))[: len(self.sizes)]
+
     def predict(self, points: Any) -> Any:
         """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
+        return self._for_new_rows(points, lambda: self._labeller().label_new, np.int64)
+
+    def predict_strengths(self, points: Any) -> Any:
+        """How firmly each new point belongs, from 0 (unlike anything fitted, or noise) to 1."""
+
+        def work() -> Callable[[Matrix], Floats]:
+            if self._is_outlier is None:
+                return self._strengths().of
+            return partial(_unless_noise, self._strengths(), self._labeller())
+
+        return self._for_new_rows(points, work, np.float64)
+
+    def _for_new_rows(
+        self, rows: Any, work: Callable[[], Callable[[Matrix], Any]], dtype: Any
+    ) -> Any:
         if self.source.points is None:
             raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
-        if is_lazy(points):
+        if is_lazy(rows):
             from graphcluster.distributed.result import predict_lazily
 
-            return predict_lazily(self, points)
+            return predict_lazily(self, rows, work(), dtype)
         with using_threads(self.model.options.n_jobs):
-            new_rows = as_new_rows(points, self.source)
-            check_points(new_rows, self.model.options.metric, self.source.point_names)
-            return self._labeller().label_new(new_rows)
+            return work()(self._as_points(rows))
+
+    def _as_points(self, rows: Any) -> Matrix:
+        points = as_new_rows(rows, self.source)
+        check_points(points, self.model.options.metric, self.source.point_names)
+        return points
 
     def _labeller(self) -> RowLabeller:
         assert isinstance(self.model.sites, PointSites)
-        vote = self.model.refine and self.model.options.min_size == 1
-        return RowLabeller(self.model.sites, self.site_labels, self._is_outlier, vote)
+        options, groups = self.model.options, self._unsplit
+        votes = self.model.refine and options.min_size == 1 and not options.finds_hot_spots
+        groups = self.site_labels if groups is None else groups
+        return RowLabeller(
+            self.model.sites, self.site_labels, self._is_outlier, groups if votes else None
+        )
+
+    def _strengths(self) -> RowStrengths:
+        assert isinstance(sites := self.model.sites, PointSites)
+        return RowStrengths(sites, self.site_labels, membership.strengths(sites, self.site_labels))
 
     @cached_property
     def _row_sites(self) -> Sites:
@@ -221,7 +377,9 @@ class Result:
 
         network = nx.Graph()
         sizes = self.sizes.tolist()
-        network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes))
+        network.add_nodes_from(
+            (cluster, {"size": size}) for cluster, size in enumerate(sizes) if size
+        )
         edges = (column.tolist() for column in self.row_graph.contract(self.labels + 1).edges())
         network.add_weighted_edges_from(
             (tail - 1, head - 1, weight) for tail, head, weight in zip(*edges, strict=True) if tail
@@ -249,11 +407,11 @@ class Result:
 
     def _cluster_means(self) -> Floats:
         """Of the rows' own values; NaN where a cluster has none."""
-        from graphcluster.views.profiles import cluster_sums
+        from graphcluster.views.traits import cluster_sums
 
         source = self.source
         sums, counts = cluster_sums(
-            source.values, self.labels, self.n_clusters, source.sample_weight
+            source.values, self.labels, len(self.sizes), source.sample_weight
         )
         return sums / np.where(counts > 0, counts, np.nan)
 
@@ -264,11 +422,22 @@ class Result:
         """Write each cluster onto the caller's own NetworkX graph, igraph graph or AnnData."""
         annotate(graph, self.source.ids, self.labels, attribute)
 
-    def summary(self) -> Summary:
-        """Each cluster's size, separation, typical members and telling columns."""
+    def summary(self, about: Any = None) -> Summary:
+        """Each cluster's name, size, separation, typical members, and what sets it apart.
+
+        `about` is a table, or a list of texts, with a row for each that was clustered. The
+        clusters are then described by it, and not by the clustered data.
+        """
         from graphcluster.views.summary import Summary
 
-        return Summary(self)
+        return Summary(self, self._side_table(about))
+
+    def _side_table(self, about: Any) -> pd.DataFrame | None:
+        if about is None:
+            return None
+        from graphcluster.views.about import side_table
+
+        return side_table(about, self.source.ids)
 
     def plot(self, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None) -> Any:
         """Draw the "clusters", "stages", "dendrogram" or "scores" with Matplotlib."""
@@ -276,11 +445,11 @@ class Result:
 
         return plot(self, kind, ax=ax, path=path)
 
-    def write_html(self, path: StrPath) -> None:
-        """Write a self-contained page for moving through the hierarchy."""
+    def write_html(self, path: StrPath, about: Any = None) -> None:
+        """Write a self-contained page for exploring the clusters. `about` is as for `summary`."""
         from graphcluster.writers.explorer import write_html
 
-        write_html(self, path)
+        write_html(self, path, self._side_table(about))
 
     def write_graphml(self, path: StrPath) -> None:
         """Write the graph, with clusters, positions and colours."""
@@ -305,3 +474,7 @@ class Result:
         from graphcluster.saved import save
 
         save(self, path)
+
+
+def _unless_noise(strengths: RowStrengths, labeller: RowLabeller, rows: Matrix) -> Floats:
+    return strengths.of(rows) * (labeller.label_new(rows) >= 0)

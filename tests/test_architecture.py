@@ -11,7 +11,7 @@ PACKAGE = Path(graphcluster.__file__).parent
 ORDER = [
     *("support", "graph", "neighbors", "tables"),
     *("inputs", "sites", "partitioning", "hierarchy", "merging", "default", "strategies", "refine"),
-    *("options", "pipeline", "views", "writers", "result", "saved", "api"),
+    *("options", "pipeline", "analysis", "views", "writers", "result", "saved", "api"),
     *("readers", "mchameleon", "kmeans", "estimators", "distributed", "cli"),
 ]
 

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from graphcluster.cli.arguments import build_parser
+from graphcluster.cli.arguments import parse
 from graphcluster.cli.messages import say
 from graphcluster.support.collector import collector_paused
 
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     atexit.register(gc.freeze)  # Python would otherwise search all the data for garbage on exit.
     try:
-        arguments = build_parser().parse_args(argv)
+        arguments = parse(argv)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             with collector_paused():

@@ -1,6 +1,10 @@
 """The options and the help text."""
 
 import argparse
+import re
+import sys
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NoReturn
 
 from graphcluster import __version__
@@ -29,6 +33,15 @@ _MERGES = "auto (default), rirc, threshold, chameleon2, structural"
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see '{self.prog} --help')")
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # A bare --noise must not take the file's name for its share.
+    for place, (word, following) in enumerate(pairwise([*words, ""])):
+        if word == "--noise" and not re.fullmatch(r"[\d.]+%?", following):
+            words[place] = "--noise=auto"
+    return build_parser().parse_args(words)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -97,6 +110,11 @@ def _points(parser: argparse.ArgumentParser) -> None:
         help="auto weighs columns by what they say; none takes the numbers as they are; standard "
         "is z-scores; range divides by max - min",
     )
+    add(
+        "--about",
+        **lists,
+        help="do not cluster these, but describe the clusters by them",
+    )
     add("--sample-weight", "--weight", metavar="COLUMN", help="the rows that each row counts as")
     add = _pictures_and_files(_output(parser))
     add("--save", metavar="F", help="the result, for 'graphcluster predict'")
@@ -145,7 +163,9 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a file written by --save")
     parser.add_argument("file", metavar="FILE", help="new rows with the same columns")
     _columns(parser)
-    _output(parser)
+    _output(parser)(
+        "--details", action="store_true", help="add strength: near 0 for a row unlike any fitted"
+    )
     _folders(parser)
     _text_format(parser)
 
@@ -162,7 +182,32 @@ def _clustering(parser: argparse.ArgumentParser, methods: str) -> Any:
     add("--merge", "--method", default="auto", metavar="NAME", help=methods)
     add("--partition", metavar="NAME", help="metis (default), components or singletons")
     add("--min-cluster-size", type=_positive, metavar="N", help="allow no smaller cluster")
-    add("--noise", action="store_true", default=None, help="give outliers the label -1")
+    add(
+        "--noise",
+        nargs="?",
+        type=_noise,
+        metavar="SHARE",
+        help="give outliers the label -1; with a share such as 0.95, all but the hot spots",
+    )
+    add(
+        "--split",
+        type=_split,
+        action="append",
+        default=[],
+        metavar="C[:N]",
+        help="then divide cluster C, into N if given",
+    )
+    add(
+        "--match",
+        "--matched-to",
+        metavar="MODEL",
+        help="keep the cluster numbers of a saved result, and say what changed",
+    )
+    add(
+        "--stability",
+        action="store_true",
+        help="say how well each cluster comes back when resampled",
+    )
     add("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")
     add("--jobs", "--n-jobs", type=int, metavar="N", help="threads (default: every core)")
     return add
@@ -235,6 +280,22 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _noise(text: str) -> bool | float:
+    if text == "auto":
+        return True
+    if re.fullmatch(r"\d*\.?\d+%?", text):
+        share = float(text.rstrip("%")) / (100 if text.endswith("%") else 1)
+        if 0 < share < 1:
+            return share
+    raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1")
+
+
+def _split(text: str) -> tuple[int, int | None]:
+    if not (match := re.fullmatch(r"(\d+)(?::(\d+))?", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a cluster's number, such as 2 or 2:3")
+    return int(match[1]), match[2] and int(match[2]) or None
 
 
 def _header(text: str) -> int | str:

@@ -38,7 +38,9 @@ def choose_roles(
     if not names and is_matrix and len(table.names) >= len(table):
         names = table.names[-len(table) :]
     weighed_by = [table.find(arguments.sample_weight)] if arguments.sample_weight else []
-    roles = assign_roles(table, names, arguments.ignore + weighed_by, arguments.id, counts, n_rows)
+    roles = assign_roles(
+        table, names, arguments.ignore + arguments.about + weighed_by, arguments.id, counts, n_rows
+    )
     columns = [replace(c, kind=SAMPLE_WEIGHT) if c.name in weighed_by else c for c in roles.columns]
     try:
         if is_matrix or arguments.scale == "none" or arguments.merge == methods.MCHAMELEON:

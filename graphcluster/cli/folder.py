@@ -26,7 +26,7 @@ from graphcluster.result import Result
 from graphcluster.support.runtime import using_threads
 from graphcluster.views.columns import ColumnUse, deciders
 
-_NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight"]
+_NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight", "about"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
 
 
@@ -122,13 +122,25 @@ def _deliver(
     more_facts: dict[str, Any],
 ) -> None:
     with replacing_folder(Path(arguments.output)) as draft:
-        counts = folder.write_labels(predict_parts(result, parts), result.n_clusters, draft)
+        counts = folder.write_labels(
+            predict_parts(result, parts, result._labeller().label_new, int),
+            len(result.sizes),
+            draft,
+        )
         paths = outputs.write_files(arguments, outputs.result_writers(result, arguments))
     n_rows = sum(piece.n_rows for piece in pieces)
     n_dropped = n_rows - int(counts.sum())
     notes, facts = rows.describe_rows(n_rows, n_dropped, roles, uses)
     notes += [f"Missing: no cluster for {n_dropped:,} of the rows"] * bool(n_dropped)
-    report = Report(counts[:0], notes + deciders(uses), details=facts | more_facts, counts=counts)
+    is_fit = arguments.command == "points"
+    report = Report(
+        counts[:0],
+        notes + deciders(uses),
+        details=facts | more_facts,
+        counts=counts,
+        changes=result.changes if is_fit else None,
+        stability=result.stability() if is_fit and arguments.stability else None,
+    )
     outputs.announce(
         None if arguments.quiet else report.text(),
         report.facts(with_labels=False) if arguments.json else None,

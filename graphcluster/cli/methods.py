@@ -27,7 +27,18 @@ _PARAMETERS = {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol
     name: list(inspect.signature(strategy).parameters) for name, strategy in BY_NAME.items()
 }
 _PIPELINE_OPTIONS = ["partition", "neighbors", "min_cluster_size", "noise"]
-_NEED_A_RESULT = ["details", "plot", "html", "graphml", "cluster_graph", "hierarchy", "save"]
+_NEED_A_RESULT = [
+    "details",
+    "plot",
+    "html",
+    "graphml",
+    "cluster_graph",
+    "hierarchy",
+    "save",
+    "split",
+    "match",
+    "stability",
+]
 
 
 def check_method(arguments: Namespace) -> None:
@@ -51,6 +62,20 @@ def check_method(arguments: Namespace) -> None:
 
 
 def fit(data: Any, arguments: Namespace, standardize: Standardize = "auto") -> Result:
+    """Cluster, and match and split as asked. Numbers in --split are those of a run without it."""
+    earlier = graphcluster.load(arguments.match) if arguments.match else None
+    result = _cluster(data, arguments, standardize)
+    result = result if earlier is None else result.matched_to(earlier)
+    named = result.site_labels
+    for cluster, count in dict(arguments.split).items():
+        # Each split numbers the clusters afresh.
+        if not len(now := result.site_labels[named == cluster]):
+            raise ValueError(f"--split {cluster}: there is no such cluster")
+        result = result.split(int(now[0]), count)
+    return result if earlier is None or not arguments.split else result.matched_to(earlier)
+
+
+def _cluster(data: Any, arguments: Namespace, standardize: Standardize) -> Result:
     if arguments.merge == MCHAMELEON:
         from graphcluster.mchameleon import mchameleon
 
@@ -104,7 +129,9 @@ def _parameters(arguments: Namespace) -> dict[str, Any]:
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     values = {name: getattr(arguments, name, None) for name in sorted(names)}
     return {
-        name: value for name, value in values.items() if value is not None and value is not False
+        name: value
+        for name, value in values.items()
+        if value is not None and value is not False and value != []
     }
 
 

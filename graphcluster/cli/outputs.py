@@ -9,6 +9,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,7 +54,10 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
         flag, suffix = "--" + option.replace("_", "-"), path.suffix.lower()
         if str(path) == "-":
             raise ValueError(f"{flag} needs a file name: standard output is for the CSV")
-        if any(_is_same_file(path, source) for source in inputs):
+        earlier_model = (
+            [arguments.match] if getattr(arguments, "match", None) and option != "save" else []
+        )
+        if any(_is_same_file(path, source) for source in inputs + earlier_model):
             raise ValueError(f"{flag} {path} would overwrite the input: choose another name")
         if (earlier := written.setdefault(path.resolve(), flag)) != flag:
             raise ValueError(f"{earlier} and {flag} both name {path}")
@@ -87,7 +91,6 @@ def result_writers(result: Result, arguments: Namespace) -> Writers:
         "cluster_graph": lambda path: write_cluster_graph(result, path),
         "hierarchy": lambda path: trees.write_hierarchy(result, path),
         "plot": lambda path: result.plot(arguments.plot_kind or "clusters", path=path),
-        "html": lambda path: result.write_html(path),
         "save": lambda path: result.save(path),
     }
 
@@ -95,9 +98,11 @@ def result_writers(result: Result, arguments: Namespace) -> Writers:
 def deliver(arguments: Namespace, given: TextColumns, report: Report, writers: Writers) -> None:
     """Write the files, the CSV with the `given` columns in front, and the summary."""
     added = _result_columns(report, getattr(arguments, "details", False))
-    columns = {
-        displaced(n, given) if n in added else n: cells for n, cells in given.items()
-    } | added
+    given = {displaced(n, given) if n in added else n: cells for n, cells in given.items()}
+    columns = {**given, **added}
+    if (result := report.result) is not None:
+        report.stability = result.stability() if arguments.stability else None
+        writers = writers | {"html": partial(_write_html, result, report, given, added)}
     paths = _paths(arguments)
     writers = writers | {"output": lambda path: _write_csv(path, columns)}
     summary = None if arguments.quiet else report.text()
@@ -126,6 +131,16 @@ def announce(summary: str | None, facts: dict[str, Any] | None, written: list[Pa
         say(summary + (f"\nWrote {listing(written)}" if written else ""))
 
 
+def _write_html(
+    result: Result, report: Report, given: TextColumns, added: TextColumns, path: Path
+) -> None:
+    from graphcluster.writers.explorer import write_html
+    from graphcluster.writers.explorer.download import Download
+
+    after = {name: cells for name, cells in added.items() if name != "cluster"}
+    write_html(result, path, report.about, Download(given, after, report.kept))
+
+
 def _write_csv(path: Path, columns: TextColumns) -> None:
     with writing_text(path) as file:
         is_tsv = path.name.lower().removesuffix(".gz").endswith(".tsv")
@@ -137,6 +152,8 @@ def _result_columns(report: Report, details: bool) -> dict[str, Sequence[str]]:
     if details and report.result is not None:
         values["subcluster"] = report.result.subclusters
         values["strength"] = np.round(report.result.strengths.astype(float), 3)
+    if report.strengths is not None:
+        values["strength"] = np.round(report.strengths, 3)
     columns: dict[str, Sequence[str]] = {}
     for name, column in values.items():
         levels, codes = np.unique(column, return_inverse=True)

@@ -16,8 +16,8 @@ from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.readers.tables import Table
 from graphcluster.readers.tables.features import Features, read_features
-from graphcluster.readers.tables.roles import Roles
-from graphcluster.tables.columns import IGNORED, SAMPLE_WEIGHT
+from graphcluster.readers.tables.roles import Roles, select
+from graphcluster.tables.columns import IGNORED, SAMPLE_WEIGHT, TEXT
 from graphcluster.views.columns import deciders
 from graphcluster.writers.graphml import write_graphml
 
@@ -38,6 +38,7 @@ def run(arguments: Namespace) -> None:
         features = read_features(table, roles, "error" if is_matrix else arguments.missing)
         given = rows.carried_columns(table, roles, arguments.all_columns)
         source = _source(table, roles, features, _row_ids(table, roles, given), arguments)
+        about = _about(table, roles, features, given, arguments)
 
     if arguments.merge == methods.KMEANS:
         labels, uses, extras = methods.fit_kmeans(source, arguments, standardize)
@@ -55,7 +56,7 @@ def run(arguments: Namespace) -> None:
         )
     notes, facts = rows.describe(table, roles, features, uses)
     facts |= {"method": arguments.merge} | extras
-    report = Report(labels, notes + last_notes, result, features.kept, facts)
+    report = Report(labels, notes + last_notes, result, features.kept, facts, about=about)
     outputs.deliver(arguments, given, report, writers)
 
 
@@ -74,6 +75,28 @@ def _source(
     if set(ids) == set(frame.columns):
         frame = frame[ids]
     return replace(as_source(frame.to_numpy(), arguments.metric, sample_weight=weights), ids=ids)
+
+
+def _about(
+    table: Table,
+    roles: Roles,
+    features: Features,
+    given: dict[str, list[str]],
+    arguments: Namespace,
+) -> pd.DataFrame | None:
+    """The columns that describe the clusters besides those that were clustered."""
+    names = select(table, arguments.about) or [
+        name for name in roles.left_out if name != roles.id or roles.left_out[name] == TEXT
+    ]
+    if not names:
+        return None
+    typed = {
+        name: given[name]
+        if name in given and table.cells[name].dtype.kind != "f"
+        else table.cells[name].to_numpy()
+        for name in names
+    }
+    return pd.DataFrame(typed).loc[features.kept]
 
 
 def _row_ids(table: Table, roles: Roles, given: dict[str, list[str]]) -> pd.Index:

@@ -27,12 +27,21 @@ def run(arguments: Namespace) -> None:
         table = rows.read_input(arguments)
         roles = recipe.roles_in(table, arguments.id, model)
         features = read_features(table, roles, arguments.missing)
-        labels = np.empty(0, np.int64)
+        labels, strengths = np.empty(0, np.int64), np.empty(0) if arguments.details else None
         if features.kept.any():
             names = model.source.columns if model.source.table else None
-            labels = model.predict(recipe.new_rows(features.frame, names, arguments.missing))
+            new_rows = recipe.new_rows(features.frame, names, arguments.missing)
+            labels = model.predict(new_rows)
+            strengths = model.predict_strengths(new_rows) if arguments.details else None
     notes, facts = rows.describe(table, roles, features, [])
-    report = Report(labels, notes, None, features.kept, facts | {"scaled": is_scaled(model)})
+    report = Report(
+        labels,
+        notes,
+        None,
+        features.kept,
+        facts | {"scaled": is_scaled(model)},
+        strengths=strengths,
+    )
     outputs.deliver(
         arguments, rows.carried_columns(table, roles, arguments.all_columns), report, {}
     )

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.analysis.matching import Changes
 from graphcluster.support.phrases import counted, listing
+from graphcluster.views.summary import Summary
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphcluster.result import Result
+
+_UNLIKE = 0.05
+_PROFILE_FACTS = ("cluster", "name", "description", "size", "separation", "typical", "words")
 
 
 @dataclass
@@ -22,6 +30,15 @@ class Report:
     kept: np.ndarray | None = None  # Which input rows have a label, if not all.
     details: dict[str, Any] = field(default_factory=dict)
     counts: np.ndarray | None = None  # Of each label from -1 up, where the labels are not at hand.
+    about: pd.DataFrame | None = None  # Columns that were not clustered, to describe the clusters.
+    strengths: np.ndarray | None = None  # Of predicted rows.
+    stability: np.ndarray | None = None
+    changes: Changes | None = None  # Where the result is not at hand.
+
+    @cached_property
+    def _summary(self) -> Summary:
+        assert self.result is not None
+        return Summary(self.result, self.about, with_own=True)
 
     def aligned(self, values: np.ndarray, absent: Any) -> list[Any]:
         """One value for each input row, with `absent` where the row was left out."""
@@ -33,10 +50,20 @@ class Report:
 
     def text(self) -> str:
         if self.result is not None:
-            return "\n".join([*self.notes, self.result.summary().brief()])
-        sizes = self._counts()[1:]
-        found = f"{counted(sum(map(bool, sizes)), 'cluster')}; sizes by label: {listing(sizes)}"
-        return "\n".join([*self.notes, found])
+            lines = [self._summary.brief(), *self._summary.profiles()]
+        else:
+            sizes = self._counts()[1:]
+            lines = [
+                f"{counted(sum(map(bool, sizes)), 'cluster')}; sizes by label: {listing(sizes)}"
+            ]
+            lines += [f"since the earlier result: {self.changes}"] * (self.changes is not None)
+        if self.strengths is not None:
+            lines.append(
+                f"unlike anything fitted: {counted(int((self.strengths < _UNLIKE).sum()), 'row')}"
+            )
+        if self.stability is not None:
+            lines.append(f"stability: {listing((f'{value:.2f}' for value in self.stability), 50)}")
+        return "\n".join(self.notes + lines)
 
     def facts(self, with_labels: bool) -> dict[str, Any]:
         sizes = self._counts()[1:]
@@ -49,6 +76,13 @@ class Report:
             modularity = float(self.result.modularity)
             facts["modularity"] = modularity if math.isfinite(modularity) else None
             facts["alternatives"] = [int(count) for count in self.result.alternatives]
+            facts["clusters"] = [
+                {key: getattr(about, key) for key in _PROFILE_FACTS} for about in self._summary
+            ]
+        if (changes := self.result.changes if self.result else self.changes) is not None:
+            facts["changes"] = changes._asdict()
+        if self.stability is not None:
+            facts["stability"] = self.stability.tolist()
         facts |= {**self.details, "notes": self.notes}
         return facts | ({"labels": self.aligned(self.labels, None)} if with_labels else {})
 

@@ -13,8 +13,10 @@ import numpy as np
 from pandas.api.types import is_object_dtype
 
 from graphcluster import pipeline
+from graphcluster.analysis.continuity import as_given
 from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, map_rows, partitions
 from graphcluster.distributed.condense import sites_from_chunks
+from graphcluster.distributed.sampling import sample_rows
 from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.dispatch import as_new_rows
 from graphcluster.inputs.frames import select
@@ -30,7 +32,11 @@ from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.runtime import using_threads
-from graphcluster.views.profiles import cluster_sums
+from graphcluster.views.traits import cluster_sums
+
+Work = Callable[[Any], np.ndarray]  # gives a value for each row
+
+_COMPARED_ROWS = 50_000
 
 
 def _needs_every_row(name: str) -> Any:
@@ -56,6 +62,19 @@ class LazyResult(Result):
             counts = np.bincount(self._labels_with_noise() + 1, sites.masses, n_labels)
         self._number_by_size(counts)
         self.sizes = np.sort(counts[1:].astype(np.int64))[::-1][: self.n_clusters]
+
+    def _take_rows_from(self, other: Result, numbers: Ints) -> None:
+        self.sizes = np.bincount(numbers, other.sizes, self._n_numbers).astype(np.int64)
+
+    def _some_rows(self) -> tuple[Any, Ints, Floats]:
+        if (table := self.source.table) is not None and table.counts is not None:
+            return (
+                as_given(self.source, np.arange(len(table.cells))),
+                self._table_labels(),
+                table.counts,
+            )
+        rows = sample_rows(self._rows, _COMPARED_ROWS)
+        return rows, self.predict(rows), np.ones(len(rows))
 
     def _repr_html_(self) -> Any:
         return None  # notebooks then show the repr
@@ -95,7 +114,7 @@ class LazyResult(Result):
         rows, label = (
             (table.lazy_cells, table.without_rows().points) if table else (rows, np.asarray)
         )
-        labeller, count = self._labeller(), self.n_clusters
+        labeller, count = self._labeller(), len(self.sizes)
         sums, counts = fold(
             rows,
             lambda cells: cluster_sums(cells, labeller.label_new(label(cells)), count, None),
@@ -165,37 +184,37 @@ def _count_labels(labeller: RowLabeller, n_labels: int, rows: np.ndarray) -> Int
     return np.bincount(labeller.label_new(rows) + 1, minlength=n_labels)
 
 
-def predict_lazily(result: Result, points: Any) -> Any:
-    """Lazy labels for a Dask collection, from any result that was fitted on dense points."""
+def predict_lazily(result: Result, points: Any, work: Work, dtype: Any) -> Any:
+    """Lazy values for a Dask collection, from any result that was fitted on dense points."""
     source = result.source
     if is_frame(points):
         # A column of vectors is only spread once its partition is read.
         if source.columns is not None and not any(map(is_object_dtype, points.dtypes)):
             points = select(points, source.columns)
-        return predict_parts(result, partitions(points))
+        return predict_parts(result, partitions(points), work, dtype)
     rows = as_dask_rows(points)
     as_new_rows(np.zeros((1, rows.shape[1])), source)  # a wrong width is refused now, not later
-    return map_rows(rows, _predictor(result), np.int64)
+    return map_rows(rows, _predictor(result, work), dtype)
 
 
-def predict_parts(result: Result, parts: Sequence[Any]) -> Any:
+def predict_parts(result: Result, parts: Sequence[Any], work: Work, dtype: Any) -> Any:
     """The same for delayed DataFrames or arrays, with a chunk for each."""
-    predict = dask.delayed(_predictor(result), traverse=False)
-    return da.concatenate([da.from_delayed(predict(part), (np.nan,), np.int64) for part in parts])
+    predict = dask.delayed(_predictor(result, work), traverse=False)
+    return da.concatenate([da.from_delayed(predict(part), (np.nan,), dtype) for part in parts])
 
 
-def _predictor(result: Result) -> Callable[[Any], Ints]:
-    """`result.predict`, with no more of the result than a worker needs."""
+def _predictor(result: Result, work: Work) -> Work:
+    """`work` on rows in the caller's terms, with no more of the result than a worker needs."""
     source, table = result.source, result.source.table
     no_points = np.empty((0, np.shape(source.points)[1]))
     fitted = Source((), no_points, source.columns, table=table and table.without_rows())
-    return partial(_predict, result._labeller(), fitted, result.model.options.metric)
+    return partial(_predict, work, fitted, result.model.options.metric)
 
 
-def _predict(labeller: RowLabeller, fitted: Source, metric: str, rows: Any) -> Ints:
+def _predict(work: Work, fitted: Source, metric: str, rows: Any) -> np.ndarray:
     if not len(rows):
         return np.empty(0, np.int64)
     with using_threads(1):  # Dask runs the chunks side by side
         points = as_new_rows(rows, fitted)
         check_points(points, metric, fitted.point_names)
-        return labeller.label_new(points)
+        return work(points)

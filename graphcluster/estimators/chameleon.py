@@ -158,7 +158,7 @@ class Chameleon(_Clusterer):
         weight: str | None = "weight",
         standardize: Any = "auto",
         min_cluster_size: int | None = None,
-        noise: bool = False,
+        noise: bool | float = False,
         random_state: int | np.random.Generator | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,15 @@ def source_from_table(
     weighed_by = [sample_weight] if isinstance(sample_weight, str) else []
     if weighed_by:
         sample_weight = select(frame, weighed_by, "sample_weight names a missing column").iloc[:, 0]
-    weights = None if sample_weight is None else checked_weights(sample_weight, frame.index)
+    ids = frame.index if isinstance(table, pd.DataFrame) else range(len(frame))
+    weights = None if sample_weight is None else checked_weights(sample_weight, ids)
     rest = frame.drop(columns=weighed_by) if weighed_by else frame
     columns = choose_columns(rest, metric, standardize, _counts(weights))
     for name in weighed_by:
         columns.insert(list(frame.columns).index(name), Column(name, SAMPLE_WEIGHT, is_used=False))
-    return source_from_columns(frame, columns, frame.index, weights)
+    left_out = frame.loc[:, [not column.is_used for column in columns]]
+    source = source_from_columns(frame, columns, ids, weights)
+    return replace(source, left_out=left_out if left_out.shape[1] else None)
 
 
 def choose_columns(

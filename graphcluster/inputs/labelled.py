@@ -5,26 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.support.arrays import Floats
+from graphcluster.support.arrays import Floats, Ints
 
 
 def in_order(values: Any, labels: Sequence[Any] | None, name: str) -> Any:
     """A Series as an array in the order of `labels`, and anything else as it is."""
     if not hasattr(values, "reindex") or values.ndim != 1:
         return values
+    places = None if labels is None else places_of(values.index, labels, name)
+    return values.to_numpy() if places is None else values.to_numpy()[places]
+
+
+def places_of(index: Any, labels: Sequence[Any], name: str) -> Ints | None:
+    """Where each of `labels` stands in a pandas index; None if the order is to be kept.
+
+    The rows of an array have no labels, and a default index that shares none with them has none.
+    """
     import pandas as pd
 
-    if labels is None or values.index.equals(wanted := pd.Index(labels)):
-        return values.to_numpy()
-    if not values.index.is_unique:
+    if isinstance(labels, range) or index.equals(wanted := pd.Index(labels)):
+        return None
+    if not index.is_unique:
         raise ValueError(f"{name} has repeated labels: pass its to_numpy() to match by position")
-    places = values.index.get_indexer(wanted)
+    places = index.get_indexer(wanted)
     if places.min() >= 0:
-        return values.to_numpy()[places]
-    if isinstance(labels, range) and places.max() < 0:  # an array's rows have no names to match
-        return values.to_numpy()
+        return places
+    if places.max() < 0 and any(isinstance(each, pd.RangeIndex) for each in (index, wanted)):
+        return None
     raise ValueError(
-        f"{name} has no value for {wanted[[places.argmin()]].tolist()[0]!r}: a Series is matched "
+        f"{name} has no value for {wanted[[places.argmin()]].tolist()[0]!r}: it is matched "
         "by its labels, and its to_numpy() by position"
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -96,10 +96,19 @@ class LazyNetwork:
     def _network(self) -> nx.Graph:
         return self._listed.to_networkx()
 
+    @property
+    def node_attributes(self) -> dict[Hashable, Attributes]:
+        return self._listed.nodes
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._network, name)
+
+
+def node_attributes(network: Any) -> Mapping[Hashable, Attributes]:
+    """By node, without building a graph that is still only listed."""
+    return network.node_attributes if isinstance(network, LazyNetwork) else network.nodes
 
 
 def igraph_ids(graph: Any) -> list[Any]:

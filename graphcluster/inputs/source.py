@@ -35,6 +35,7 @@ class Source:
     arcs: Edges | None = None  # the network's, if they are at hand and checked
     table: CodedTable | None = None
     sample_weight: Floats | None = None
+    left_out: Any = None  # a DataFrame of a table's other columns, to show; it is never saved
 
     @property
     def n_rows(self) -> int:

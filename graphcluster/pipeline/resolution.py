@@ -20,6 +20,7 @@ from graphcluster.sites.sites import PointSites, Sites, budget_of
 from graphcluster.support.arrays import is_sparse
 
 CONDENSE_FROM = 20_000
+_HOT_SPOT_ROWS = 500_000
 _WIDE_COLUMNS = 32
 _SITES_PER_CLUSTER = 60
 
@@ -77,6 +78,8 @@ def budget_for(
         budget, fewest_rows = 10_000, 2 * CONDENSE_FROM
     else:  # a sample of wide rows loses much, and comparing with it saves little
         budget, fewest_rows = 16_000, 10 * CONDENSE_FROM
+    if options.finds_hot_spots:  # a hot spot may be smaller than one site's cell
+        fewest_rows = max(fewest_rows, _HOT_SPOT_ROWS)
     while budget < _SITES_PER_CLUSTER * n_clusters:
         budget *= 2
     return budget if n_rows > max(fewest_rows, 2 * budget) else None

@@ -16,18 +16,19 @@ class RowLabeller:
     """
 
     def __init__(
-        self, sites: PointSites, labels: Ints, is_outlier: Mask | None, vote: bool
+        self, sites: PointSites, labels: Ints, is_outlier: Mask | None, voting_as: Ints | None
     ) -> None:
+        """Sites vote for their group in `voting_as`: their cluster, before any split."""
         self._space, self._index, self._unit = sites.space, sites.search, sites.unit
         self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))  # the nearest says less in many
         self._labels, graph = labels, sites.graph
-        self._at_border = (graph.weight_inside(labels) < 0.95 * graph.degrees) & vote
+        self._groups = labels if voting_as is None else voting_as
+        self._at_border = graph.weight_inside(self._groups) < 0.95 * graph.degrees
+        self._at_border &= voting_as is not None
         self._reach: Floats | None = None  # a row farther from its site is an outlier
         if is_outlier is not None:
-            lengths = graph.with_weights(sites.lengths).degrees / np.maximum(
-                np.diff(graph.indptr), 1
-            )
-            self._reach = np.where(is_outlier, -1, _STRAYING * sites.unit * lengths)
+            lengths = usual_lengths(sites)
+            self._reach = np.where(is_outlier, -1, _STRAYING * lengths)
 
     def label_new(self, rows: Matrix) -> Ints:
         def label(span: slice) -> Ints:
@@ -54,15 +55,54 @@ class RowLabeller:
         unsure = unsure[distances[unsure] > 1e-9 * self._unit]  # a site keeps its own label
         if len(unsure):
             voters = self._index.nearest(self._space.embed(rows[unsure]), self._n_voters)
-            labels[unsure] = _vote(*voters, self._labels)
+            labels[unsure] = self._labels[_vote(*voters, self._groups)]
         if self._reach is not None:
             labels[distances > self._reach[nearest]] = -1
         return labels
 
 
+class RowStrengths:
+    """How firmly new rows belong: as firmly as their nearest sites, less how unusual they are."""
+
+    def __init__(self, sites: PointSites, labels: Ints, strengths: Floats) -> None:
+        self._space, self._index, self._strengths = sites.space, sites.search, strengths
+        self._dimension, lengths = max(sites.dimension, 2), usual_lengths(sites)
+        # An outlier's long edges must not make all that is near it look usual.
+        order, counts = np.lexsort((lengths, labels)), np.bincount(labels)
+        longest = lengths[order][(np.cumsum(counts) - 1 - counts // 10).clip(0)]
+        self._reach = np.maximum(np.minimum(lengths, longest[labels]), 1e-9 * sites.unit)
+
+    def of(self, rows: Matrix) -> Floats:
+        nearest, familiarity = self.familiarity(rows)
+        return self._strengths[nearest] * familiarity
+
+    def familiarity(self, rows: Matrix) -> tuple[Ints, Floats]:
+        """Each row's nearest site, and the density around the row as a share of the site's."""
+
+        def measure(span: slice) -> tuple[Ints, Floats]:
+            found = self._index.nearest(self._space.embed(rows[span]), 1)
+            nearest, distances = found.indices[:, 0], found.distances[:, 0]
+            reach = self._reach[nearest]
+            return nearest, (reach / np.maximum(distances, reach)) ** self._dimension
+
+        with self._index.threads_apart():
+            blocks = map_blocks(measure, rows.shape[0], self._index.block_rows(rows))
+        nearest, familiarity = map(np.concatenate, zip(*blocks, strict=True))
+        return nearest, familiarity
+
+
+def usual_lengths(sites: PointSites) -> Floats:
+    """The mean length of each site's edges."""
+    graph = sites.graph
+    return sites.unit * graph.with_weights(sites.lengths).degrees / np.diff(graph.indptr).clip(1)
+
+
 @kernel
 def _vote(voters: Ints, distances: Floats, labels: Ints) -> Ints:
-    """Votes fade with distance, to nothing at the farthest voter, so borders are smooth."""
+    """Votes fade with distance, to nothing at the farthest voter, so borders are smooth.
+
+    Returns the nearest voter of the winning label.
+    """
     winners = np.empty(len(voters), np.int64)
     for row in range(len(voters)):
         count = voters.shape[1]
@@ -75,5 +115,5 @@ def _vote(voters: Ints, distances: Floats, labels: Ints) -> Ints:
                 if labels[voters[row, place]] == labels[candidate]:
                     votes += (distances[row, count - 1] - distances[row, place]) ** 2
             if votes > most * (1 + 1e-6):
-                winners[row], most = labels[candidate], votes
+                winners[row], most = candidate, votes
     return winners

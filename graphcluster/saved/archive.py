@@ -18,7 +18,9 @@ FORMAT = "graphcluster result"
 VERSION = 4
 # For each version that can be read, the entries that it lacks and what they were.
 _IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
-_IMPLIED[3] = dict.fromkeys(("table/columns", "source/sample_weight", "sites/space/blur"))
+_IMPLIED[3] = dict.fromkeys(
+    ("table/columns", "source/sample_weight", "sites/space/blur", "unsplit", "n_numbers", "changes")
+)
 _IMPLIED[2] = _IMPLIED[3] | {"splits": None, "sites/space/columns": None}
 _IMPLIED[1] = _IMPLIED[2] | {"sites/search_cell_size": None}
 _HEADER = "header.json"

@@ -16,14 +16,15 @@ def check_consistent(result: Result) -> None:
     n_held = n_rows if len(sites.of_row) else 0  # a result for Dask data holds none
     _check_sites(sites, n_held)
     if n_held:
-        _check_indices("labels", result.labels, (n_rows,), result.n_clusters, least=-1)
+        _check_indices("labels", result.labels, (n_rows,), result._n_numbers, least=-1)
     # A cluster that is all noise keeps a number among the sites.
-    n_numbers = result.n_clusters if result._is_outlier is None else n_sites
+    n_numbers = result._n_numbers + (0 if result._is_outlier is None else n_sites)
     _check_indices("site_labels", result.site_labels, (n_sites,), n_numbers)
     _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
     _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
     _check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)
     _check_indices("splits", result.splits, (len(result.splits),), n_merges)
+    _check_shape("unsplit", result._unsplit, (n_sites,))
     _check_shape("is_outlier", result._is_outlier, (n_sites,))
     _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
     _check_shape("source/sample_weight", source.sample_weight, (n_rows,))

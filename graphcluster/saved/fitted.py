@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from graphcluster.analysis.matching import Changes
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import splits_for_count
 from graphcluster.hierarchy.tree import Hierarchy
@@ -52,6 +53,9 @@ RESULT_FIELDS = {
     "splits": "splits",
     "site_labels": "site_labels",
     "_is_outlier": "is_outlier",
+    "_unsplit": "unsplit",
+    "_n_numbers": "n_numbers",
+    "changes": "changes",
 }
 # A result for Dask data is saved without its rows or their labels.
 LAZY_FIELDS = {key: name for key, name in RESULT_FIELDS.items() if key != "labels"} | {
@@ -119,6 +123,8 @@ def read_result(archive: Reader) -> Result:
     result.model = model
     for attribute, name in result_fields.items():
         setattr(result, attribute, archive.get(name))
+    result._n_numbers = result._n_numbers or result.n_clusters
+    result.changes = result.changes and Changes(*result.changes)
     if result.splits is None:  # formats 1 and 2 hold only the labels
         count = max(1, result.n_clusters)
         result.splits = splits_for_count(

@@ -1,7 +1,7 @@
 """A table's cells as one matrix of floats, which keeps the user's values and the empty cells."""
 
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray:
     else:
         cells = np.empty(frame.shape, order="F")
         for position, column in enumerate(columns):
-            cells[:, position] = _encode(frame.iloc[:, position], column)
+            cells[:, position] = encode_column(frame.iloc[:, position], column)
     limits = np.array([90 if c.kind == LATITUDE else np.finfo(float).max for c in columns])
     sizes = np.fmax(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0))
     for position in np.flatnonzero(sizes > limits).tolist():
@@ -59,7 +59,17 @@ def spellings(cells: pd.Series) -> tuple[Ints, np.ndarray]:
     return np.append(places, -1)[codes], np.asarray(levels, object)
 
 
-def _encode(cells: pd.Series, column: Column) -> Floats:
+def decode(column: Column, cells: Floats) -> Any:
+    """A column's cells as values that `encode` would read back."""
+    if column.levels:
+        return pd.Categorical.from_codes(np.nan_to_num(cells, nan=-1).astype(int), column.levels)
+    if column.kind == DATE:
+        return np.datetime64(EPOCH, "s") + (cells * 86400).round().astype("timedelta64[s]")
+    return cells
+
+
+def encode_column(cells: pd.Series, column: Column, is_strict: bool = True) -> Floats:
+    """Unless it `is_strict`, a cell that cannot be read counts as empty."""
     if column.levels:
         codes, texts = spellings(cells)
         places = pd.Index(column.levels, dtype=object).get_indexer(texts).astype(float)
@@ -71,6 +81,8 @@ def _encode(cells: pd.Series, column: Column) -> Floats:
         return (cells / _DAY).to_numpy(float, na_value=np.nan)
     else:
         values, expected = column_numbers(cells), "a number"
+    if not is_strict:
+        return np.where(np.isinf(values), np.nan, values)
     if column.kind == DATE or not is_numeric(cells):
         is_wrong = np.isnan(values) & cells.notna().to_numpy()
         is_wrong[is_wrong] = [not is_missing(text) for text in as_text(cells[is_wrong])]

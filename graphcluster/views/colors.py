@@ -1,22 +1,16 @@
-"""Colours for clusters, such that neighbours differ. Grey is kept for noise."""
+"""A colour of its own for each cluster. Grey is kept for noise."""
 
 from __future__ import annotations
 
-import colorsys
-from itertools import chain, count
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcluster.graph.csr import Graph
-from graphcluster.neighbors.search import nearest_others
-from graphcluster.sites.sites import PointSites
-from graphcluster.support.arrays import Ints, is_sparse
-from graphcluster.views.sites import site_labels
+from graphcluster.support.arrays import Ints
 
 if TYPE_CHECKING:
-    from graphcluster.pipeline import Model
     from graphcluster.result import Result
 
 Colors = NDArray[np.uint8]
@@ -28,64 +22,40 @@ _PALETTE = (
     "f07cc0", "8a5530", "1b2f73", "9bd13c", "a3166e", "0b6660", "86b4f5",
     "ffab91", "737a12", "c9a5ee", "74dcb0", "6e1420", "e022d8",
 )  # fmt: skip
-_NEAREST_CLUSTERS = 6
+_CHOSEN = 200  # beyond this many, no eye tells colours apart
+_SENSITIVITY = np.array([2, 4, 3])  # of the eye to red, green and blue
 
 
 def cluster_colors(result: Result) -> Colors:
-    """Red, green and blue from 0 to 255, one row for each cluster."""
-    return rgb(cluster_color_numbers(result))
+    """Red, green and blue from 0 to 255, one row for each cluster number."""
+    return rgb(np.arange(len(result.sizes)))
 
 
 def colors_with_noise(result: Result) -> Colors:
-    """As `cluster_colors`, with grey last: the row for both -1 and `n_clusters`."""
+    """As `cluster_colors`, with grey last: the row for both -1 and the number after the last."""
     return np.vstack([cluster_colors(result), NOISE_COLOR]).astype(np.uint8)
 
 
 def rgb(numbers: Ints) -> Colors:
-    """The colours with these numbers. Past the palette, hues go on round the colour wheel."""
-    table = [tuple(bytes.fromhex(code)) for code in _PALETTE]
-    for number in range(len(table), int(numbers.max(initial=0)) + 1):
-        hue, saturation, value = number * np.sqrt([5, 2, 3]) % 1
-        color = colorsys.hsv_to_rgb(hue, 0.45 + saturation / 2, 0.55 + 0.4 * value)
-        table.append(tuple(round(255 * part) for part in color))
-    return np.array(table, np.uint8)[numbers]
+    """The colours with these numbers."""
+    table = _colors(len(_PALETTE) if numbers.max(initial=0) < len(_PALETTE) else None)
+    # After the table, it is gone through again in slightly other shades.
+    turns, places = np.divmod(numbers, len(table))
+    return (table[places] ^ (turns[:, None] >> (0, 4, 8) & 15)).astype(np.uint8)
 
 
 def hex_codes(colors: Colors) -> list[str]:
     return ["#" + color.tobytes().hex() for color in colors]
 
 
-def cluster_color_numbers(result: Result, wishes: Ints | None = None) -> Ints:
-    return color_numbers(result.model, site_labels(result), wishes)[: result.n_clusters]
-
-
-def color_numbers(model: Model, labels: Ints, wishes: Ints | None = None) -> Ints:
-    """A colour number for each group of sites. No colour repeats until the palette is used up.
-
-    A group keeps the number in `wishes`, unless that is -1 or a neighbour has it.
-    """
-    neighbors = _neighbors(model, labels)
-    wishes = np.full(neighbors.n_nodes, -1) if wishes is None else wishes
-    numbers, uses = np.full(neighbors.n_nodes, -1), [0] * len(_PALETTE)
-    for group in np.argsort(wishes < 0, kind="stable").tolist():
-        around = neighbors.indices[neighbors.indptr[group] : neighbors.indptr[group + 1]]
-        taken = {-1, *numbers[around].tolist()}
-        least_used = sorted(range(len(uses)), key=uses.__getitem__)
-        choices = chain([int(wishes[group])], least_used, count(len(uses)))
-        numbers[group] = number = next(choice for choice in choices if choice not in taken)
-        if number < len(uses):
-            uses[number] += 1
-    return numbers
-
-
-def _neighbors(model: Model, labels: Ints) -> Graph:
-    """Links the groups that share an edge or that lie near each other."""
-    sites, n_groups = model.sites, int(labels.max()) + 1
-    tails, heads, _ = sites.graph.contract(labels).edges()
-    points = sites.points if isinstance(sites, PointSites) else None
-    if n_groups > len(_PALETTE) and points is not None and not is_sparse(points):
-        sums = np.column_stack([np.bincount(labels, column) for column in points.T])
-        nearest = nearest_others(sums / np.bincount(labels)[:, None], _NEAREST_CLUSTERS, False)
-        groups, ranks = np.nonzero(nearest.indices >= 0)
-        tails, heads = np.append(tails, groups), np.append(heads, nearest.indices[groups, ranks])
-    return Graph.from_edges(n_groups, tails, heads, np.ones(len(tails)))
+@cache
+def _colors(count: int | None) -> Ints:
+    """The palette, and then each time the colour that is least like all before it."""
+    table = [np.frombuffer(bytes.fromhex(code), np.uint8).astype(int) for code in _PALETTE]
+    grid = np.indices((15, 15, 15)).reshape(3, -1).T * 16 + 9
+    spare = grid[(np.ptp(grid, axis=1) > 60) & (grid @ _SENSITIVITY < 9 * 190)]  # not grey or pale
+    gaps = np.min([(spare - color) ** 2 @ _SENSITIVITY for color in table], axis=0)
+    while len(table) < (count or _CHOSEN):
+        table.append(spare[gaps.argmax()])
+        gaps = np.minimum(gaps, (spare - table[-1]) ** 2 @ _SENSITIVITY)
+    return np.array(table)

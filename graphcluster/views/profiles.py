@@ -1,141 +1,224 @@
-"""What characterises one cluster: its most typical members, and the columns that set it apart."""
+"""Each cluster in the user's terms: a short name, and what sets it apart."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from graphcluster.inputs.labelled import as_row_counts
-from graphcluster.inputs.space import Space
-from graphcluster.sites.sites import NeighborSites, PointSites
-from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse, members
-from graphcluster.tables.columns import LATITUDE, LONGITUDE, NUMBER, Column
-from graphcluster.tables.table import CodedTable
-from graphcluster.views.sites import site_labels
-from graphcluster.views.traits import TableProfile, Trait
+from graphcluster.sites.sites import NeighborSites
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.tables.columns import LATITUDE, LONGITUDE, Column
+from graphcluster.views.places import describe_places
+from graphcluster.views.sites import is_network, node_names, row_noun
+from graphcluster.views.text import number, one_line
+from graphcluster.views.traits import SHOWN, Share, Trait, array_traits, table_traits
+from graphcluster.views.typical import typical_rows
+from graphcluster.views.words import Words
 
 if TYPE_CHECKING:
-    from graphcluster.result import Result
+    import pandas as pd
 
-_SHOWN = 3
-_LEAST_SHIFT = 0.3  # standard deviations
+    from graphcluster.pipeline import Model
+    from graphcluster.views.about import Facts
 
-
-def cluster_sums(rows: Matrix, labels: Ints, n_clusters: int, weights: Floats | None) -> Floats:
-    """For each cluster and column, the sum of the filled cells, and then their number."""
-    from scipy.sparse import csr_array
-
-    kept = np.flatnonzero(labels >= 0)
-    counts = np.ones(len(kept)) if weights is None else weights[kept]
-    holds = csr_array((counts, (labels[kept], kept)), (n_clusters, len(labels)))
-    if not is_sparse(rows) and np.isnan(rows.min()):
-        return np.array([holds @ np.nan_to_num(rows), holds @ ~np.isnan(rows)])
-    sums = (holds @ rows).toarray() if is_sparse(rows) else holds @ rows
-    return np.array(np.broadcast_arrays(sums, holds.sum(axis=1)[:, None]))
+MOST_ROWS = 200_000  # that profiles are worked out from
+_FEWEST_PER_CLUSTER = 50
+_MOST_ANONYMOUS = (
+    20  # in more columns with no names, as in an embedding, no one of them is a reason
+)
+_MOST_NAMED_BY = 0.5  # the share of a community that must have an attribute to be named by it
 
 
-def _most_telling(traits: Iterable[Trait]) -> list[Trait]:
-    """Ties go to the first column."""
-    telling = [trait for trait in traits if abs(trait.shift) >= _LEAST_SHIFT]
-    return sorted(telling, key=lambda trait: -round(abs(trait.shift), 9))[:_SHOWN]
+class Profile(NamedTuple):
+    name: str
+    description: str  # all of the below, in words
+    typical: Ints  # rows, the most typical first
+    traits: list[Trait]
+    words: list[str]
+    texts: list[str]  # those of the typical rows
+
+
+def sample_rows(labels: Ints, most: int) -> Ints:
+    """Every row, or a random sample in which small clusters are still visible."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    expected = np.bincount(labels + 1) * most / len(labels)
+    keys = np.random.default_rng(0).random(len(labels))
+    keys *= np.minimum(expected / _FEWEST_PER_CLUSTER, 1)[labels + 1]
+    return np.sort(np.argpartition(keys, most)[:most])
 
 
 class Profiler:
-    def __init__(self, result: Result) -> None:
-        self._result, self._points = result, result.source.points
-        self._members = members(result.labels + 1)[1:]
-        weights = result.source.sample_weight
-        self._weights = None if weights is None else as_row_counts(weights)
+    """Describes any labelling of a model's `rows`.
 
-    def typical(self, cluster: int) -> list[Any]:
-        """The ids of the rows nearest the cluster's mean, or of its best connected nodes."""
-        rows, sites = self._members[cluster], self._result.model.sites
-        if not isinstance(sites, PointSites):
-            remoteness = self._site_remoteness[sites.of_row[rows]]
-        else:
-            remoteness = self._distances_to_mean(rows, sites.space)
-        best = rows[np.lexsort((sites.of_row[rows], remoteness))[:_SHOWN]]
-        ids = [self._result.source.ids[row] for row in best.tolist()]
-        return [name.item() if isinstance(name, np.number) else name for name in ids]
+    Given a side table `about` them, it uses that, and the clustered data only `with_own`.
+    """
 
-    def traits(self, cluster: int) -> list[Trait]:
-        """The columns in which the cluster's mean is farthest from the mean of all rows."""
-        if self._points is None:
-            return []
-        if self._has_table:
-            return _most_telling(self._table_profile.traits(self._members[cluster]))
-        space, names = self._standard_space, self._result.source.columns
-        assert space.center is not None and space.scale is not None
-        shifts = self._mean(self._members[cluster], space)
-        if is_sparse(self._points):  # which `embed` does not centre
-            shifts -= space.center / space.scale
-        telling = np.argsort(-np.abs(shifts).round(9), kind="stable")[:_SHOWN]
-        means = self._mean(self._members[cluster], Space("euclidean", space.prescale))
-        return _most_telling(
-            Trait(
-                column if names is None else names[column],
-                float(means[column] / space.prescale),
-                float(space.center[column] / space.prescale),
-                float(shifts[column]),
-            )
-            for column in telling.tolist()
+    def __init__(
+        self, model: Model, rows: Ints, about: pd.DataFrame | None = None, with_own: bool = False
+    ) -> None:
+        self._model, self._source, self._rows = model, model.source, rows
+        self._about, self._with_own = about, with_own or about is None
+        weights = self._source.sample_weight
+        self._weights = np.ones(len(rows)) if weights is None else as_row_counts(weights)[rows]
+
+    def describe(self, labels: Ints, site_labels: Ints, n_labels: int) -> list[Profile]:
+        """`labels` are those of all the rows."""
+        model, labels = self._model, labels[self._rows]
+        typical = typical_rows(
+            model.sites, self._source.points, self._rows, labels, site_labels, SHOWN
         )
+        typical += [self._rows[:0]] * (n_labels - len(typical))
+        nothing: list[Any] = [[] for _ in range(n_labels)]
+        own = self._own_traits(labels, n_labels) if self._with_own else nothing
+        others, words, places = nothing, nothing, [("", "")] * n_labels
+        if (facts := self._facts) is not None:
+            others = table_traits(facts.columns, facts.cells, labels, self._weights, n_labels)
+            words = self._words.telling(labels, n_labels) if self._words else nothing
+        if self._with_own and self._degrees is not None:
+            places = describe_places(self._degrees, labels, n_labels)
+        found = list(map(self._profile, typical, own, others, words, places))
+        return self._with_distinct_names(found)
+
+    def _profile(
+        self,
+        typical: Ints,
+        own: list[Trait],
+        others: list[Trait],
+        words: list[str],
+        place: tuple[str, str],
+    ) -> Profile:
+        told = [] if self._is_anonymous else own
+        told = [
+            trait for trait in told if not place[0] or trait.column not in self._place_names
+        ] + others
+        parts = [
+            ", ".join(filter(None, place)),
+            ", ".join(words),
+            ", ".join(map(self._phrase, told)),
+        ]
+        naming = told
+        if is_network(self._model):
+            naming = [t for t in told if isinstance(t, Share) and t.mean >= _MOST_NAMED_BY]
+        name = place[0] or ", ".join(words[:SHOWN]) or ", ".join(map(self._brief, naming[:2]))
+        texts = []
+        if self._facts is not None and self._facts.texts is not None:
+            texts = [self._facts.texts[at] for at in np.searchsorted(self._rows, typical)]
+        description = "; ".join(filter(None, parts))
+        return Profile(
+            name or self._by_member(typical), description, typical, own + others, words, texts
+        )
+
+    def _with_distinct_names(self, profiles: list[Profile]) -> list[Profile]:
+        if sum(len(each.typical) > 0 for each in profiles) == 1 and not profiles[0].description:
+            return [each._replace(name=f"all {row_noun(self._model)}s") for each in profiles]
+        uses = Counter(each.name for each in profiles)
+        return [
+            each._replace(name=f"{each.name} ({member})")
+            if uses[each.name] > 1 and (member := self._by_member(each.typical)) != each.name
+            else each
+            for each in profiles
+        ]
+
+    def _by_member(self, typical: Ints) -> str:
+        if not len(typical):
+            return ""
+        name, noun = self._names[typical[0]], row_noun(self._model)
+        member = one_line(name) if isinstance(name, str) else f"{noun} {one_line(name)}"
+        return f"{'like' if isinstance(self._model.sites, NeighborSites) else 'around'} {member}"
+
+    def _phrase(self, trait: Trait) -> str:
+        if isinstance(trait, Share):
+            return f"{self._brief(trait)} ({trait.mean:.0%})"
+        value = trait.mean if isinstance(trait.mean, str) else number(trait.mean, 4)
+        return f"{self._brief(trait)} ({value})"
+
+    def _brief(self, trait: Trait) -> str:
+        if isinstance(trait, Share):
+            return one_line(trait.column, 64)
+        sides = ("early", "late") if isinstance(trait.mean, str) else ("low", "high")
+        name = one_line(trait.column) if isinstance(trait.column, str) else f"column {trait.column}"
+        return f"{sides[trait.shift > 0]} {name}"
+
+    def _own_traits(self, labels: Ints, n_labels: int) -> list[list[Trait]]:
+        source, rows = self._source, self._rows
+        if source.points is None:
+            return [[] for _ in range(n_labels)]
+        if source.table is None and self._degrees is not None and not self._is_radians:
+            columns = list(map(Column, self._place_names, (LATITUDE, LONGITUDE)))  # longitudes wrap
+            return table_traits(columns, list(self._degrees.T), labels, self._weights, n_labels)
+        if (table := source.table) is None or self._is_anonymous:
+            return array_traits(self._points, source.columns, labels, self._weights, n_labels)
+        assert table.preparation is not None
+        counted = np.flatnonzero(table.preparation.weights).tolist()
+        cells = [table.cells[rows, position] for position in counted]
+        return table_traits(
+            [table.used[p] for p in counted], cells, labels, self._weights, n_labels
+        )
+
+    @cached_property
+    def _points(self) -> Any:
+        points = self._source.points
+        return points if len(self._rows) == points.shape[0] else points[self._rows]
+
+    @cached_property
+    def _is_anonymous(self) -> bool:
+        """Whether the columns are many, and only numbered."""
+        source = self._source
+        if source.points is None or source.points.shape[1] <= _MOST_ANONYMOUS:
+            return False
+        stems = {re.sub(r"\d+$", "", str(name)) for name in source.columns or ()}
+        return len(stems) <= 1 and source.points is source.values
+
+    @cached_property
+    def _facts(self) -> Facts | None:
+        source, frame = self._source, self._about
+        if frame is None and source.network is None:
+            return None
+        from graphcluster.views.about import facts_of, node_table
+
+        if frame is not None:
+            return facts_of(frame, self._rows)
+        ids = [source.ids[row] for row in self._rows.tolist()]
+        return facts_of(node_table(source.network, ids), np.arange(len(ids)))
+
+    @cached_property
+    def _words(self) -> Words | None:
+        return Words(self._facts.texts) if self._facts and self._facts.texts else None
+
+    @cached_property
+    def _names(self) -> Sequence[Any]:
+        return node_names(self._source)
+
+    @cached_property
+    def _place_columns(self) -> list[int]:
+        """The positions of a latitude and a longitude among the clustered values."""
+        kinds = [column.kind for column in self._source.table.used] if self._source.table else []
+        if LATITUDE in kinds and LONGITUDE in kinds:
+            return [kinds.index(LATITUDE), kinds.index(LONGITUDE)]
+        return [0, 1] if self._model.options.metric == "haversine" else []
 
     @property
-    def _has_table(self) -> bool:
-        return (
-            self._result.source.table is not None
-            or self._result.model.options.metric == "haversine"
-        )
+    def _place_names(self) -> list[Any]:
+        return [(self._source.columns or (0, 1))[position] for position in self._place_columns]
+
+    @property
+    def _is_radians(self) -> bool:
+        """A table in degrees has had its points turned into radians, but not its cells."""
+        source, space = self._source, self._model.space
+        is_on_globe = space is not None and space.metric == "haversine" and space.prescale == 1
+        preparation = source.table and source.table.preparation
+        return is_on_globe and (not preparation or preparation.scales.spreads[0] == 1)
 
     @cached_property
-    def _table_profile(self) -> TableProfile:
-        """Places in an array are read as a table too, so that longitudes wrap round."""
-        source = self._result.source
-        if source.table is not None:
-            return TableProfile(source.table)
-        assert (space := self._result.model.space) is not None
-        kinds = LATITUDE, LONGITUDE if space.prescale < 1 else NUMBER
-        columns = list(map(Column, source.columns or (0, 1), kinds))
-        return TableProfile(CodedTable(columns, np.asarray(source.points), self._weights))
-
-    @cached_property
-    def _standard_space(self) -> Space:
-        return Space.fit(self._points, "euclidean", standardize=True, weights=self._weights)
-
-    @cached_property
-    def _site_remoteness(self) -> Floats:
-        sites = self._result.model.sites
-        if isinstance(sites, NeighborSites):
-            return sites.spacing
-        return -sites.graph.weight_inside(site_labels(self._result))
-
-    def _blocks(self, rows: Ints, space: Space) -> Iterator[Matrix]:
-        assert self._points is not None
-        step = block_rows(self._points)
-        for start in range(0, len(rows), step):
-            yield space.embed(self._points[rows[start : start + step]])
-
-    def _mean(self, rows: Ints, space: Space) -> Floats:
-        assert self._points is not None
-        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
-        shares = np.split(
-            weights / weights.sum(), range(0, len(rows), block_rows(self._points))[1:]
-        )
-        return np.asarray(sum(map(operator.matmul, shares, self._blocks(rows, space))))
-
-    def _distances_to_mean(self, rows: Ints, space: Space) -> Floats:
-        """Squared, and for sparse rows less a constant: only their order is used."""
-        mean = self._mean(rows, space)
-        return np.concatenate(
-            [
-                block.power(2).sum(axis=1) - 2 * (block @ mean)
-                if is_sparse(block)
-                else ((block - mean) ** 2).sum(axis=1)
-                for block in self._blocks(rows, space)
-            ]
-        )
+    def _degrees(self) -> Floats | None:
+        if not self._place_columns or self._source.points is None:
+            return None
+        values = self._source.values[self._rows][:, self._place_columns].astype(float)
+        return np.degrees(values) if self._is_radians else values

@@ -7,36 +7,41 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.inputs.listed import node_attributes
 from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Ints
 
 if TYPE_CHECKING:
+    from graphcluster.inputs.source import Source
+    from graphcluster.pipeline import Model
     from graphcluster.result import Result
 
 
 def site_labels(result: Result) -> Ints:
     """The cluster of each site. An outlier has the cluster that it lies nearest to.
 
-    Sites whose whole group is noise have the number `n_clusters`, which is no cluster.
+    Sites whose whole group is noise have the number after the last cluster's.
     """
-    return np.minimum(result.site_labels, result.n_clusters)
+    return np.minimum(result.site_labels, len(result.sizes))
 
 
-def is_network(result: Result) -> bool:
+def is_network(model: Model) -> bool:
     """Whether the edges were the caller's own, not found between neighbouring points."""
-    return result.source.network is not None or not isinstance(result.model.sites, NeighborSites)
+    return model.source.network is not None or not isinstance(model.sites, NeighborSites)
 
 
-def row_noun(result: Result) -> str:
-    return "node" if is_network(result) else "row"
+def row_noun(model: Model) -> str:
+    return "node" if is_network(model) else "row"
 
 
-def node_names(result: Result) -> Sequence[Any]:
+def node_names(source: Source) -> Sequence[Any]:
     """The ids, or a `label` or `name` that every node has: graph files often number their nodes."""
-    network, ids = result.source.network, result.source.ids
+    network, ids = source.network, source.ids
     for key in ("label", "name") if network is not None else ():
-        if all(isinstance(name, str) and name for _, name in network.nodes(key)):
-            return [network.nodes[node][key] for node in ids]
+        records = node_attributes(network)
+        names = [records.get(node, {}).get(key) for node in ids]
+        if all(isinstance(name, str) and name for name in names) and 2 * len(set(names)) > len(ids):
+            return names
     return ids
 
 

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from graphcluster.analysis.separation import Separations
 from graphcluster.hierarchy.cut import CLEAR, label_leaves
 from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import Floats, majority
+from graphcluster.support.arrays import majority
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.columns import deciders, describe
-from graphcluster.views.profiles import Profiler
+from graphcluster.views.profiles import MOST_ROWS, Profile, Profiler, sample_rows
 from graphcluster.views.sites import row_noun, site_labels
-from graphcluster.views.text import number, one_line
-from graphcluster.views.traits import Share, Trait
+from graphcluster.views.text import one_line
+from graphcluster.views.traits import Trait
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,68 +27,104 @@ if TYPE_CHECKING:
     from graphcluster.result import Result
 
 _LISTED = 20
-_HEADINGS = ("cluster", "size", "share", "separation", "nearest", "typical", "set apart by")
+_HEADINGS = ("cluster", "size", "share", "separation", "nearest", "name", "typical", "set apart by")
 _NUMBER_COLUMNS = 5
+_LONGEST_TEXT = 100
 
 
 class ClusterSummary(NamedTuple):
     cluster: int
     size: int
-    separation: float  # the share of its edge weight that stays inside it
-    nearest: int | None  # the cluster that most of the rest goes to
+    separation: float  # near 1 for a real cluster, and under about 0.4 for a slice of one
+    nearest: int | None  # the cluster that it has most edge weight with
     typical: list[Any]  # ids, the most typical first
     traits: list[Trait]
+    name: str
+    description: str
+    words: list[str]  # from the texts that were given as `about`
+    texts: list[str]  # those of the typical rows
 
 
 class Summary:
-    """Each cluster's size, separation, typical members and telling columns.
+    """Each cluster's name, size, separation, typical members, and what sets it apart.
 
     `summary[c]` describes cluster c. Printing lists the largest, and `to_frame` has them all.
     """
 
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(
+        self, result: Result, about: pd.DataFrame | None = None, with_own: bool = False
+    ) -> None:
+        self._result, self._about, self._with_own = result, about, with_own
         self.sizes: list[int] = result.sizes.tolist()
         self.n_noise = len(result.labels) - sum(self.sizes)
-        self._between = result.model.sites.graph.contract(site_labels(result))
+        self._clusters: list[int] = np.flatnonzero(result.sizes).tolist()
+        self._listed = sorted(sorted(self._clusters, key=lambda c: -self.sizes[c])[:_LISTED])
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return len(self._clusters)
+
+    def __iter__(self) -> Iterator[ClusterSummary]:
+        return map(self.__getitem__, self._clusters)
 
     def __getitem__(self, cluster: int) -> ClusterSummary:
-        cluster, between = range(len(self))[cluster], self._between
+        cluster, between = range(len(self.sizes))[cluster], self._separations.between
+        if not self.sizes[cluster]:
+            raise IndexError(f"cluster {cluster} is gone")
         links = slice(between.indptr[cluster], between.indptr[cluster + 1])
         others, weights = between.indices[links], between.weights[links]
-        others, weights = others[others < len(self)], weights[others < len(self)]
+        others, weights = others[others < len(self.sizes)], weights[others < len(self.sizes)]
+        profile = self._profiles[cluster]
+        ids = [self._result.source.ids[row] for row in profile.typical.tolist()]
         return ClusterSummary(
             cluster,
             self.sizes[cluster],
-            float(self._separations[cluster]),
+            self._separations[cluster],
             int(others[weights.argmax()]) if len(others) else None,
-            self._profiler.typical(cluster),
-            self._profiler.traits(cluster),
+            [each.item() if isinstance(each, np.number) else each for each in ids],
+            profile.traits,
+            profile.name,
+            profile.description,
+            profile.words,
+            profile.texts,
         )
+
+    @property
+    def names(self) -> dict[int, str]:
+        """A short name for each cluster."""
+        return {cluster: self._profiles[cluster].name for cluster in self._clusters}
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each cluster."""
         import pandas as pd
 
-        frame = pd.DataFrame(
-            [self[cluster] for cluster in range(len(self))], columns=ClusterSummary._fields
-        )
+        frame = pd.DataFrame(list(self), columns=ClusterSummary._fields)
         return frame.astype({"nearest": "Int64"}).set_index("cluster")
 
     def headline(self) -> str:
-        rows = counted(len(self._result.labels), row_noun(self._result))
+        rows = counted(len(self._result.labels), row_noun(self._result.model))
         noise = f", with {self.n_noise:,} as noise" if self.n_noise else ""
         return f"{rows} in {counted(len(self), 'cluster')}{noise}"
 
     def brief(self) -> str:
-        """A few lines that cost next to nothing, however many rows there are."""
+        """A few lines of figures."""
         lines = [self.headline(), f"sizes: {listing(self.sizes) or 'none'}"]
         if len(self) > 1:
-            lines.append(f"separation: {listing(map(_fraction, self._separations))}")
+            figures = [f"{self._separations[c]:.2f}" for c in self._clusters[:12]]
+            lines.append(f"separation: {listing(figures + [''] * (len(self) - len(figures)))}")
         return "\n".join(lines + self._remarks())
+
+    def profiles(self) -> list[str]:
+        """A line for each of the largest clusters, and one for its most typical text."""
+        lines = []
+        for cluster in self._listed if len(self) > 1 else ():
+            profile = self._profiles[cluster]
+            size = counted(self.sizes[cluster], row_noun(self._result.model))
+            told = profile.description
+            if not told.startswith(profile.name.split(",")[0].split(" (")[0]):
+                told = profile.name + f"; {told}" * bool(told)
+            lines.append(f"cluster {cluster} ({size}): {told}")
+            lines += [f'  "{one_line(text, _LONGEST_TEXT)}"' for text in profile.texts[:1]]
+        return lines
 
     def __repr__(self) -> str:
         table = self._table()
@@ -98,9 +136,7 @@ class Summary:
             ).rstrip()
             for row in table
         ]
-        return "\n".join(
-            [self.headline(), *lines, *self._unlisted(), *self._remarks(), *self._columns()]
-        )
+        return "\n".join([self.headline(), *lines, *self._notes()])
 
     def _repr_html_(self) -> str:
         def cells(row: list[str], tag: str) -> str:
@@ -111,12 +147,12 @@ class Summary:
             )
 
         headings, *rows = self._table()
-        colors = hex_codes(cluster_colors(self._result)[:_LISTED])
+        colors = hex_codes(cluster_colors(self._result)[self._listed])
         body = "".join(
             f'<tr><td style="color:{color}">&#9679;</td>{cells(row, "td")}</tr>'
             for row, color in zip(rows, colors, strict=True)
         )
-        remarks = "<br>".join(map(escape, self._unlisted() + self._remarks() + self._columns()))
+        remarks = "<br>".join(map(escape, self._notes()))
         return (  # The classes stop notebooks from reading "$" in a name as mathematics.
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{self.headline()}</b></p>'
             f"<table><thead><tr><th></th>{cells(headings, 'th')}</tr></thead>"
@@ -124,52 +160,48 @@ class Summary:
         )
 
     @cached_property
-    def _profiler(self) -> Profiler:
-        return Profiler(self._result)
+    def _profiles(self) -> list[Profile]:
+        result = self._result
+        rows = sample_rows(result.labels, MOST_ROWS)
+        profiler = Profiler(result.model, rows, self._about, self._with_own)
+        return profiler.describe(result.labels, site_labels(result), len(self.sizes))
 
     @cached_property
-    def _separations(self) -> Floats:
-        volumes = np.bincount(site_labels(self._result), self._result.model.sites.graph.degrees)
-        leaving = self._between.degrees / np.where(volumes > 0, volumes, 1)
-        return np.maximum(1 - leaving[: len(self)], 0)
+    def _separations(self) -> Separations:
+        return Separations(self._result.model.sites, site_labels(self._result), len(self.sizes))
 
     def _table(self) -> list[list[str]]:
-        rows = [self._cells(self[cluster]) for cluster in range(min(len(self), _LISTED))]
+        rows = [self._cells(self[cluster]) for cluster in self._listed]
         width = len(_HEADINGS) - (not any(row[-1] for row in rows))
         return [list(row[:width]) for row in (_HEADINGS, *rows)]
 
     def _cells(self, about: ClusterSummary) -> tuple[str, ...]:
+        texts = [f'"{one_line(text, _LONGEST_TEXT)}"' for text in about.texts[:1]]
         return (
             str(about.cluster),
             f"{about.size:,}",
             f"{about.size / len(self._result.labels):.1%}",
-            _fraction(about.separation),
+            f"{about.separation:.2f}",
             "-" if about.nearest is None else str(about.nearest),
-            ", ".join(map(one_line, about.typical)),
-            ", ".join(map(self._phrase, about.traits)),
+            about.name,
+            ", ".join(texts or map(one_line, about.typical)),
+            about.description,
         )
 
-    def _phrase(self, trait: Trait) -> str:
-        name = one_line(trait.column) if self._result.source.columns else f"column {trait.column}"
-        if isinstance(trait, Share):
-            return f"{one_line(trait.column, 64)} ({trait.mean:.0%})"
-        if isinstance(trait.mean, str):
-            return f"{'late' if trait.shift > 0 else 'early'} {name} ({trait.mean})"
-        return f"{'high' if trait.shift > 0 else 'low'} {name} ({number(trait.mean, 4)})"
-
-    def _columns(self) -> list[str]:
-        uses = self._result.column_uses
-        return ["columns:", *describe(uses)] if uses else []
-
-    def _unlisted(self) -> list[str]:
-        rest = self.sizes[_LISTED:]
-        if not rest:
-            return []
-        rows = counted(sum(rest), row_noun(self._result))
-        return [f"and {counted(len(rest), 'more cluster')} with {rows}; to_frame() lists them all"]
+    def _notes(self) -> list[str]:
+        notes, uses = [], self._result.column_uses
+        if rest := len(self) - len(self._listed):
+            n_rows = sum(self.sizes) - sum(self.sizes[cluster] for cluster in self._listed)
+            rows = counted(n_rows, row_noun(self._result.model))
+            notes.append(
+                f"and {counted(rest, 'more cluster')} with {rows}; to_frame() lists them all"
+            )
+        return notes + self._remarks() + (["columns:", *describe(uses)] if uses else [])
 
     def _remarks(self) -> list[str]:
         result, remarks = self._result, deciders(self._result.column_uses)
+        if result.changes is not None:
+            remarks.append(f"since the earlier result: {result.changes}")
         if not isinstance(result.model.sites, NeighborSites):
             remarks.append(f"modularity: {result.modularity:.3f}")
         elif len(self) > 1 and (pairs := self._unclear_borders()):
@@ -180,18 +212,9 @@ class Summary:
         return remarks
 
     def _unclear_borders(self) -> list[tuple[int, int]]:
-        """Large clusters keep nearly all their edges even where a line is drawn through a blob."""
         model, hierarchy = self._result.model, self._result.hierarchy
-        splits = self._result.splits
+        splits, n_labels = self._result.splits, len(self.sizes)
         contacts = hierarchy.contacts[splits[hierarchy.separations[splits] <= CLEAR]]
         branches = label_leaves(hierarchy, splits)
         sides = majority(branches[model.parts], site_labels(self._result))[branches[contacts]]
-        sides = np.sort(sides)
-        return sorted(
-            {(first, second) for first, second in sides.tolist() if first < second < len(self)}
-        )
-
-
-def _fraction(value: float) -> str:
-    """Rounding never claims that no edge leaves."""
-    return f"{value if value == 1 else min(value, 0.999):.3f}"
+        return sorted({(a, b) for a, b in np.sort(sides).tolist() if a < b < n_labels})

@@ -1,16 +1,21 @@
-"""How some rows of a table differ from all of them, in the user's units and category names."""
+"""How each cluster differs from all the rows, in the user's units and category names."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.inputs.space import Space
+from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse, members
 from graphcluster.tables.columns import DATE, LONGITUDE, Column
 from graphcluster.tables.scales import east_of, emptiest_meridian
-from graphcluster.tables.table import CodedTable
+
+SHOWN = 3
+_LEAST_SHIFT = 0.3  # standard deviations
+_BY_CHANCE = 2  # standard errors: a shift that any such number of rows often has
+_FEWEST_TO_DOUBT = 10  # rows; a smaller cluster is described as it is
 
 
 class Trait(NamedTuple):
@@ -26,63 +31,104 @@ class Share(Trait):
     """For one value of a category, named as in "plan = basic": the share of rows that have it."""
 
 
-class TableProfile:
-    """Only the rows' own values count, never those that were filled in."""
-
-    def __init__(self, table: CodedTable) -> None:
-        self._table = table
-        self._overall: dict[int, Any] = {}
-
-    def traits(self, rows: Ints) -> Iterator[Trait]:
-        preparation = self._table.preparation
-        for position, column in enumerate(self._table.used):
-            cells, counts = self._filled(position, rows)
-            if counts.any() and (preparation is None or preparation.weights[position]):
-                describe = self._category if column.levels else self._number
-                yield describe(column, position, cells, counts / counts.sum())
-
-    def _category(self, column: Column, position: int, cells: Floats, shares: Floats) -> Trait:
-        """The value that is most over-represented."""
-        if position not in self._overall:
-            codes, counts = self._filled(position, slice(None))
-            self._overall[position] = np.bincount(codes.astype(int), counts / counts.sum())
-        overall = self._overall[position]
-        own = np.bincount(cells.astype(int), shares, len(overall))
-        level = int((own - overall).round(9).argmax())
-        deviation = np.sqrt(max(overall[level] * (1 - overall[level]), 1e-12))
-        shift = float((own[level] - overall[level]) / deviation)
-        name = f"{column.name} = {column.levels[level]}"
-        return Share(name, float(own[level]), float(overall[level]), shift)
-
-    def _number(self, column: Column, position: int, cells: Floats, shares: Floats) -> Trait:
-        if position not in self._overall:
-            values, counts = self._filled(position, slice(None))
-            everyone = counts / counts.sum()
-            mean = _mean(column, values, everyone)
-            offsets = _offsets(column, values, mean)
-            largest = abs(offsets).max() or 1.0
-            variance = (offsets / largest) ** 2 @ everyone / (1 - 1 / max(counts.sum(), 2))
-            self._overall[position] = mean, largest * np.sqrt(variance)
-        overall, deviation = self._overall[position]
-        mean = _mean(column, cells, shares)
-        shift = float(_offsets(column, np.array(mean), overall) / deviation) if deviation else 0.0
-        if column.kind == DATE:
-            mean, overall = (column.value(np.floor(day)) for day in (mean, overall))
-        return Trait(column.name, mean, overall, shift)
-
-    def _filled(self, position: int, rows: Ints | slice) -> tuple[Floats, Floats]:
-        cells, counts = self._table.cells[rows, position].astype(float), self._table.counts
-        is_filled = ~np.isnan(cells)
-        return cells[is_filled], np.ones(is_filled.sum()) if counts is None else counts[rows][
-            is_filled
-        ]
+def table_traits(
+    columns: Sequence[Column], cells: Sequence[Floats], labels: Ints, weights: Floats, n_labels: int
+) -> list[list[Trait]]:
+    """For each label. Only the rows' own values count, never those that were filled in."""
+    found: list[list[Trait]] = [[] for _ in range(n_labels)]
+    for column, values in zip(columns, cells, strict=True):
+        filled = ~np.isnan(values)
+        slots, counts = labels[filled] + 1, weights[filled]  # noise counts towards all the rows
+        if counts.any():
+            describe = _shares if column.levels else _means
+            sizes = np.bincount(slots, counts, n_labels + 1)[1:].astype(float)
+            rows = np.bincount(slots, minlength=n_labels + 1)[1:].clip(1)
+            doubt = (
+                _BY_CHANCE * np.sqrt(1 / rows - 1 / max(len(slots), 1)) * (rows >= _FEWEST_TO_DOUBT)
+            )
+            least = np.where(sizes > 0, np.maximum(_LEAST_SHIFT, doubt), np.inf)
+            for label, trait in describe(column, values[filled], slots, counts, sizes, least):
+                found[label].append(trait)
+    return [most_telling(traits) for traits in found]
 
 
-def _mean(column: Column, values: Floats, shares: Floats) -> float:
-    if column.kind == LONGITUDE and (meridian := emptiest_meridian(values)):
-        return float(east_of(east_of(values, meridian) @ shares, -180))
-    return float(values[0] + (values / 2 - values[0] / 2) @ shares * 2)
+def array_traits(
+    points: Matrix, names: Sequence[Any] | None, labels: Ints, weights: Floats, n_labels: int
+) -> list[list[Trait]]:
+    """The same for coordinates, which may be sparse, and very many."""
+    space = Space.fit(points, "euclidean", standardize=True, weights=weights)
+    assert space.center is not None and space.scale is not None
+    raw, step = Space("euclidean", space.prescale, constants=space.constants), block_rows(points)
+    found: list[list[Trait]] = [[] for _ in range(n_labels)]
+    for label, rows in enumerate(members(labels + 1)[1:]):
+        if not (total := weights[rows].sum()):
+            continue
+        blocks = (rows[start : start + step] for start in range(0, len(rows), step))
+        means = np.asarray(sum(weights[b] / total @ raw.embed(points[b]) for b in blocks))
+        shifts = (means - space.center) / space.scale
+        telling = np.flatnonzero(abs(shifts) >= _LEAST_SHIFT)
+        for column in telling[np.argsort(-abs(shifts[telling]).round(9), kind="stable")[:SHOWN]]:
+            values = means[column] / space.prescale, space.center[column] / space.prescale
+            name = int(column) if names is None else names[column]
+            found[label].append(Trait(name, *map(float, (*values, shifts[column]))))
+    return found
 
 
-def _offsets(column: Column, values: Floats, mean: float) -> Floats:
-    return east_of(values - mean, -180) if column.kind == LONGITUDE else values - mean
+def most_telling(traits: Sequence[Trait]) -> list[Trait]:
+    """Ties go to the first column."""
+    return sorted(traits, key=lambda trait: -round(abs(trait.shift), 9))[:SHOWN]
+
+
+def cluster_sums(rows: Matrix, labels: Ints, n_clusters: int, weights: Floats | None) -> Floats:
+    """For each cluster and column, the sum of the filled cells, and then their number."""
+    from scipy.sparse import csr_array
+
+    kept = np.flatnonzero(labels >= 0)
+    counts = np.ones(len(kept)) if weights is None else weights[kept]
+    holds = csr_array((counts, (labels[kept], kept)), (n_clusters, len(labels)))
+    if not is_sparse(rows) and np.isnan(rows.min()):
+        return np.array([holds @ np.nan_to_num(rows), holds @ ~np.isnan(rows)])
+    sums = (holds @ rows).toarray() if is_sparse(rows) else holds @ rows
+    return np.array(np.broadcast_arrays(sums, holds.sum(axis=1)[:, None]))
+
+
+def _shares(
+    column: Column, cells: Floats, slots: Ints, counts: Floats, sizes: Floats, least: Floats
+) -> Iterator[tuple[int, Trait]]:
+    """For each cluster, the value that is most over-represented in it."""
+    codes, width = cells.astype(np.int64), len(column.levels)
+    overall = np.bincount(codes, counts) / counts.sum()
+    pairs, places = np.unique((slots * width + codes)[slots > 0], return_inverse=True)
+    labels, levels = np.divmod(pairs - width, width)
+    own = np.bincount(places, counts[slots > 0]) / np.maximum(sizes[labels], 1e-300)
+    order = np.lexsort((-(own - overall[levels]).round(9), labels))
+    best = order[np.unique(labels[order], return_index=True)[1]]
+    for label, level, share in zip(labels[best], levels[best], own[best].tolist(), strict=True):
+        usual = float(overall[level])
+        # A floor, or one row with a rare value would outweigh everything.
+        if (shift := (share - usual) / max(usual * (1 - usual), 0.05) ** 0.5) >= least[label]:
+            yield label, Share(f"{column.name} = {column.levels[level]}", share, usual, shift)
+
+
+def _means(
+    column: Column, cells: Floats, slots: Ints, counts: Floats, sizes: Floats, least: Floats
+) -> Iterator[tuple[int, Trait]]:
+    cells, total = cells.astype(float), counts.sum()
+    if column.kind == LONGITUDE:
+        cells = east_of(cells, emptiest_meridian(cells))
+    if not (unit := np.ptp(cells / 2)):
+        return
+    values = (cells / 2 - cells[0] / 2) / unit  # huge or tiny values must survive being squared
+    overall = counts @ values / total
+    deviation = np.sqrt(counts @ (values - overall) ** 2 / max(total - 1, total / 2)) or np.inf
+    means = np.bincount(slots, counts * values, len(sizes) + 1)[1:] / np.maximum(sizes, 1e-300)
+
+    def shown(mean: float) -> Any:
+        value = float(cells[0] + mean * unit * 2)
+        if column.kind == LONGITUDE and abs(value) > 180:
+            return (value + 180) % 360 - 180
+        return column.value(np.floor(value)) if column.kind == DATE else value
+
+    shifts = (means - overall) / deviation
+    for label in np.flatnonzero(abs(shifts) >= least).tolist():
+        yield label, Trait(column.name, shown(means[label]), shown(overall), float(shifts[label]))

@@ -13,13 +13,13 @@ _HARMLESS = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?)?")
 
 
 def write_columns(file: TextIO, columns: Mapping[str, Sequence[str]], delimiter: str = ",") -> None:
-    file.write(delimiter.join(_safe(list(columns))) + "\n")
+    file.write(delimiter.join(safe_cells(list(columns))) + "\n")
     for start in range(0, max(map(len, columns.values())), _ROWS_PER_BLOCK):
-        block = [_safe(cells[start : start + _ROWS_PER_BLOCK]) for cells in columns.values()]
+        block = [safe_cells(cells[start : start + _ROWS_PER_BLOCK]) for cells in columns.values()]
         file.write("\n".join(map(delimiter.join, zip(*block, strict=True))) + "\n")
 
 
-def _safe(cells: Sequence[str]) -> Sequence[str]:
+def safe_cells(cells: Sequence[str]) -> Sequence[str]:
     return list(map(safe_cell, cells)) if _NEEDS_CARE.search("".join(cells)) else cells
 
 

@@ -47,5 +47,5 @@ def test_colours_start_as_in_the_plot_and_mostly_stay_from_cut_to_cut(shapes):
 
 def test_a_sample_keeps_small_clusters():
     labels = np.repeat([0, 1, -1], [1_000_000, 5, 3])
-    shown = page_module._shown_rows(labels)
+    shown = page_module.sample_rows(labels, page_module.MOST_SHOWN)
     assert np.bincount(labels[shown] + 1).tolist() == [3, page_module.MOST_SHOWN - 8, 5]

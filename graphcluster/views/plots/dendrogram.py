@@ -59,7 +59,7 @@ def draw_dendrogram(result: Result, ax: Any) -> None:
     texts = [f"{size:,.0f}" for size in sizes[:n_branches]]
     ax.set_xticks(places if is_labelled else [], texts if is_labelled else [], rotation=90)
     title = f"The top of the hierarchy of {counted(model.hierarchy.n_leaves, 'sub-cluster')}"
-    below = f"{row_noun(result)}s in each branch" if is_labelled else ""
+    below = f"{row_noun(result.model)}s in each branch" if is_labelled else ""
     tidy(ax, title, below, "clusters left after the merge")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints, members
 from graphcluster.support.phrases import counted
-from graphcluster.views.colors import NOISE_COLOR, Colors, cluster_colors, color_numbers, rgb
+from graphcluster.views.colors import NOISE_COLOR, Colors, cluster_colors, rgb
 from graphcluster.views.layout import Layout, layout
 from graphcluster.views.plots.style import FAINT, INK, tidy
 from graphcluster.views.sites import is_network, links, node_names
@@ -20,18 +20,20 @@ if TYPE_CHECKING:
 _MOST_LINKS = 50_000
 _MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
 _LONGEST_AXIS_NAME = 70
-_MOST_NUMBERED = 20
+_MOST_NUMBERED = 200
+_LEGEND_ROWS, _LEGEND_COLUMNS = 25, 3
+_PART_COLORS = 200
 _MOST_NAMED = 150  # nodes
 _LETTER = np.array([0.0125, 0.03])  # its width and height, as shares of the picture's
 
 
 def draw_clusters(result: Result, ax: Any) -> None:
     places, colors, summary = layout(result), cluster_colors(result), result.summary()
-    if is_network(result):
+    if is_network(result.model):
         _draw_links(ax, result, places.xy, 0.35)
     _draw_dots(ax, places.xy, result.labels, colors)
     _frame(ax, places, summary.headline(), with_axes=True)
-    if is_network(result) and len(result.labels) <= _MOST_NAMED:
+    if is_network(result.model) and len(result.labels) <= _MOST_NAMED:
         _name_nodes(ax, result, places)
     elif result.n_clusters > 1:
         _number_clusters(ax, places, result.labels, colors)
@@ -44,7 +46,7 @@ def draw_stages(result: Result, graph_ax: Any, parts_ax: Any, clusters_ax: Any) 
     if len(places.xy) <= _MOST_VECTOR_MARKS:  # more dots would hide the edges
         graph_ax.scatter(*places.xy.T, 0.12 * _dot_area(places.xy), INK, linewidths=0)
     graph_ax.update_datalim([places.xy.min(axis=0), places.xy.max(axis=0)])
-    part_colors = rgb(color_numbers(model, model.parts))
+    part_colors = rgb(np.arange(result.hierarchy.n_leaves) % _PART_COLORS)
     _draw_dots(parts_ax, places.xy, result.subclusters, part_colors, shrink=0.5)
     _draw_dots(clusters_ax, places.xy, result.labels, cluster_colors(result), shrink=0.5)
     n_edges = len(model.sites.graph.indices) // 2
@@ -62,15 +64,14 @@ def _dot_area(xy: Floats) -> float:
 
 
 def _draw_dots(ax: Any, xy: Floats, labels: Ints, colors: Colors, shrink: float = 1.0) -> None:
-    """One call for each colour, which Matplotlib draws far faster than a colour for each dot."""
+    """One call for each large cluster: Matplotlib is far slower with a colour for each dot."""
     area = max(shrink * _dot_area(xy), 0.3)
-    palette, firsts, numbers = np.unique(colors, True, True, axis=0)
-    groups = members(np.append(numbers + 1, 0)[labels])
-    largest_first = [(palette[number], groups[number + 1]) for number in np.argsort(firsts)]
-    for color, rows in [(np.array(NOISE_COLOR), groups[0]), *largest_first]:
+    is_large = len(xy) > _MOST_VECTOR_MARKS
+    for slot, rows in enumerate(members(np.minimum(labels + 1, _MOST_NUMBERED + 1))):
         if len(rows):
-            is_large = len(xy) > _MOST_VECTOR_MARKS
-            ax.scatter(*xy[rows].T, area, color=color / 255, linewidths=0, rasterized=is_large)
+            color = NOISE_COLOR if not slot else colors[slot - 1]
+            color = colors[labels[rows]] if slot > _MOST_NUMBERED else np.array([color])
+            ax.scatter(*xy[rows].T, area, color / 255, linewidths=0, rasterized=is_large)
 
 
 def _draw_links(ax: Any, result: Result, xy: Floats, opacity: float) -> None:
@@ -78,7 +79,7 @@ def _draw_links(ax: Any, result: Result, xy: Floats, opacity: float) -> None:
 
     segments = xy[np.column_stack(links(result, _MOST_LINKS))]
     thinning = min(1, (400 / max(1, len(segments))) ** 0.25)
-    fading = 1.5 if is_network(result) else 0.5  # long edges cross and darken each other
+    fading = 1.5 if is_network(result.model) else 0.5  # long edges cross and darken each other
     lines = LineCollection(list(segments), colors=FAINT, linewidths=0.9 * thinning, zorder=0.5)
     lines.set(alpha=opacity * thinning**fading, rasterized=len(segments) > _MOST_VECTOR_MARKS)
     ax.add_collection(lines)
@@ -104,28 +105,33 @@ def _number_clusters(ax: Any, places: Layout, labels: Ints, colors: Colors) -> N
     """Each number stands on a member near its cluster's middle, even if that is a ring."""
     xy, shares = places.xy, places.in_unit_square()
     taken: list[Floats] = []
-    for cluster in range(min(len(colors), _MOST_NUMBERED)):
-        rows = np.flatnonzero(labels == cluster)
-        rows = rows[:: 1 + len(rows) // 2000]
+    groups = members(labels + 1)[1:]
+    gap = min(0.04, 0.25 / np.sqrt(min(len(groups), _MOST_NUMBERED)))
+    for cluster in _largest(list(map(len, groups)), _MOST_NUMBERED):
+        rows = groups[cluster][:: 1 + len(groups[cluster]) // 2000]
         remoteness = np.hypot(*(shares[rows] - np.median(shares[rows], axis=0)).T)
-        for place in taken:
-            remoteness[np.hypot(*(shares[rows] - place).T) < 0.04] = np.inf
-        if not np.isfinite(remoteness).any():
-            continue
-        row = rows[remoteness.argmin()]
+        crowding = np.linalg.norm(shares[rows, None] - np.reshape(taken, (-1, 2)), axis=2) < gap
+        row = rows[np.lexsort((remoteness, crowding.sum(axis=1)))[0]]
         taken.append(shares[row])
         badge = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colors[cluster] / 255}
         # A badge on a very small cluster would hide it.
         offset = (9, 9) if np.ptp(shares[rows], axis=0).max() < 0.06 else (0, 0)
         text = ax.annotate(str(cluster), xy[row], offset, textcoords="offset points", bbox=badge)
-        text.set(color=INK, fontsize=8, ha="center", va="center")
+        text.set(color=INK, fontsize=8 if len(groups) <= 40 else 6, ha="center", va="center")
+
+
+def _largest(sizes: list[int], count: int) -> list[int]:
+    """The numbers of the largest clusters, in order."""
+    return sorted(
+        c for c in np.argsort(np.negative(sizes), kind="stable")[:count].tolist() if sizes[c]
+    )
 
 
 def _name_nodes(ax: Any, result: Result, places: Layout) -> None:
     """As many names as fit, those of the best connected nodes first."""
     from matplotlib.patheffects import withStroke
 
-    sites, names = result.model.sites, node_names(result)
+    sites, names = result.model.sites, node_names(result.source)
     xy, shares = places.xy, places.in_unit_square()
     halo = [withStroke(linewidth=2, foreground="white")]
     boxes: list[tuple[Floats, Floats]] = []
@@ -141,9 +147,10 @@ def _name_nodes(ax: Any, result: Result, places: Layout) -> None:
 def _add_legend(ax: Any, sizes: list[int], n_noise: int, colors: Colors) -> None:
     from matplotlib.lines import Line2D
 
-    entries = [(f"{n}: {size:,}", colors[n] / 255) for n, size in enumerate(sizes[:_MOST_NUMBERED])]
-    if len(sizes) > _MOST_NUMBERED:
-        entries.append((f"{len(sizes) - _MOST_NUMBERED:,} more", np.zeros(4)))
+    listed = _largest(sizes, _LEGEND_ROWS * _LEGEND_COLUMNS - 2)
+    entries = [(f"{n}: {sizes[n]:,}", colors[n] / 255) for n in listed]
+    if rest := np.count_nonzero(sizes) - len(listed):
+        entries.append((f"{rest:,} more", np.zeros(4)))
     if n_noise:
         entries.append((f"noise: {n_noise:,}", np.array(NOISE_COLOR) / 255))
     dots = [Line2D([], [], ls="", marker="o", color=color, label=text) for text, color in entries]
@@ -156,4 +163,6 @@ def _add_legend(ax: Any, sizes: list[int], n_noise: int, colors: Colors) -> None
         fontsize=9,
         title_fontsize=9,
         handletextpad=0.1,
+        ncols=-(-len(dots) // _LEGEND_ROWS) or 1,
+        columnspacing=0.5,
     )

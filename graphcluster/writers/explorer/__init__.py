@@ -1,4 +1,4 @@
-"""One self-contained page for moving through the hierarchy."""
+"""One self-contained page for exploring the clusters at any count."""
 
 from __future__ import annotations
 
@@ -9,20 +9,32 @@ from typing import TYPE_CHECKING
 
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
 from graphcluster.writers.explorer.data import page_data
+from graphcluster.writers.explorer.download import Download
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphcluster.result import Result
 
+_SCRIPTS = ("rows", "picture", "coloring", "gestures", "controls")
 
-def write_html(result: Result, path: StrPath) -> None:
+
+def write_html(
+    result: Result,
+    path: StrPath,
+    about: pd.DataFrame | None = None,
+    download: Download | None = None,
+) -> None:
+    """`about` has more columns for the rows, and `download` the other columns of the CSV."""
     check_writable(path)
     # With no "<" in the data, no name in it can close the element that holds it.
-    data = json.dumps(page_data(result), separators=(",", ":")).replace("<", "\\u003c")
+    data = json.dumps(page_data(result, about, download), separators=(",", ":")).replace(
+        "<", "\\u003c"
+    )
     page = Template(_read("page.html")).substitute(
         style=_read("page.css"),
         data=data,
-        picture=_read("picture.js"),
-        controls=_read("controls.js"),
+        script="\n".join(_read(f"{name}.js") for name in _SCRIPTS),
     )
     with writing_text(path) as file:
         file.write(page)

@@ -1,32 +1,18 @@
-// The slider, legend, search, tooltip and download. Users' text only ever goes in as text nodes.
-// A "slot" is a cluster's number plus one, and slot 0 is noise. A "dot" is a row that is shown.
+// The slider, the side panel and the tooltip. `render` draws them all from the state below.
 
-const MOST_LISTED = 200, MOST_MATCHES = 10, MOST_RINGS = 500;
+const PAGE = 10, LEGEND_PAGE = 200, MOST_RINGS = 500, TOOLTIP_LINES = 20, TOOLTIP_LETTERS = 120;
 
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const [bundles, shown] = [data.bundles, data.shown].map(unpack);
 const picture = new Picture(
   document.querySelector("main"), unpack(data.xy), unpack(data.edges), data.keepsShape,
-  data.showsNames && ((dot) => data.names[dot] ?? idOf(shown[dot])));
+  data.showsNames && ((dot) => shortName(shown[dot])), () => (byId("tooltip").hidden = true));
 const bundleSizes = [];
 for (const bundle of bundles) bundleSizes[bundle] = (bundleSizes[bundle] ?? 0) + 1;
 
-let cut, slots, focused, matches = [], searchTexts;
-
-const idOf = (row) => data.ids[row] ?? String(row);
-const slotOf = (row) => slots[bundles[row]];
-const countOf = (cut) => cut.colors.length - 1;
-const colorOf = (slot) => data.palette[cut.colors[slot]];
-const slotName = (slot) => (slot ? `cluster ${slot - 1}` : "noise");
-const grouped = (count) => count.toLocaleString("en");
-const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
-
-function unpack({ type, bytes }) {
-  const text = atob(bytes), raw = new Uint8Array(text.length);
-  for (let i = 0; i < raw.length; i++) raw[i] = text.charCodeAt(i);
-  return new window[type](raw.buffer);
-}
+let focused; // a slot
+let chosenBundles; // those of the cluster that was clicked, which the focus follows
+let pinned; // a row
+let matches = [];
+let coloring; // if by a column
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -34,147 +20,180 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-function listEntry(slot, text, detail, onclick) {
-  const swatch = element("i", { style: `background: ${colorOf(slot)}` });
+const swatch = (color) => element("i", { style: `background: ${color}` });
+
+function entry(slot, text, detail, properties) {
   const texts = [element("span", {}, text), element("small", {}, detail)];
-  return element("button", { onclick }, swatch, ...texts);
+  return element("button", properties, swatch(colorOf(slot)), ...texts);
 }
 
-function markPressed(list, value) {
-  for (const button of list.children) button.ariaPressed = button.value === `${value}`;
+function rowEntry(row) {
+  const text = data.columns[data.captionColumn]?.cells[dotOf[row]];
+  const title = nameOf(row) + (text ? `: ${text.slice(0, TOOLTIP_LETTERS)}` : "");
+  return entry(slotOf(row), title, slotName(slotOf(row)), { onclick: () => visit(row) });
+}
+
+/** Entries for the first items, and a button that adds ever more of them. */
+function paged(items, entryFor, count = PAGE) {
+  const entries = items.slice(0, count).map(entryFor), rest = items.slice(count);
+  if (!rest.length) return entries;
+  const more = element("button", { className: "more" }, `${grouped(rest.length)} more`);
+  more.onclick = () => more.replaceWith(...paged(rest, entryFor, Math.min(5 * count, 2000)));
+  return [...entries, more];
+}
+
+function rowList(heading, rows) {
+  const list = element("div", { className: "list" }, ...paged(rows, rowEntry));
+  return rows.length ? [element("p", {}, heading), list] : [];
+}
+
+function title(text, onclick) {
+  return element("h2", {}, text, element("button", { onclick, ariaLabel: "Close" }, "×"));
+}
+
+function sizesBySlot(isCounted = () => true) {
+  const sizes = cut.colors.map(() => 0);
+  bundleSizes.forEach((size, bundle) => (sizes[slots[bundle]] += isCounted(bundle) ? size : 0));
+  return sizes;
 }
 
 function showCut(level) {
   cut = data.cuts[level];
   slots = unpack(cut.slots);
-  const clusters = counted(countOf(cut), "cluster");
+  const clusters = counted(cut.count, "cluster") + cut.remark;
   byId("headline").textContent = `${counted(bundles.length, data.noun)} in ${clusters}`;
   Object.assign(byId("level"), { value: level, ariaValueText: clusters });
-  markPressed(byId("suggestions"), level);
-  const sizes = cut.colors.map(() => 0);
-  bundleSizes.forEach((size, bundle) => (sizes[slots[bundle]] += size));
-  const entries = sizes.slice(0, MOST_LISTED + 1).flatMap((size, slot) => {
-    const entry = listEntry(slot, slotName(slot), grouped(size), () => focusOn(slot));
-    return size ? Object.assign(entry, { value: slot }) : [];
-  });
-  const rest = countOf(cut) - MOST_LISTED;
-  if (rest > 0) entries.push(element("p", {}, `and ${grouped(rest)} more`));
-  byId("legend").replaceChildren(...entries);
-  byId("tooltip").hidden = true;
-  focusOn(undefined);
-  listMatches();
+  for (const button of byId("suggestions").children) button.ariaPressed = button.value == level;
+  if (focused !== undefined) {
+    const sizes = sizesBySlot((bundle) => chosenBundles[bundle]);
+    focused = sizes.indexOf(sizes.reduce((a, b) => Math.max(a, b)));
+  }
+  const sizes = sizesBySlot();
+  const clusterEntry = (slot) => {
+    const text = slot ? `${slot - 1}: ${cut.profiles[slot - 1]?.name ?? ""}` : "noise";
+    const onclick = () => focusOn(slot === focused ? undefined : slot);
+    return entry(slot, text, grouped(sizes[slot]), { onclick, value: slot, ariaPressed: slot === focused });
+  };
+  const filled = [...sizes.keys()].filter((slot) => sizes[slot]);
+  byId("legend").replaceChildren(...paged(filled, clusterEntry, LEGEND_PAGE));
+  render();
 }
 
-/** Fade all but one cluster. Asking again for the same one brings them all back. */
-function focusOn(slot) {
-  focused = slot === focused ? undefined : slot;
-  markPressed(byId("legend"), focused);
-  const isFaded = (slot) => focused !== undefined && slot !== focused;
-  const pixels = cut.colors.map((_, slot) => {
-    const bytes = `${colorOf(slot)}${isFaded(slot) ? "28" : "ff"}`.match(/\w\w/g);
-    return new Uint32Array(Uint8Array.from(bytes, (byte) => parseInt(byte, 16)).buffer)[0];
-  });
+function render() {
+  byId("tooltip").hidden = true;
+  for (const button of byId("legend").children) button.ariaPressed = button.value === `${focused}`;
+  byId("matches").replaceChildren(...paged(matches, rowEntry));
+  byId("pinned").replaceChildren(...(pinned === undefined ? [] : aboutRow(pinned)));
+  byId("profile").replaceChildren(...(focused === undefined ? [] : aboutCluster(focused)));
+  const key = (coloring?.key ?? []).map(([color, text]) => element("div", {}, swatch(color), text));
+  byId("color-key").replaceChildren(...key);
   shown.forEach((row, dot) => {
-    picture.pixels[dot] = pixels[slotOf(row)];
-    picture.isBehind[dot] = focused === undefined ? slotOf(row) === 0 : isFaded(slotOf(row));
+    const slot = slotOf(row), isFaded = focused !== undefined && slot !== focused;
+    picture.pixels[dot] = pixelOf(coloring?.ofDot[dot] ?? colorOf(slot), isFaded);
+    picture.isFaded[dot] = isFaded;
+    picture.isBehind[dot] = isFaded || (slot === 0 && focused !== 0);
   });
+  picture.ringed = matches.slice(0, MOST_RINGS).map((row) => dotOf[row]).filter((dot) => dot >= 0);
+  picture.pinned = dotOf[pinned] ?? -1;
+  picture.linked = linkedTo(picture.pinned);
   picture.redraw();
+}
+
+function aboutCluster(slot) {
+  const { name, description, typical = [] } = cut.profiles[slot - 1] ?? {}, rows = rowsIn(slot);
+  const members = typical.concat(rows.filter((row) => !typical.includes(row)));
+  return [
+    title(slotName(slot) + (name ? `: ${name}` : ""), () => focusOn(undefined)),
+    description ?? "",
+    ...rowList(counted(rows.length, data.noun) + (typical.length ? ", the typical first" : ""), members),
+  ];
+}
+
+function aboutRow(row) {
+  const dot = dotOf[row], heading = title(`${nameOf(row)} · ${slotName(slotOf(row))}`, () => pin(undefined));
+  if (dot < 0) return [heading, `This ${data.noun} is not in the sample that is drawn.`];
+  const values = valuesOf(dot).flatMap(([name, cell]) => [element("dt", {}, name), element("dd", {}, cell)]);
+  const twins = picture.dotsOn(dot), linked = linkedTo(dot);
+  return [
+    heading,
+    element("dl", {}, ...values),
+    data.columnsLeftOut ? `and ${counted(data.columnsLeftOut, "more value")}` : "",
+    ...rowList(`${counted(twins.length, `other ${data.noun}`)} at this place`, twins.map((d) => shown[d])),
+    ...rowList("Neighbours, the closest first", linked.map((d) => shown[d])),
+  ];
+}
+
+function focusOn(slot) {
+  focused = slot;
+  chosenBundles = slots.map((each) => each === slot);
+  render();
+  if (slot === undefined) return;
+  picture.bringIntoView([...shown.keys()].filter((dot) => slotOf(shown[dot]) === slot));
+  byId("profile").scrollIntoView({ block: "nearest" });
+}
+
+function pin(row) {
+  pinned = row;
+  if (row !== undefined && slotOf(row) !== focused) focused = undefined; // or it would be faded
+  render();
+}
+
+function visit(row) {
+  pin(row);
+  if (dotOf[row] >= 0) picture.visit(dotOf[row]);
+  showTooltip(dotOf[row]);
+  byId("pinned").scrollIntoView({ block: "nearest" });
 }
 
 function showTooltip(dot) {
   const tooltip = byId("tooltip");
-  picture.drawRings(dot);
+  picture.drawMarks(dot);
   tooltip.hidden = dot < 0;
   if (dot < 0) return;
-  const lines = data.columns.flatMap(([name, all]) => (all[dot] ? `${name}: ${all[dot]}` : []));
-  if (data.columnsLeftOut) lines.push(`and ${counted(data.columnsLeftOut, "more value")}`);
-  const title = element("b", {}, `${nameOf(dot)} · ${slotName(slotOf(shown[dot]))}`);
-  tooltip.replaceChildren(title, ["", ...lines].join("\n"));
+  const values = valuesOf(dot), twins = picture.dotsOn(dot).length;
+  const lines = values.slice(0, TOOLTIP_LINES).map((pair) => pair.join(": ").slice(0, TOOLTIP_LETTERS));
+  const rest = values.length - lines.length + data.columnsLeftOut;
+  if (rest) lines.push(`and ${counted(rest, "more value")}`);
+  if (twins) lines.push(`${counted(twins + 1, data.noun)} at this place`);
+  const heading = element("b", {}, `${nameOf(shown[dot])} · ${slotName(slotOf(shown[dot]))}`);
+  tooltip.replaceChildren(heading, ["", ...lines].join("\n"));
   const [x, y, { offsetWidth, offsetHeight }] = [picture.x(dot), picture.y(dot), tooltip];
   const left = x + 14 + offsetWidth < picture.width ? x + 14 : x - 14 - offsetWidth;
   tooltip.style.left = `${Math.max(left, 0)}px`;
   tooltip.style.top = `${Math.max(Math.min(y + 14, picture.height - offsetHeight), 0)}px`;
 }
 
-function nameOf(dot) {
-  const id = idOf(shown[dot]), name = data.names[dot];
-  if (name && name !== id) return `${name} (${id})`;
-  return data.ids.length ? id : `${data.noun} ${id}`;
-}
-
-/** Names that contain the query, whatever their case and accents. Exact matches come first. */
 function search() {
-  const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
-  const query = plain(byId("search").value);
-  searchTexts ??= Array.from(shown, (row, dot) => [idOf(row), data.names[dot] ?? ""].map(plain));
-  const holdsQuery = (dot) => searchTexts[dot].some((text) => text.includes(query));
-  const found = query ? [...shown.keys()].filter(holdsQuery) : [];
-  const exact = new Set(found.filter((dot) => searchTexts[dot].includes(query)));
-  matches = [...exact, ...found.filter((dot) => !exact.has(dot))];
-  const where = shown.length < bundles.length ? " in the sample" : "";
-  byId("match-count").textContent = query && `${counted(matches.length, data.noun)} found${where}`;
-  picture.ringed = matches.slice(0, MOST_RINGS);
-  picture.drawRings();
-  listMatches();
-}
-
-function listMatches() {
-  byId("matches").replaceChildren(...matches.slice(0, MOST_MATCHES).map((dot) => {
-    const slot = slotOf(shown[dot]);
-    return listEntry(slot, nameOf(dot), slotName(slot), () => visit(dot));
-  }));
-}
-
-function visit(dot) {
-  picture.visit(dot);
-  showTooltip(dot);
+  const query = byId("search").value.trim();
+  matches = query ? findRows(query) : [];
+  byId("match-count").textContent = query && `${counted(matches.length, data.noun)} found`;
+  render();
 }
 
 function download() {
-  const line = (_, row) => `${data.csvIds[row] ?? idOf(row)},${slotOf(row) - 1}\n`;
-  const text = "id,cluster\n" + Array.from(bundles, line).join("");
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  element("a", { href, download: `clusters-${countOf(cut)}.csv` }).click();
+  const href = URL.createObjectURL(new Blob([labelsAsCsv()], { type: "text/csv" }));
+  element("a", { href, download: `clusters-${cut.count}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-function followPointer(canvas) {
-  let grip;
-  const hover = (event) => showTooltip(picture.dotAt(event.offsetX, event.offsetY));
-  canvas.onpointerdown = (event) => {
-    canvas.setPointerCapture(event.pointerId);
-    hover((grip = event));
-  };
-  canvas.onlostpointercapture = () => (grip = undefined);
-  canvas.onpointermove = (event) => {
-    if (!grip) return hover(event);
-    picture.pan(event.clientX - grip.clientX, event.clientY - grip.clientY);
-    grip = event;
-    showTooltip(-1);
-  };
-  canvas.onmouseleave = () => showTooltip(-1);
-  canvas.ondblclick = () => picture.fit();
-  canvas.onwheel = (event) => {
-    event.preventDefault();
-    const factor = Math.exp(-event.deltaY / (event.deltaMode ? 12 : 400)); // by lines, or pixels
-    picture.zoomBy(factor, event.offsetX, event.offsetY);
-    showTooltip(-1);
-  };
 }
 
 function start() {
   const own = data.cuts.findIndex((cut) => cut.isOwn);
-  const jump = (level, text) =>
-    element("button", { value: level, onclick: () => showCut(level) }, text);
+  const jump = (level, text) => element("button", { value: level, onclick: () => showCut(level) }, text);
   const others = data.alternatives.map(
-    (count) => jump(data.cuts.findIndex((cut) => countOf(cut) === count), grouped(count)));
-  const back = jump(own, `the result, ${grouped(countOf(data.cuts[own]))}`);
-  byId("suggestions").append("Go to", back, ...others);
+    (count) => jump(data.cuts.findIndex((cut) => cut.count === count), grouped(count)));
+  byId("suggestions").append("Go to", jump(own, `the result, ${grouped(data.cuts[own].count)}`), ...others);
   byId("notes").textContent = [...data.notes, "scroll to zoom, drag to move"].join(" · ");
   if (shown.length < bundles.length) {
     byId("sampling").textContent = `Showing a sample of ${counted(shown.length, data.noun)}. ` +
-      `Sizes and the download cover all ${grouped(bundles.length)}.`;
+      `Sizes, names and the download cover all ${grouped(bundles.length)}.`;
   }
+  const choices = ["cluster", ...data.columns.map((column) => column.name)];
+  byId("color-by").append(...choices.map((name) => element("option", {}, `Colour by ${name}`)));
+  byId("color-by").hidden = !data.columns.length;
+  byId("color-by").onchange = ({ target }) => {
+    coloring = target.selectedIndex ? colorsBy(data.columns[target.selectedIndex - 1]) : undefined;
+    render();
+  };
   byId("level").max = data.cuts.length - 1;
   byId("level").oninput = (event) => showCut(event.target.valueAsNumber);
   byId("search").oninput = search;
@@ -182,16 +201,16 @@ function start() {
     if (event.key === "Enter" && matches.length) visit(matches[0]);
   };
   byId("download").onclick = download;
-  byId("zoom").onclick = () => showTooltip(-1);
   byId("zoom-in").onclick = () => picture.zoomBy(1.6);
   byId("zoom-out").onclick = () => picture.zoomBy(1 / 1.6);
   byId("zoom-reset").onclick = () => picture.fit();
-  followPointer(byId("marks"));
-  showCut(own);
-  new ResizeObserver(() => {
-    picture.resize();
-    picture.pan(0, 0);
-  }).observe(picture.frame);
+  followGestures(byId("marks"), picture, { onHover: showTooltip, onClick: (dot) => pin(shown[dot]) });
+  new ResizeObserver(() => picture.resize()).observe(picture.frame);
+  // Back and Reload return to the count that the page was left at.
+  const remember = () => history.replaceState(data.cuts.indexOf(cut), "");
+  byId("level").onchange = byId("suggestions").onclick = remember;
+  showCut(data.cuts[history.state] ? history.state : own);
+  window.onpageshow = () => (byId("level").value = data.cuts.indexOf(cut));
 }
 
 start();

@@ -6,7 +6,7 @@ A cut refines borders and passes over stray groups, so the page cannot derive it
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +14,8 @@ import numpy as np
 from graphcluster.pipeline.resolution import budget_for
 from graphcluster.sites.sites import budget_of
 from graphcluster.support.arrays import Ints, overlaps
-from graphcluster.views.colors import cluster_color_numbers
+from graphcluster.views.profiles import Profile, Profiler
+from graphcluster.views.sites import site_labels
 
 if TYPE_CHECKING:
     from graphcluster.result import Result
@@ -30,16 +31,19 @@ class Cut:
     labels: Ints  # by bundle
     colors: Ints  # by cluster: a colour number
     is_own: bool
+    count: int
+    profiles: list[Profile]
 
 
 class Cuts:
     """Cuts by rising count. Rows that stay together in all of them are stored once, as a bundle."""
 
-    def __init__(self, result: Result, shown: Ints) -> None:
+    def __init__(self, result: Result, shown: Ints, profiler: Profiler) -> None:
         """A cluster keeps its colour from cut to cut, as judged on the `shown` rows."""
+        self._profiler = profiler
         self.bundles = np.zeros(len(result.labels), np.int64)
         self._lineage: list[tuple[Ints, Cut]] = []
-        own_colors = cluster_color_numbers(result)
+        own_colors = np.arange(len(result.sizes))
         self._add(result, own_colors, is_own=True)
         counts = offered_counts(result)
         coarser = [count for count in reversed(counts) if count < result.n_clusters]
@@ -48,25 +52,27 @@ class Cuts:
             for count in path:
                 cut = earlier.cut(count)
                 # A result that chose its own count may differ from the cut at that count.
-                if not np.array_equal(cut.labels, result.labels):
-                    wishes = _inherited(earlier.labels[shown], colors, cut, shown)
-                    earlier, colors = cut, cluster_color_numbers(cut, wishes)
+                is_same = count == result.n_clusters and _agree(cut.labels, result.labels)
+                if not is_same and cut.n_clusters == count:
+                    earlier, colors = cut, _inherited(earlier.labels[shown], colors, cut, shown)
                     self._add(cut, colors, is_own=False)
 
     def __iter__(self) -> Iterator[Cut]:
         cuts, ancestors = [], np.arange(self.bundles.max() + 1)
         for parents, cut in reversed(self._lineage):
-            cuts.append(Cut(cut.labels[ancestors], cut.colors, cut.is_own))
+            cuts.append(replace(cut, labels=cut.labels[ancestors]))
             ancestors = parents[ancestors]
-        return iter(sorted(cuts, key=lambda cut: (len(cut.colors), not cut.is_own)))
+        return iter(sorted(cuts, key=lambda cut: (cut.count, not cut.is_own)))
 
     def _add(self, cut: Result, colors: Ints, is_own: bool) -> None:
         """Divide the bundles that `cut` separates, noting the bundle that each came from."""
         from pandas import factorize
 
-        base = cut.n_clusters + 1
+        base = len(cut.sizes) + 1
         self.bundles, keys = factorize(self.bundles * base + (cut.labels + 1))
-        self._lineage.append((keys // base, Cut(keys % base - 1, colors, is_own)))
+        profiles = self._profiler.describe(cut.labels, site_labels(cut), len(cut.sizes))
+        stop = Cut(keys % base - 1, colors, is_own, cut.n_clusters, profiles)
+        self._lineage.append((keys // base, stop))
 
 
 def offered_counts(result: Result) -> list[int]:
@@ -87,8 +93,16 @@ def _has_sites_for(result: Result, count: int) -> bool:
     return needed is not None and needed <= budget
 
 
+def _agree(labels: Ints, others: Ints) -> bool:
+    """Whether they differ in their numbers at most."""
+    return len(overlaps(labels + 1, others + 1)[0]) == np.count_nonzero(np.bincount(labels + 1))
+
+
 def _inherited(earlier: Ints, colors: Ints, cut: Result, shown: Ints) -> Ints:
-    """Each earlier cluster leaves its colour to one heir, the largest overlaps first."""
+    """Each earlier cluster leaves its colour to one heir, the largest overlaps first.
+
+    The other clusters take the first colours that are free.
+    """
     wishes, given = np.full(cut.n_clusters, -1), set()
     later = cut.labels[shown]
     clustered = (earlier >= 0) & (later >= 0)
@@ -97,4 +111,6 @@ def _inherited(earlier: Ints, colors: Ints, cut: Result, shown: Ints) -> Ints:
         if giver not in given and wishes[heir] < 0:
             wishes[heir] = colors[giver]
             given.add(giver)
+    is_new = wishes < 0
+    wishes[is_new] = np.setdiff1d(np.arange(len(wishes)), wishes)[: is_new.sum()]
     return wishes

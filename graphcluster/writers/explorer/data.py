@@ -10,60 +10,69 @@ import numpy as np
 from graphcluster.support.arrays import Ints
 from graphcluster.views.colors import NOISE_COLOR, hex_codes, rgb
 from graphcluster.views.layout import layout
+from graphcluster.views.profiles import Profiler, sample_rows
 from graphcluster.views.sites import is_network, links, node_names, row_noun
-from graphcluster.writers.explorer.cuts import Cuts
-from graphcluster.writers.explorer.values import value_columns
-from graphcluster.writers.labels import safe_cell
+from graphcluster.writers.explorer.cuts import Cut, Cuts
+from graphcluster.writers.explorer.download import Download
+from graphcluster.writers.explorer.values import caption_column, value_columns
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphcluster.result import Result
 
 MOST_SHOWN = 100_000
-_FEWEST_PER_CLUSTER = 50
-_MOST_LINKS = 20_000
+_MOST_DESCRIBED = 10_000  # rows that the profiles at each count are worked out from
+_MOST_NAMED = 1000  # clusters of one cut
+_MOST_LINKS = 20_000  # drawn
+_MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 2_000_000, 20  # listed in all, and for one node
 
 
-def page_data(result: Result) -> dict[str, Any]:
+def page_data(
+    result: Result, about: pd.DataFrame | None = None, download: Download | None = None
+) -> dict[str, Any]:
     """Labels and ids cover every row; places and values cover the `shown` rows."""
-    shown, places, ids = _shown_rows(result.labels), layout(result), result.source.ids
-    cuts, edges = Cuts(result, shown), _edges(result, shown)
-    columns, columns_left_out = value_columns(result, shown)
+    shown, places, ids = sample_rows(result.labels, MOST_SHOWN), layout(result), result.source.ids
+    described = sample_rows(result.labels, _MOST_DESCRIBED)
+    facts = result.source.left_out if about is None else about
+    cuts = Cuts(result, shown, Profiler(result.model, described, facts, with_own=True))
+    edges, lines = _edges(result, shown), (download or Download.of(result.source)).lines(ids)
+    columns, columns_left_out = value_columns(result.model, shown, about)
     texts = [] if _are_row_numbers(ids) else list(map(str, ids))
-    names, notes = node_names(result), [places.note]
+    names, notes = node_names(result.source), [places.note]
     if places.axes is not None:
         notes += [
             f"{way}: {axis}"
             for way, axis in zip(("across", "up"), places.axes, strict=True)
             if axis
         ]
-    if is_network(result) and len(edges) < (total := len(result.model.sites.graph.indices) // 2):
+    if is_network(result.model) and len(edges) < (
+        total := len(result.model.sites.graph.indices) // 2
+    ):
         notes.append(f"{len(edges):,} of {total:,} edges are drawn")
     stops = list(cuts)
-    palette = rgb(np.arange(max(cut.colors.max(initial=0) for cut in stops) + 1))
+    palette = rgb(np.arange(max(20, *(cut.colors.max(initial=0) + 1 for cut in stops))))
     return {
-        "noun": row_noun(result),
+        "noun": row_noun(result.model),
         "notes": [note for note in notes if note],
         "ids": texts,
-        "names": [] if names is ids else [names[row] for row in shown.tolist()],
-        "csvIds": {row: safe for row, id_ in enumerate(texts) if (safe := safe_cell(id_)) != id_},
+        "names": [] if names is ids else names,
+        "download": lines | {"rows": None if lines["rows"] is None else _packed(lines["rows"])},
         "bundles": _packed(cuts.bundles),
         # Slot 0 is noise and slot c + 1 is cluster c, in both `slots` and `colors`.
         "cuts": [
-            {
-                "slots": _packed(cut.labels + 1),
-                "colors": [0, *(cut.colors + 1).tolist()],
-                "isOwn": cut.is_own,
-            }
-            for cut in stops
+            _stop(cut, [other.count for other in stops].count(cut.count) > 1) for cut in stops
         ],
         "palette": hex_codes(np.vstack((NOISE_COLOR, palette)).astype(np.uint8)),
-        "alternatives": sorted({len(cut.colors) for cut in stops} & {*result.alternatives}),
+        "alternatives": sorted({cut.count for cut in stops} & {*result.alternatives}),
         "shown": _packed(shown),
         "xy": _packed(places.in_unit_square()[shown]),
-        "showsNames": is_network(result) or bool(texts),
+        "showsNames": is_network(result.model) or bool(texts),
         "keepsShape": places.keeps_shape,
         "edges": _packed(edges),
+        "links": [_packed(part) for part in _neighbours(result, shown)],
         "columns": columns,
+        "captionColumn": caption_column(columns),
         "columnsLeftOut": columns_left_out,
     }
 
@@ -73,19 +82,36 @@ def _are_row_numbers(ids: Any) -> bool:
     return [getattr(ids, part, None) for part in ("start", "step")] == [0, 1]
 
 
-def _shown_rows(labels: Ints) -> Ints:
-    """Every row, or a random sample in which small clusters are still visible."""
-    if len(labels) <= MOST_SHOWN:
-        return np.arange(len(labels))
-    expected = np.bincount(labels + 1) * MOST_SHOWN / len(labels)
-    keys = np.random.default_rng(0).random(len(labels))
-    keys *= np.minimum(expected / _FEWEST_PER_CLUSTER, 1)[labels + 1]
-    return np.sort(np.argpartition(keys, MOST_SHOWN)[:MOST_SHOWN])
+def _stop(cut: Cut, shares_its_count: bool) -> dict[str, Any]:
+    profiles = [
+        {"name": each.name, "description": each.description, "typical": each.typical.tolist()}
+        for each in cut.profiles[:_MOST_NAMED]
+    ]
+    return {
+        "count": cut.count,
+        "remark": (" (the result)" if cut.is_own else " (cut anew)") * shares_its_count,
+        "slots": _packed(cut.labels + 1),
+        "colors": [0, *(cut.colors + 1).tolist()],
+        "isOwn": cut.is_own,
+        "profiles": profiles,
+    }
+
+
+def _neighbours(result: Result, shown: Ints) -> tuple[Ints, Ints]:
+    """Each shown node's neighbours among them, the heaviest edges first, in CSR form."""
+    sites = result.model.sites
+    if not is_network(result.model):
+        return np.zeros(1, np.int64), np.zeros(0, np.int64)
+    graph = sites.graph.subgraph(sites.of_row[shown])
+    order = np.lexsort((-graph.weights, graph.tails))
+    most = len(order) if len(order) <= _MOST_NEIGHBOURS else _FEWEST_NEIGHBOURS
+    order = order[np.arange(len(order)) - graph.indptr[graph.tails] < most]
+    return np.append(0, np.cumsum(np.minimum(np.diff(graph.indptr), most))), graph.indices[order]
 
 
 def _edges(result: Result, shown: Ints) -> Ints:
     """Pairs of positions in `shown`."""
-    if not is_network(result):
+    if not is_network(result.model):
         return np.empty((0, 2), np.int64)
     ends = np.column_stack(links(result, _MOST_LINKS))
     return np.searchsorted(shown, ends[np.isin(ends, shown).all(axis=1)])

@@ -1,22 +1,22 @@
-"use strict";
-
 const MARGIN = 36;
 const MOST_NAMED = 150; // Names appear once no more dots than this are in view.
+const FADED = 0.2;
 const QUICK_EDGES = 2000; // More are drawn only once the view has come to rest.
 
 /** Dots that can be coloured, ringed, moved and zoomed. `xy` runs from 0 to 1. */
 class Picture {
-  constructor(frame, xy, edges, keepsShape, nameOf) {
-    Object.assign(this, { frame, xy, edges, keepsShape, nameOf, count: xy.length / 2 });
+  constructor(frame, xy, edges, keepsShape, nameOf, onMove) {
+    Object.assign(this, { frame, xy, edges, keepsShape, nameOf, onMove, count: xy.length / 2 });
     this.layers = [...frame.querySelectorAll("canvas")].map((canvas) => canvas.getContext("2d"));
     [this.edgeLayer, this.dotLayer, this.nameLayer, this.markLayer] = this.layers;
     this.extent = [1e-9, 1e-9];
     xy.forEach((value, i) => (this.extent[i % 2] = Math.max(this.extent[i % 2], value)));
     this.pixels = new Uint32Array(this.count); // Each dot's colour, as ImageData stores it.
     this.isBehind = new Uint8Array(this.count);
-    this.ringed = [];
-    this.resize();
+    this.isFaded = new Uint8Array(this.count);
+    Object.assign(this, { ringed: [], pinned: -1, linked: [] });
     this.fit();
+    this.resize();
   }
 
   resize() {
@@ -31,6 +31,7 @@ class Picture {
     const scales = [this.width, this.height].map(
       (side, axis) => Math.max(side - 2 * MARGIN, 1) / this.extent[axis]);
     this.scales = this.keepsShape ? scales.map(() => Math.min(...scales)) : scales;
+    this.look(this.center, this.zoom);
   }
 
   fromCenter(dot, axis) {
@@ -42,12 +43,29 @@ class Picture {
   get radius() { return Math.min(7, Math.max(1, 26 * Math.sqrt(this.zoom) / this.count ** 0.28)); }
 
   look(center, zoom) {
-    Object.assign(this, { center, zoom, hasMoved: true });
+    Object.assign(this, { center, zoom });
+    this.onMove();
     this.redraw();
   }
 
   fit() { this.look(this.extent.map((side) => side / 2), 1); }
   visit(dot) { this.look([this.xy[2 * dot], this.xy[2 * dot + 1]], Math.max(this.zoom, 3)); }
+
+  /** Show all of these dots, unless they are in view already. */
+  bringIntoView(dots) {
+    if (dots.every((dot) => this.isInView(dot))) return;
+    const ends = [0, 1].map((axis) => dots.reduce(
+      ([low, high], dot) => [Math.min(low, this.xy[2 * dot + axis]), Math.max(high, this.xy[2 * dot + axis])],
+      [Infinity, -Infinity]));
+    const room = ends.map(([low, high], axis) =>
+      ([this.width, this.height][axis] - 2 * MARGIN) / ((high - low) * this.scales[axis]));
+    this.look(ends.map(([low, high]) => (low + high) / 2), Math.max(Math.min(...room, this.zoom), 0.5));
+  }
+
+  isInView(dot) {
+    const x = this.x(dot), y = this.y(dot);
+    return x > 0 && x < this.width && y > 0 && y < this.height;
+  }
 
   pan(right, down) {
     const [across, up] = this.scales.map((scale) => scale * this.zoom);
@@ -71,13 +89,21 @@ class Picture {
     return nearest;
   }
 
+  /** The other dots that lie exactly on this one. */
+  dotsOn(dot) {
+    const { xy } = this, found = [];
+    for (let other = 0; other < this.count; other++) {
+      const isSame = xy[2 * other] === xy[2 * dot] && xy[2 * other + 1] === xy[2 * dot + 1];
+      if (isSame && other !== dot) found.push(other);
+    }
+    return found;
+  }
+
   redraw() {
     cancelAnimationFrame(this.nextFrame);
     this.nextFrame = requestAnimationFrame(() => {
       this.drawDots();
-      this.drawRings();
-      if (!this.hasMoved) return;
-      this.hasMoved = false;
+      this.drawMarks();
       if (this.nameOf) this.drawNames();
       this.edgeLayer.clearRect(0, 0, this.width, this.height);
       clearTimeout(this.edgeTimer);
@@ -112,26 +138,36 @@ class Picture {
   drawEdges() {
     const { edgeLayer: pen, edges } = this;
     pen.strokeStyle = "#8a9099";
-    pen.globalAlpha = Math.min(0.4, 8 / Math.sqrt(edges.length / this.zoom));
+    const opacity = Math.min(0.4, 8 / Math.sqrt(edges.length / this.zoom));
     for (let end = 0; end < edges.length; end += 2) {
-      pen.beginPath();
-      pen.moveTo(this.x(edges[end]), this.y(edges[end]));
-      pen.lineTo(this.x(edges[end + 1]), this.y(edges[end + 1]));
-      pen.stroke();
+      const isFaded = this.isFaded[edges[end]] || this.isFaded[edges[end + 1]];
+      pen.globalAlpha = opacity * (isFaded ? FADED : 1);
+      this.drawLine(pen, edges[end], edges[end + 1]);
     }
   }
 
+  drawLine(pen, from, to) {
+    pen.beginPath();
+    pen.moveTo(this.x(from), this.y(from));
+    pen.lineTo(this.x(to), this.y(to));
+    pen.stroke();
+  }
+
+  /** Those of the pinned dot and its neighbours first, then those in focus, then the rest. */
   drawNames() {
-    const pen = this.nameLayer, inView = [], boxes = [];
+    const pen = this.nameLayer, boxes = [], [strong, faded] = [[], []];
     pen.clearRect(0, 0, this.width, this.height);
-    for (let dot = 0; dot < this.count; dot++) {
-      const x = this.x(dot), y = this.y(dot) - this.radius - 3;
-      const isInView = x > 0 && x < this.width && y > 0 && y < this.height;
-      if (isInView && inView.push([dot, x, y]) > MOST_NAMED) return;
+    for (let dot = 0; dot < this.count && strong.length <= MOST_NAMED; dot++) {
+      if (this.isInView(dot)) (this.isFaded[dot] ? faded : strong).push(dot);
     }
+    const named = this.pinned < 0 ? [] : [this.pinned, ...this.linked.slice(0, MOST_NAMED)];
+    if (strong.length <= MOST_NAMED) named.push(...strong);
+    if (strong.length + faded.length <= MOST_NAMED) named.push(...faded);
     Object.assign(pen, { font: "11px sans-serif", textAlign: "center", lineJoin: "round" });
     Object.assign(pen, { fillStyle: "#30343b", strokeStyle: "white", lineWidth: 3 });
-    for (const [dot, x, y] of inView) {
+    for (const dot of named) {
+      const x = this.x(dot), y = this.y(dot) - this.radius - 3;
+      pen.globalAlpha = this.isFaded[dot] ? FADED : 1;
       const name = this.nameOf(dot).slice(0, 32), half = pen.measureText(name).width / 2;
       if (boxes.some((b) => Math.abs(b.x - x) < b.half + half && Math.abs(b.y - y) < 12)) continue;
       boxes.push({ x, y, half });
@@ -140,11 +176,14 @@ class Picture {
     }
   }
 
-  drawRings(hovered = -1) {
+  drawMarks(hovered = -1) {
     const pen = this.markLayer;
     pen.clearRect(0, 0, this.width, this.height);
-    pen.lineWidth = 2;
-    for (const dot of hovered < 0 ? this.ringed : [...this.ringed, hovered]) {
+    Object.assign(pen, { lineWidth: 1, strokeStyle: "#30343b" });
+    for (const dot of this.linked) this.drawLine(pen, this.pinned, dot);
+    for (const dot of [...this.linked, ...this.ringed, this.pinned, hovered]) {
+      if (dot < 0) continue;
+      pen.lineWidth = dot === this.pinned ? 3 : 2;
       pen.beginPath();
       pen.arc(this.x(dot), this.y(dot), this.radius + 3, 0, 2 * Math.PI);
       pen.stroke();

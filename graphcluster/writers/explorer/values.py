@@ -1,70 +1,93 @@
-"""The values that the page shows for a row under the pointer."""
+"""The values that the page shows for a row, searches, and colours by."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from graphcluster.inputs.source import Source
 from graphcluster.support.arrays import Ints, is_sparse
+from graphcluster.tables.columns import NUMERIC_KINDS
+from graphcluster.tables.numbers import holds_numbers, is_numeric
+from graphcluster.views.about import node_table
 from graphcluster.views.sites import is_network
 from graphcluster.views.text import number
 
 if TYPE_CHECKING:
-    from graphcluster.result import Result
+    from graphcluster.pipeline import Model
 
-Column = tuple[str, list[str]]
+Column = dict[str, Any]
 
-_MOST_COLUMNS = 20
-_MOST_CELLS = 1_000_000
-_LONGEST_TEXT = 120
+_MOST_CELLS = 2_000_000
+_LONGEST_TEXT = 2000
+_LARGEST_ENTRIES = 10
 _DIGITS = 7
 
 
-def value_columns(result: Result, rows: Ints) -> tuple[list[Column], int]:
-    """Named columns of text for `rows`, and the number of columns that were left out."""
-    source, most = result.source, min(_MOST_COLUMNS, _MOST_CELLS // len(rows))
-    if is_network(result):
-        sites = result.model.sites
-        degrees = np.diff(sites.graph.indptr)[sites.of_row[rows]]
-        columns, left_out = _attributes(source, rows, most)
-        return [*columns, ("neighbours", list(map(str, degrees.tolist())))], left_out
-    if source.points is None:
-        return [], 0
-    if is_sparse(source.points):
-        return [("largest values", _largest_entries(source.points[rows], most // 2))], 0
+def value_columns(model: Model, rows: Ints, about: pd.DataFrame | None) -> tuple[list[Column], int]:
+    """Columns of text for `rows`, and the number that were left out for lack of room."""
+    source, columns = model.source, []
+    frames = [frame.iloc[rows] for frame in (source.left_out, about) if frame is not None]
+    if source.network is not None:
+        frames.append(node_table(source.network, [source.ids[row] for row in rows.tolist()], True))
+    for name, cells in (pair for frame in frames for pair in frame.items()):
+        values = cells.astype(object).to_numpy(na_value=None).tolist()
+        is_number = is_numeric(cells) or (holds_numbers(cells) and _are_plain_numbers(cells))
+        columns.append(_column(name, values, not is_number))
+    if is_network(model):
+        degrees = np.diff(model.sites.graph.indptr)[model.sites.of_row[rows]]
+        columns.append(_column("neighbours", degrees.tolist(), False))
+    most = max(_MOST_CELLS // len(rows), 1)
+    own = list(islice(_clustered_columns(model, rows), max(most - len(columns), most // 2)))
+    width = 0 if source.points is None or is_sparse(source.points) else source.values.shape[1]
+    by_name = {
+        column["name"]: column
+        for column in columns
+        if column["name"] not in {c["name"] for c in own}
+    }
+    others = list(by_name.values())[: most - len(own)]
+    return others + own, max(width - len(own), 0) + len(by_name) - len(others)
+
+
+def caption_column(columns: list[Column]) -> int | None:
+    """The one with the longest texts, if it says more than a name does."""
+    lengths = [np.mean([len(cell) for cell in c["cells"][:200]]) * c["isText"] for c in columns]
+    return int(np.argmax(lengths)) if max(lengths, default=0) > 15 else None
+
+
+def _clustered_columns(model: Model, rows: Ints) -> Iterator[Column]:
+    source = model.source
     if source.table is not None:
-        shown = islice(zip(source.table.used, source.table.cells.T, strict=True), most)
-        columns = [
-            (str(column.name), [_text(column.value(cell)) for cell in cells[rows].tolist()])
-            for column, cells in shown
-        ]
-        return columns, len(source.table.used) - len(columns)
-    width = source.points.shape[1]
-    names = source.columns or [f"column {column}" for column in range(width)]
-    columns = [
-        (str(name), [_text(value) for value in source.points[rows, column].tolist()])
-        for column, name in enumerate(islice(names, most))
-    ]
-    return columns, width - len(columns)
+        for column, cells in zip(source.table.used, source.table.cells.T, strict=True):
+            values = list(map(column.value, cells[rows].tolist()))
+            yield _column(column.name, values, column.kind not in NUMERIC_KINDS)
+    elif is_sparse(source.points):
+        yield _column("largest values", _largest_entries(source.points[rows]), True)
+    elif source.points is not None:
+        for position, cells in enumerate(source.points.T):
+            name = source.columns[position] if source.columns else f"column {position}"
+            yield _column(name, cells[rows].tolist(), False)
 
 
-def _attributes(source: Source, rows: Ints, most: int) -> tuple[list[Column], int]:
-    if source.network is None:
-        return [], 0
-    records = [source.network.nodes[source.ids[row]] for row in rows.tolist()]
-    names = list(dict.fromkeys(name for record in records for name in record))
-    names.sort(key=lambda name: name not in ("label", "name"))
-    columns = [(str(name), [_text(r.get(name, "")) for r in records]) for name in names[:most]]
-    return columns, len(names) - len(columns)
+def _column(name: Any, values: list[Any], is_text: bool) -> Column:
+    return {"name": str(name), "cells": list(map(_text, values)), "isText": is_text}
 
 
-def _largest_entries(table: Any, most: int) -> list[str]:
+def _are_plain_numbers(cells: pd.Series) -> bool:
+    """Codes such as 007 are text, and so is whatever the page could not sort as numbers."""
+    texts = cells.dropna().astype(str)
+    return bool(texts.str.fullmatch(r"|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?").all())
+
+
+def _largest_entries(table: Any) -> list[str]:
     texts = []
     for start, end in zip(table.indptr[:-1], table.indptr[1:], strict=True):
-        largest = start + np.argsort(-np.abs(table.data[start:end]), kind="stable")[:most]
+        largest = (
+            start + np.argsort(-np.abs(table.data[start:end]), kind="stable")[:_LARGEST_ENTRIES]
+        )
         entries = zip(table.indices[largest].tolist(), table.data[largest].tolist(), strict=True)
         texts.append("\n".join(f"column {column}: {number(value, 4)}" for column, value in entries))
     return texts

@@ -1,0 +1,1 @@
+"""Questions asked of clusters after the fit: are they real, and which earlier ones are they?"""

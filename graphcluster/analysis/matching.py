@@ -1,0 +1,71 @@
+"""Which clusters of a new result continue those of an earlier one."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.phrases import listing
+
+_KNOWN = 0.2  # of a cluster's rows; with fewer seen before, it is new
+_LEFT = 0.1  # of an earlier cluster's share of the rows; with less left, it went nowhere
+
+
+class Changes(NamedTuple):
+    """What became of the earlier clusters. A number that appears nowhere here simply continues."""
+
+    new: list[int]
+    gone: list[int]
+    split: dict[int, list[int]]  # an earlier cluster, and those that it became
+    joined: dict[int, list[int]]  # a cluster, and the earlier ones that it is made of
+
+    def __str__(self) -> str:
+        parts = [
+            f"{word}: {listing(found)}"
+            for word, found in self._asdict().items()
+            if found and word in ("new", "gone")
+        ]
+        parts += [f"{old} split into {listing(now)}" for old, now in self.split.items()]
+        parts += [f"{listing(old)} joined as {now}" for now, old in self.joined.items()]
+        return "; ".join(parts) or "every cluster continues"
+
+
+def match(
+    labels: Ints, earlier: Ints, weights: Floats, n_labels: int, earlier_sizes: Ints
+) -> tuple[Ints, Changes]:
+    """A number for each of the `labels`. `earlier` has -1 for the rows that were in no cluster.
+
+    Numbers that have been used before, even by clusters that are gone, are not given out again.
+    """
+    sizes, width = np.bincount(labels + 1, weights, n_labels + 1)[1:], len(earlier_sizes)
+    both = (labels >= 0) & (earlier >= 0)
+    pairs, places = np.unique(labels[both] * width + earlier[both], return_inverse=True)
+    shared, (now, old) = np.bincount(places, weights[both]), np.divmod(pairs, max(width, 1))
+    known, left = np.bincount(now, shared)[now], np.bincount(old, shared)[old]
+    expected = earlier_sizes[old] / max(earlier_sizes.sum(), 1) * sizes.sum()
+    comes_from = (2 * shared > known) & (known >= _KNOWN * sizes[now])
+    goes_to = (2 * shared > left) & (left >= _LEFT * expected)
+    # A cluster that scattered over others, or gathered from them, has no majority either way.
+    is_linked = comes_from | goes_to | ((3 * shared > known) & (3 * shared > left))
+    is_linked &= (known >= _KNOWN * sizes[now]) | goes_to
+
+    numbers, taken = np.full(n_labels, -1), set()
+    links = np.flatnonzero(is_linked)
+    for link in links[np.argsort(-shared[links], kind="stable")].tolist():
+        if numbers[now[link]] < 0 and old[link] not in taken:
+            numbers[now[link]] = old[link]
+            taken.add(old[link])
+    numbers[numbers < 0] = width + np.arange(np.count_nonzero(numbers < 0))
+
+    def several(keys: Ints, values: Ints) -> dict[int, list[int]]:
+        repeated = np.flatnonzero(np.bincount(keys) > 1).tolist()
+        return {key: sorted(values[keys == key].tolist()) for key in repeated}
+
+    return numbers, Changes(
+        new=sorted(numbers[np.setdiff1d(np.arange(n_labels), now[links])].tolist()),
+        gone=np.setdiff1d(np.flatnonzero(earlier_sizes), old[links]).tolist(),
+        split=several(old[links], numbers[now[links]]),
+        joined=several(numbers[now[links]], old[links]),
+    )

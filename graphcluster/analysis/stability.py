@@ -1,0 +1,86 @@
+"""How well each cluster comes back when the data is resampled (after Hennig, 2007)."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphcluster import pipeline
+from graphcluster.graph.csr import Graph
+from graphcluster.hierarchy.cut import label_leaves
+from graphcluster.pipeline.subsets import refit, some_sites
+from graphcluster.sites.sites import CondensedSites, MatrixSites, PointSites, Sites
+from graphcluster.support.arrays import Floats, Ints, Mask, majority
+
+_ROW_SHARE, _EDGE_SHARE = 0.6, 0.8
+_SLICE = -0.4  # the separation below which a border is a mere line through one cluster
+
+
+def stability(model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples: int) -> Floats:
+    """For each label of the sites. Only those that are counted, and not noise, take part."""
+    rng = np.random.default_rng(abs(model.options.seed))
+    n_labels, n_clusters = labels.max() + 1, len(np.unique(labels[is_counted]))
+    totals, trials = np.zeros((2, n_labels))
+    for trial in range(n_resamples if n_clusters else 0):
+        sites, kept = _resample(model, is_counted, rng)
+        found = _clusters_in(model, sites, kept, n_clusters, trial + 1)
+        masses = sites.masses[sites.of_row] / np.bincount(sites.of_row)[sites.of_row]
+        scores, shares = _best_matches(labels[kept], found[sites.of_row], masses, n_labels)
+        if n_clusters > 1:  # a cluster matches the whole by its share, for nothing
+            scores = np.maximum(scores - shares, 0) / np.maximum(1 - shares, 1e-9)
+        totals += scores
+        trials += shares > 0
+    return np.minimum(totals / np.maximum(trials, 1), 1)
+
+
+def _clusters_in(
+    model: pipeline.Model, sites: Sites, kept: Ints, n_clusters: int, seed: int
+) -> Ints:
+    """As many as before, less the slices: those of a long cloud always fall in the same place.
+
+    A single cluster cannot fail to come back if it is asked for, so then no count is.
+    """
+    count = min(n_clusters, sites.graph.n_nodes) if n_clusters > 1 else None
+    room = int(sites.masses.sum()) // (2 * n_clusters)
+    floor = min(int(model.options.min_size * _ROW_SHARE), room) or None
+    model = replace(model, options=replace(model.options, min_cluster_size=floor))
+    again = refit(model, sites, kept, count, seed)
+    splits, found = pipeline.cut(again, count)
+    real = label_leaves(again.hierarchy, splits[again.hierarchy.separations[splits] > _SLICE])
+    return majority(found, real[again.parts])[found]
+
+
+def _resample(
+    model: pipeline.Model, is_counted: Mask, rng: np.random.Generator
+) -> tuple[Sites, Ints]:
+    """Sites for a share of the rows, or for a graph with a share of its edges."""
+    sites = model.sites
+    if not isinstance(sites, PointSites | MatrixSites):
+        kept = np.flatnonzero(is_counted)
+        some = some_sites(model, kept)
+        tails, heads, weights = some.graph.edges()
+        drawn = rng.random(len(tails)) < _EDGE_SHARE
+        return replace(
+            some, graph=Graph.from_edges(len(kept), tails[drawn], heads[drawn], weights[drawn])
+        ), kept
+    masses = sites.masses * (rng.random(len(sites.masses)) < _ROW_SHARE)
+    if not isinstance(sites, CondensedSites) and sites.masses.dtype.kind == "i":
+        masses = rng.binomial(sites.masses, _ROW_SHARE)  # identical rows are drawn one by one
+    kept = np.flatnonzero(masses * is_counted)
+    if not len(kept):
+        kept, masses = np.flatnonzero(is_counted), sites.masses
+    return some_sites(model, kept, masses[kept]), kept
+
+
+def _best_matches(
+    labels: Ints, found: Ints, masses: np.ndarray, n_labels: int
+) -> tuple[Floats, Floats]:
+    """Each cluster's largest Jaccard index with one that was found, and its share of the rows."""
+    width = found.max() + 1
+    pairs, places = np.unique(labels * width + found, return_inverse=True)
+    shared, (own, other) = np.bincount(places, masses), np.divmod(pairs, width)
+    sizes = np.bincount(labels, masses, n_labels)
+    best = np.zeros(n_labels)
+    np.maximum.at(best, own, shared / (sizes[own] + np.bincount(found, masses)[other] - shared))
+    return best, sizes / sizes.sum()
