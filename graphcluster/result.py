@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster import pipeline
-from graphcluster.analysis.continuity import are_names, as_given, can_predict, places_among
+from graphcluster.analysis.continuity import COMPARED_ROWS, as_given, labels_side_by_side
 from graphcluster.analysis.matching import Changes, match
 from graphcluster.analysis.stability import stability
 from graphcluster.graph.csr import Graph
@@ -42,9 +42,6 @@ if TYPE_CHECKING:
     from graphcluster.views.summary import Summary
 
 _ALTERNATIVES = 5
-_COMPARED_ROWS = 50_000
-_SHARED_IDS = 0.5  # with fewer in common, points are matched by where they lie
-_FAMILIAR = 0.05
 
 
 class Result:
@@ -241,7 +238,7 @@ class Result:
         """
         if not isinstance(earlier, Result):
             raise ValueError(f"matched_to needs an earlier Result, not a {type(earlier).__name__}")
-        labels, before, weights = self._beside(earlier)
+        labels, before, weights = labels_side_by_side(self, earlier)
         present = np.flatnonzero(self.sizes)
         labels = np.where(labels < 0, -1, np.searchsorted(present, labels))
         found, changes = match(labels, before, weights, len(present), earlier.sizes)
@@ -249,31 +246,9 @@ class Result:
         numbers[present] = found
         return self._renumbered(numbers, changes, len(earlier.sizes))
 
-    def _beside(self, earlier: Result) -> tuple[Ints, Ints, Floats]:
-        """For some of the rows: their labels here and in an earlier result, and their weights."""
-        source, old = self.source, earlier.source
-        have_points = source.points is not None and old.points is not None
-        are_alike = have_points and can_predict(old, source)
-        if not are_alike or (are_names(source.ids) and are_names(old.ids)):
-            places = places_among(source.ids, old.ids)
-            if places is not None and (places >= 0).mean() > _SHARED_IDS * are_alike:
-                before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
-                weights = (
-                    np.ones(len(before)) if source.sample_weight is None else source.sample_weight
-                )
-                return np.asarray(self.labels), before, weights
-            if not are_alike:
-                raise ValueError(
-                    "the two results share neither ids nor columns, so they cannot be matched"
-                )
-        rows, labels, weights = self._some_rows()
-        points = earlier._as_points(rows)
-        is_known = earlier._strengths().familiarity(points)[1] > _FAMILIAR
-        return labels, np.where(is_known, earlier._labeller().label_new(points), -1), weights
-
     def _some_rows(self) -> tuple[Any, Ints, Floats]:
         """In the caller's terms, with their labels and weights."""
-        rows, weights = sample_rows(self.labels, _COMPARED_ROWS), self.source.sample_weight
+        rows, weights = sample_rows(self.labels, COMPARED_ROWS), self.source.sample_weight
         weights = np.ones(len(rows)) if weights is None else weights[rows]
         return as_given(self.source, rows), self.labels[rows], weights
 

@@ -44,3 +44,14 @@ def answers(n_rows, n_columns, n_groups, agreement, seed=0):
     names = ["shop", "brand", "device", "channel", "region", "topic", "season", "payment"]
     values = np.array(list("abcdefgh"))
     return pd.DataFrame(dict(zip(names, values[codes], strict=False))), groups
+
+
+def topics():
+    """Vectors, the texts that they stand for, and the topic of each."""
+    rng, topic = np.random.default_rng(0), np.repeat([0, 1, 2], [80, 60, 40])
+    own = [["card", "fee", "refund"], ["flight", "seat", "luggage"], ["pizza", "sauce", "oven"]]
+    texts = [
+        f"Please help with my {' and the '.join(rng.choice(own[t], 2, replace=False))}, {row}"
+        for row, t in enumerate(topic)
+    ]
+    return rng.normal(rng.normal(size=(3, 48))[topic], 0.4), texts, topic

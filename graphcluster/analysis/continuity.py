@@ -3,22 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphcluster.inputs.source import Source
-from graphcluster.support.arrays import Ints
+from graphcluster.refine.rows import UNFAMILIAR
+from graphcluster.support.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from graphcluster.result import Result
+
+COMPARED_ROWS = 50_000
+_SHARED_IDS = 0.5  # with fewer in common, points are matched by where they lie
 
 
-def can_predict(earlier: Source, source: Source) -> bool:
-    """Whether the points of `source` have all the columns of the earlier ones."""
+def labels_side_by_side(result: Result, earlier: Result) -> tuple[Ints, Ints, Floats]:
+    """For some of a result's rows: their labels, their earlier ones or -1, and their weights."""
+    source, old = result.source, earlier.source
+    can_predict = _has_the_columns_of(source, old)
+    if not can_predict or (_are_names(source.ids) and _are_names(old.ids)):
+        places = _places_among(source.ids, old.ids)
+        if places is not None and (places >= 0).mean() > _SHARED_IDS * can_predict:
+            before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
+            weights = np.ones(len(before)) if source.sample_weight is None else source.sample_weight
+            return np.asarray(result.labels), before, weights
+    if not can_predict:
+        raise ValueError("the two results share neither ids nor columns, so they cannot be matched")
+    rows, labels, weights = result._some_rows()
+    is_known = earlier._strengths().familiarity(earlier._as_points(rows))[1] > UNFAMILIAR
+    return labels, np.where(is_known, earlier.predict(rows), -1), weights
+
+
+def _has_the_columns_of(source: Source, earlier: Source) -> bool:
+    if source.points is None or earlier.points is None:
+        return False
     if earlier.columns is None or source.columns is None:
         return bool(earlier.values.shape[1] == source.values.shape[1])
     return set(earlier.columns) <= set(source.columns)
 
 
-def are_names(ids: Sequence[Any]) -> bool:
+def _are_names(ids: Sequence[Any]) -> bool:
     """Whether ids mean the same row in another table. Numbers with no heading may be positions."""
     if isinstance(ids, range):
         return False
@@ -26,7 +51,7 @@ def are_names(ids: Sequence[Any]) -> bool:
     return not is_numbered or getattr(ids, "name", None) is not None
 
 
-def places_among(ids: Sequence[Any], earlier: Sequence[Any]) -> Ints | None:
+def _places_among(ids: Sequence[Any], earlier: Sequence[Any]) -> Ints | None:
     """Each id's position among the earlier ones, or -1. None if ids repeat."""
     place = {each: position for position, each in enumerate(earlier)}
     if len(place) < len(earlier):

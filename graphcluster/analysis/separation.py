@@ -9,6 +9,7 @@ from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.sites.weights import THREAD
 from graphcluster.support.arrays import Ints, members
 
+_HALFWAY = 0.7  # the border, as a share of the cross-section, that scores one half
 _CHANCE_GAP = 0.3  # under about one edge, a lighter cut is chance
 
 
@@ -23,25 +24,38 @@ class Separations:
         """Labels from `n_clusters` up are noise."""
         self._sites, self._labels, self._n_clusters = sites, labels, n_clusters
         self.between = sites.graph.contract(labels)
+        self._volumes = np.bincount(labels, sites.graph.degrees)
         self._halves: dict[int, tuple[float, float]] = {}
 
     def __getitem__(self, cluster: int) -> float:
-        graph, between = self._sites.graph, self.between
+        sites, between = self._sites, self.between
         links = slice(between.indptr[cluster], between.indptr[cluster + 1])
-        others, borders = between.indices[links], between.weights[links]
-        is_spatial = isinstance(self._sites, NeighborSites)
-        if borders.sum() <= THREAD * is_spatial:
-            return float(len(self._members[cluster]) < graph.n_nodes)  # all is apart from nothing
-        through, half = self._halve(cluster)
-        if is_spatial:  # a border's weight is its area: compare it with the narrower side
-            widths = [self._halve(o if o < self._n_clusters else cluster)[0] for o in others]
-            necks = borders / (np.minimum(widths, through) + _CHANCE_GAP)
-            return float(np.exp(-necks @ borders / borders.max()))
+        is_cluster = between.indices[links] < self._n_clusters
+        others, border = (
+            between.indices[links][is_cluster],
+            between.weights[links][is_cluster].sum(),
+        )
+        if border <= THREAD * isinstance(sites, NeighborSites):
+            return float(len(self._members[cluster]) < sites.graph.n_nodes)  # or it is everything
+        if isinstance(sites, NeighborSites):
+            # A border's weight is its area: compare it with the narrower side's cross-section.
+            own, *around = (self._cross_section(c, sites.dimension) for c in (cluster, *others))
+            return float(1 / (1 + (border / min(own, sum(around)) / _HALFWAY) ** 2))
         # In a network, any two sets are linked in proportion to their volumes.
-        volume = graph.degrees[self._members[cluster]].sum()
-        outside = borders.sum() / volume / (graph.degrees.sum() - volume)
+        (through, half), volume = self._halve(cluster), self._volumes[cluster]
+        outside = border / volume / (self._volumes.sum() - volume)
         inside = through / half / (volume - half) if through else 0
         return float(1 - outside / inside) if inside > outside else 0.0
+
+    def _cross_section(self, cluster: int, dimension: float) -> float:
+        """In many dimensions a cluster has groups within it, so its bisection says only half.
+
+        The other half is what a compact cloud of its weight would have.
+        """
+        inner = max(self._volumes[cluster] - self.between.degrees[cluster], 0) / 2
+        compact = (inner + _CHANCE_GAP) ** (1 - 1 / dimension)
+        measured, trust = self._halve(cluster)[0] + _CHANCE_GAP, np.clip(2 / dimension, 0.5, 1)
+        return float(measured**trust * compact ** (1 - trust))
 
     def _halve(self, cluster: int) -> tuple[float, float]:
         """The weight that a min-cut bisection cuts, and the volume of one side."""

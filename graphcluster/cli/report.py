@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster.analysis.matching import Changes
+from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.summary import Summary
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
     from graphcluster.result import Result
 
-_UNLIKE = 0.05
 _PROFILE_FACTS = ("cluster", "name", "description", "size", "separation", "typical", "words")
 
 
@@ -59,7 +59,7 @@ class Report:
             lines += [f"since the earlier result: {self.changes}"] * (self.changes is not None)
         if self.strengths is not None:
             lines.append(
-                f"unlike anything fitted: {counted(int((self.strengths < _UNLIKE).sum()), 'row')}"
+                f"unlike anything fitted: {counted(int((self.strengths < UNFAMILIAR).sum()), 'row')}"
             )
         if self.stability is not None:
             lines.append(f"stability: {listing((f'{value:.2f}' for value in self.stability), 50)}")

@@ -13,7 +13,7 @@ import numpy as np
 from pandas.api.types import is_object_dtype
 
 from graphcluster import pipeline
-from graphcluster.analysis.continuity import as_given
+from graphcluster.analysis.continuity import COMPARED_ROWS, as_given
 from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, map_rows, partitions
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.distributed.sampling import sample_rows
@@ -35,8 +35,6 @@ from graphcluster.support.runtime import using_threads
 from graphcluster.views.traits import cluster_sums
 
 Work = Callable[[Any], np.ndarray]  # gives a value for each row
-
-_COMPARED_ROWS = 50_000
 
 
 def _needs_every_row(name: str) -> Any:
@@ -73,7 +71,7 @@ class LazyResult(Result):
                 self._table_labels(),
                 table.counts,
             )
-        rows = sample_rows(self._rows, _COMPARED_ROWS)
+        rows = sample_rows(self._rows, COMPARED_ROWS)
         return rows, self.predict(rows), np.ones(len(rows))
 
     def _repr_html_(self) -> Any:

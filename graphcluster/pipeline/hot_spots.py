@@ -4,45 +4,64 @@ from __future__ import annotations
 
 import numpy as np
 
+from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut
+from graphcluster.neighbors.search import nearest_others
 from graphcluster.pipeline.model import Model
 from graphcluster.pipeline.subsets import divide
-from graphcluster.sites.sites import NeighborSites
+from graphcluster.sites.sites import NeighborSites, PointSites, Sites
 from graphcluster.sites.weights import CLOSEST
-from graphcluster.support.arrays import Ints, Mask, compact, without_rounding_noise
+from graphcluster.support.arrays import Floats, Ints, Mask, compact, without_rounding_noise
+
+_CROWD = 20  # rows; a point is as sparse as the ball that holds this many is wide
+_BRIDGE = 2  # times that radius at the threshold: dense points this close are one patch
+_ROUNDS = 4
 
 
 def hot_spots(model: Model, whole: Cut, n_clusters: int | None) -> tuple[Cut, Mask]:
     """The clusters of the densest sites, and which sites are noise. `whole` is the usual cut.
 
-    With no count, each connected patch of dense sites is a cluster, unless it is a mere speck.
+    With no count, each patch of dense sites is a cluster, unless it is a mere speck.
     """
-    sites, labels = model.sites, whole.labels
-    if isinstance(sites, NeighborSites):
-        sparseness = np.exp(sites.smooth_spacing)
-    else:
-        sparseness = -sites.graph.weight_inside(labels)
-    order = np.argsort(without_rounding_noise(sparseness), kind="stable")
-    wanted = (1 - model.options.noise) * sites.masses.sum()
-    least = max(model.options.min_size, 1 if n_clusters else min(CLOSEST + 1, wanted))
-
-    def patches(count: int) -> tuple[Ints, Mask]:
-        """Among the `count` densest sites."""
-        within = np.full(len(labels), -1)
-        within[order[:count]] = labels[order[:count]]
-        pieces = sites.graph.components(within=within)
-        is_large = np.bincount(pieces, sites.masses)[pieces] >= (1 if n_clusters else least)
-        return pieces, (within >= 0) & is_large
-
-    low, high = n_clusters or 1, len(order)
-    wanted = max(round(wanted), least * (n_clusters or 1))
-    while low < high:  # the fewest sites that leave the wanted rows, once specks are dropped
-        middle = (low + high) // 2
-        is_enough = sites.masses @ patches(middle)[1] >= wanted
-        low, high = (low, middle) if is_enough else (middle + 1, high)
-    pieces, is_kept = patches(low)
-    kept = np.flatnonzero(is_kept)
-    found = compact(pieces[kept]) if n_clusters is None else divide(model, kept, n_clusters)
-    labels = np.full(len(labels), found.max(initial=-1) + 1)
+    sites, min_size = model.sites, model.options.min_size
+    sparseness = without_rounding_noise(_sparseness(sites, whole.labels))
+    order = np.argsort(sparseness, kind="stable")
+    rows = np.cumsum(sites.masses[order])
+    wanted = max(round((1 - model.options.noise) * rows[-1]), min_size * (n_clusters or 1))
+    lost = 0.0  # to specks, and made up for in the next round
+    for _ in range(_ROUNDS):
+        count = max(int(np.searchsorted(rows, wanted + lost)) + 1, n_clusters or 1)
+        kept = np.sort(order[:count])
+        if n_clusters is not None:
+            found = divide(model, kept, n_clusters)
+            break
+        found = _links(sites, kept, sparseness[kept].max()).components(within=whole.labels[kept])
+        sizes = np.bincount(found, sites.masses[kept])
+        is_speck = sizes[found] < max(min_size, min(CLOSEST + 1, sizes.max()))
+        lost, earlier = sites.masses[kept[is_speck]].sum(), lost
+        kept, found = kept[~is_speck], compact(found[~is_speck])
+        if lost == earlier:
+            break
+    labels = np.full(len(order), found.max(initial=-1) + 1)
     labels[kept] = found
-    return Cut(whole.splits, labels), ~is_kept
+    return Cut(whole.splits, labels), labels > found.max(initial=-1)
+
+
+def _sparseness(sites: Sites, labels: Ints) -> Floats:
+    if not isinstance(sites, NeighborSites):
+        return -sites.graph.weight_inside(labels)
+    if not isinstance(sites, PointSites) or sites.graph.n_nodes <= 2:
+        return np.exp(sites.smooth_spacing)
+    # Searched afresh: the usual graph takes a tight heap of points for copies of one.
+    near = nearest_others(sites.points, min(_CROWD, len(labels) - 1), sites.space.manhattan)
+    crowds = sites.masses[:, None] + np.cumsum(sites.masses[near.indices], axis=1)
+    places = np.arange(len(labels)), (crowds < _CROWD).sum(axis=1).clip(1, crowds.shape[1] - 1)
+    return near.distances[places] / sites.unit * (_CROWD / crowds[places]) ** (1 / sites.dimension)
+
+
+def _links(sites: Sites, dense: Ints, radius: float) -> Graph:
+    if not isinstance(sites, PointSites) or len(dense) < 2:
+        return sites.graph.subgraph(dense)
+    near = nearest_others(sites.points[dense], min(_CROWD, len(dense) - 1), sites.space.manhattan)
+    tails, ranks = np.nonzero(near.distances <= _BRIDGE * radius * sites.unit)
+    return Graph.from_edges(len(dense), tails, near.indices[tails, ranks], np.ones(len(tails)))

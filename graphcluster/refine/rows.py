@@ -6,6 +6,7 @@ from graphcluster.sites.sites import CondensedSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, block_rows
 from graphcluster.support.runtime import kernel, map_blocks
 
+UNFAMILIAR = 0.05  # the strength under which a row resembles nothing that was fitted
 _STRAYING = 1.5  # times the length of a site's edges: a row farther from it is an outlier
 
 

@@ -48,6 +48,11 @@ class CodedTable:
         most = n_distinct if n_distinct < len(sample.cells) else None
         return replace(self, preparation=preparation, most_clusters=most, is_weighted=True)
 
+    @property
+    def says_nothing(self) -> bool:
+        """Whether no column is related or has gaps, so that any clusters are chance."""
+        return self.most_clusters == 1
+
     def needs_every_column(self, n_clusters: int | None) -> bool:
         """Whether so many clusters can only be had from columns that say nothing."""
         return self.most_clusters is not None and (n_clusters or 0) > self.most_clusters

@@ -17,7 +17,7 @@ from graphcluster.tables.cells import encode_column
 from graphcluster.tables.columns import CATEGORY, ID, LABEL, NUMBER, TEXT, Column
 from graphcluster.tables.frames import as_frame
 from graphcluster.tables.kinds import recognise
-from graphcluster.tables.numbers import as_text
+from graphcluster.tables.numbers import as_text, holds_numbers
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "pos", "size", "graphics", "viz", "color", "spacing"}
 _OUR_OWN = {"cluster", "subcluster"}
@@ -68,7 +68,7 @@ def facts_of(frame: pd.DataFrame, rows: Ints) -> Facts:
     for position, column in enumerate(recognise(sample, n_rows=len(frame))):
         values = sample.iloc[:, position]
         if column.kind in (LABEL, ID) or (column.kind == NUMBER and _is_code(values)):
-            values = values.astype("category") if values.dtype.kind in "iuf" else values
+            values = values.astype("category") if holds_numbers(values) else values
             column = recognise(values.to_frame(), chosen=[values.name])[0]
         is_varied = column.kind == TEXT or 2 * len(column.levels) > len(values)
         if column.kind in (TEXT, CATEGORY) and _is_prose(

@@ -15,14 +15,12 @@ from graphcluster.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
 from graphcluster.tables.scales import east_of, emptiest_meridian
 from graphcluster.tables.table import CodedTable
 from graphcluster.views.forces import force_layout
-from graphcluster.views.sites import site_labels
 
 if TYPE_CHECKING:
     from graphcluster.result import Result
 
 _FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clusters on each other
 _WIDEST_PROJECTED = 1000  # columns
-_PULL_BETWEEN_CLUSTERS = 0.1
 _SITE_SPREAD = 0.1
 _MOST_STRETCH = 5.0
 
@@ -143,17 +141,12 @@ def _projection(result: Result) -> Layout | None:
 
 
 def _graph_layout(result: Result) -> Layout:
-    sites, labels = result.model.sites, site_labels(result)
-    graph = sites.graph
-    if not isinstance(sites, NeighborSites):
-        # The many links between communities would pull them into one ball.
-        crosses = labels[graph.tails] != labels[graph.indices]
-        graph = graph.with_weights(graph.weights * np.where(crosses, _PULL_BETWEEN_CLUSTERS, 1))
+    """It knows nothing of the cut, so that no gap in it is put there by the labels."""
+    sites = result.model.sites
     places = leaf_places(result.hierarchy.children)[result.model.parts]
-    cluster_places = np.bincount(labels, places) / np.bincount(labels)
-    xy = force_layout(graph, np.lexsort((places, labels, cluster_places[labels])))[sites.of_row]
+    xy = force_layout(sites.graph, np.argsort(places, kind="stable"))[sites.of_row]
     if isinstance(sites, CondensedSites):
         xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
     if isinstance(sites, NeighborSites):
         return Layout(xy, note="a layout of the neighbour graph: long distances mean little")
-    return Layout(xy, note="a layout of the graph that draws the clusters apart")
+    return Layout(xy, note="a layout of the graph: long distances mean little")

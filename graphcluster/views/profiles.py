@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,7 +14,7 @@ from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.tables.columns import LATITUDE, LONGITUDE, Column
 from graphcluster.views.places import describe_places
-from graphcluster.views.sites import is_network, node_names, row_noun
+from graphcluster.views.sites import has_anonymous_columns, is_network, node_names, row_noun
 from graphcluster.views.text import number, one_line
 from graphcluster.views.traits import SHOWN, Share, Trait, array_traits, table_traits
 from graphcluster.views.typical import typical_rows
@@ -29,9 +28,6 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 200_000  # that profiles are worked out from
 _FEWEST_PER_CLUSTER = 50
-_MOST_ANONYMOUS = (
-    20  # in more columns with no names, as in an embedding, no one of them is a reason
-)
 _MOST_NAMED_BY = 0.5  # the share of a community that must have an attribute to be named by it
 
 
@@ -169,12 +165,7 @@ class Profiler:
 
     @cached_property
     def _is_anonymous(self) -> bool:
-        """Whether the columns are many, and only numbered."""
-        source = self._source
-        if source.points is None or source.points.shape[1] <= _MOST_ANONYMOUS:
-            return False
-        stems = {re.sub(r"\d+$", "", str(name)) for name in source.columns or ()}
-        return len(stems) <= 1 and source.points is source.values
+        return has_anonymous_columns(self._source)
 
     @cached_property
     def _facts(self) -> Facts | None:

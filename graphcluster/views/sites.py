@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from graphcluster.pipeline import Model
     from graphcluster.result import Result
 
+FEW_COLUMNS = 20
+
 
 def site_labels(result: Result) -> Ints:
     """The cluster of each site. An outlier has the cluster that it lies nearest to.
@@ -28,6 +31,14 @@ def site_labels(result: Result) -> Ints:
 def is_network(model: Model) -> bool:
     """Whether the edges were the caller's own, not found between neighbouring points."""
     return model.source.network is not None or not isinstance(model.sites, NeighborSites)
+
+
+def has_anonymous_columns(source: Source) -> bool:
+    """Whether they are many and only numbered, as in an embedding, so that none means much."""
+    if source.points is None or source.points.shape[1] <= FEW_COLUMNS:
+        return False
+    stems = {re.sub(r"\d+$", "", str(name)) for name in source.columns or ()}
+    return len(stems) <= 1 and source.points is source.values
 
 
 def row_noun(model: Model) -> str:

@@ -78,7 +78,7 @@ class Summary:
         return ClusterSummary(
             cluster,
             self.sizes[cluster],
-            self._separations[cluster],
+            self._separation(cluster),
             int(others[weights.argmax()]) if len(others) else None,
             [each.item() if isinstance(each, np.number) else each for each in ids],
             profile.traits,
@@ -109,7 +109,7 @@ class Summary:
         """A few lines of figures."""
         lines = [self.headline(), f"sizes: {listing(self.sizes) or 'none'}"]
         if len(self) > 1:
-            figures = [f"{self._separations[c]:.2f}" for c in self._clusters[:12]]
+            figures = [f"{self._separation(c):.2f}" for c in self._clusters[:12]]
             lines.append(f"separation: {listing(figures + [''] * (len(self) - len(figures)))}")
         return "\n".join(lines + self._remarks())
 
@@ -169,6 +169,10 @@ class Summary:
     @cached_property
     def _separations(self) -> Separations:
         return Separations(self._result.model.sites, site_labels(self._result), len(self.sizes))
+
+    def _separation(self, cluster: int) -> float:
+        table = self._result.source.table
+        return 0.0 if table and table.says_nothing else self._separations[cluster]
 
     def _table(self) -> list[list[str]]:
         rows = [self._cells(self[cluster]) for cluster in self._listed]

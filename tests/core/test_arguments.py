@@ -20,7 +20,7 @@ BAD = {
     "partition": (["kmeans", None, 3], "'metis'"),
     "metric": (["l2", None, len, ["cosine"]], "'cosine'"),
     "standardize": (["yes", None, 2], "True"),
-    "noise": (["no", None, 0.1], "True"),
+    "noise": (["no", None, 1.5], "True"),
     "progress": (["yes", 2], "True"),
     "seed": (["0", 0.5, [1]], "integer"),
     "n_jobs": ([0, 1.5, "all", True], "-1"),

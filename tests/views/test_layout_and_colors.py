@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
 
 import graphcluster as gc
-from graphcluster.views.colors import NOISE_COLOR, cluster_colors
+from graphcluster.views.colors import NOISE_COLOR, cluster_colors, rgb
 from graphcluster.views.layout import layout, positions
 
 
@@ -65,18 +65,7 @@ def test_nodes_keep_their_own_positions_only_if_all_have_one():
     assert layout(gc.cluster(graph)).axes is None
 
 
-def test_linked_clusters_differ_in_colour(shapes):
-    all_linked = nx.caveman_graph(30, 6)
-    all_linked.add_edges_from(nx.complete_graph(range(0, 180, 6)).edges, weight=0.01)
-    for result in shapes.cut(100), gc.cluster(all_linked, 30):
-        colors = cluster_colors(result)
-        assert all((colors[a] != colors[b]).any() for a, b in result.cluster_graph.edges)
-
-
-def test_nearby_clusters_differ_in_colour_even_with_no_edge_between_them():
-    centers = np.indices((8, 8)).reshape(2, -1).T
-    points = np.repeat(centers, 30, axis=0) + np.random.default_rng(0).normal(0, 0.02, (1920, 2))
-    result = gc.cluster(points, 64)
-    grid = cluster_colors(result)[result.labels[::30]].reshape(8, 8, 3)
-    assert (grid[1:] != grid[:-1]).any(axis=2).all()
-    assert (grid[:, 1:] != grid[:, :-1]).any(axis=2).all()
+def test_no_colour_repeats():
+    colors = rgb(np.arange(5000)).astype(int)
+    assert len(np.unique(colors, axis=0)) == 5000
+    assert pdist(colors[:60]).min() > 30

@@ -8,12 +8,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from mixed import topics
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
-from selenium.webdriver.support.ui import WebDriverWait
+from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import graphcluster as gc
+from graphcluster.cli import main
 from graphcluster.views.colors import NOISE_COLOR, cluster_colors
 
 
@@ -40,8 +42,9 @@ class Page:
         where = {"behavior": "allow", "downloadPath": str(folder)}
         browser.execute_cdp_cmd("Browser.setDownloadBehavior", where)
 
-    def open(self, result):
-        result.write_html(self.folder / "page.html")
+    def open(self, result=None, **options):
+        if result is not None:
+            result.write_html(self.folder / "page.html", **options)
         self.browser.get((self.folder / "page.html").as_uri())
 
     def __getitem__(self, name):
@@ -66,19 +69,32 @@ class Page:
         x, y = np.rint(self.place(dot))
         return self.evaluate(f"[...picture.dotLayer.getImageData({x}, {y}, 1, 1).data]")
 
+    def entries(self, name):
+        return self[name].find_elements("css selector", ".list button, #matches > button")
+
+    def click(self, dot):
+        moves = ActionChains(self.browser, duration=0)
+        moves.move_to_element_with_offset(self["marks"], *self.offset(dot)).click().perform()
+
+    def choose(self, cluster):
+        self["legend"].find_element("css selector", f"[value='{cluster + 1}']").click()
+
     def hover(self, dot):
         moves = ActionChains(self.browser, duration=0)
         moves.move_to_element_with_offset(self["marks"], *self.offset(dot)).perform()
         return self["tooltip"].text
 
-    def download(self, count):
+    def saved(self, count):
         self["download"].click()
         path = self.folder / f"clusters-{count}.csv"
         WebDriverWait(self.browser, 30, 0.05).until(lambda _: path.exists() and path.stat().st_size)
-        with path.open(encoding="utf-8", newline="") as file:
+        return path
+
+    def download(self, count):
+        with self.saved(count).open(encoding="utf-8-sig", newline="") as file:
             header, *rows = csv.reader(file)
-        assert header == ["id", "cluster"]
-        return [name for name, _ in rows], [int(label) for _, label in rows]
+        assert (header[0], header[-1]) == ("id", "cluster")
+        return [row[0] for row in rows], [int(row[-1]) for row in rows]
 
 
 @pytest.fixture
@@ -177,3 +193,156 @@ def test_unusual_results_open_with_their_dots_in_view(page, any_result):
     assert f"in {any_result.n_clusters} cluster" in page["headline"].text
     assert page.color(0)[3] == 255
     assert " · " in page.hover(0)
+
+
+def test_a_cluster_has_a_name_a_profile_and_members_at_any_count(page):
+    vectors, texts, _ = topics()
+    result = gc.cluster(vectors, metric="cosine")
+    page.open(result, about=texts)
+    about = result.summary(about=texts)[2]
+    assert f"2: {about.name}" in page["legend"].text
+    page.choose(2)
+    assert about.description in page["profile"].text
+    assert about.texts[0] in page.entries("profile")[0].text
+    page.entries("profile")[-1].click()
+    assert len(page.entries("profile")) == 40
+
+    page["level"].send_keys(Keys.RIGHT * 2)
+    finer = result.cut(5)
+    heir = np.bincount(finer.labels[result.labels == 2]).argmax()
+    assert page["profile"].text.startswith(
+        f"cluster {heir}: {finer.summary(about=texts)[heir].name}"
+    )
+    assert page.evaluate("picture.isFaded.reduce((a, b) => a + b)") == (finer.labels != heir).sum()
+
+
+def test_a_pinned_dot_shows_all_its_values_and_text_is_searchable(page):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(60, 26)) * 3.0 ** np.arange(26))
+    table.columns = [2 * letter for letter in "abcdefghijklmnopqrstuvwxyz"]
+    table["note"] = [f"Remark number {row} " + "very " * 40 + "long" for row in range(60)]
+    table.loc[7, "note"] += " and about Zürich"
+    page.open(gc.cluster(table, 2))
+    page["search"].send_keys("zurich", Keys.ENTER)
+    assert page["match-count"].text == "1 row found"
+    assert page["pinned"].get_attribute("textContent").count(table["note"][7]) == 1
+    assert len(page["pinned"].find_elements("tag name", "dt")) == 27
+    page["zoom-reset"].click()
+    page.click(9)
+    assert page["pinned"].text.startswith("row 9 · ")
+
+
+def test_a_nodes_neighbours_are_named_and_highlighted(page, novel):
+    page.open(novel)
+    page["search"].send_keys("Marguerite", Keys.ENTER)
+    assert [entry.text.split()[0] for entry in page.entries("pinned")] == ["Fantine", "Valjean"]
+    assert page.evaluate("picture.linked.map((dot) => idOf(dot))") == ["Fantine", "Valjean"]
+
+
+def test_colouring_by_a_column(page):
+    table = pd.DataFrame({"x": np.arange(40.0), "y": 0.5, "label": ["odd", "even"] * 20})
+    page.open(gc.cluster(table, 2))
+    Select(page["color-by"]).select_by_visible_text("Colour by label")
+    assert page.color(0) == page.color(38) != page.color(1) == page.color(39)
+    assert page["color-key"].text.split() == ["odd", "even"]
+    Select(page["color-by"]).select_by_visible_text("Colour by x")
+    assert page.color(0) == page.color(1) != page.color(38)
+    assert page["color-key"].text.splitlines()[::4] == ["0 to 7", "32 to 39"]
+
+
+@pytest.mark.parametrize("options", ["", "--details --all-columns"])
+def test_the_download_equals_the_commands_output(page, parcels, options):
+    table = parcels[0].assign(name=[f'Zoë, "{row}"' for row in range(120)])
+    table.iloc[[3, 50, 119], 0] = np.nan
+    source, output = page.folder / "in.csv", page.folder / "out.csv"
+    table.to_csv(source)
+    arguments = f"points {source} -k 3 --missing drop -o {output} --html {page.folder}/page.html"
+    assert main(f"{arguments} {options}".split()) == 0
+    page.open()
+    assert page.saved(3).read_bytes() == b"\xef\xbb\xbf" + output.read_bytes()
+
+
+def test_going_back_keeps_the_slider_and_the_picture_together(page, shapes):
+    page.open(shapes)
+    page["level"].send_keys(Keys.RIGHT * 14)
+    page.browser.get("about:blank")
+    page.browser.back()
+    assert page["headline"].text == "3,000 rows in 20 clusters"
+    assert page["level"].get_property("value") == "19"
+    assert page.download(20)[1] == shapes.cut(20).labels.tolist()
+
+
+def test_a_chosen_cluster_comes_into_view(page, novel):
+    page.open(novel)
+    page["search"].send_keys("Napoleon", Keys.ENTER)
+    cluster = novel.labels[list(novel.source.ids).index("Enjolras")]
+    members = np.flatnonzero(novel.labels == cluster).tolist()
+    assert not page.evaluate(f"{members}.every((dot) => picture.isInView(dot))")
+    page.choose(cluster)
+    assert page.evaluate(f"{members}.every((dot) => picture.isInView(dot))")
+
+
+def test_every_row_and_every_match_can_be_reached(page, condensed, monkeypatch):
+    monkeypatch.setattr("graphcluster.writers.explorer.data.MOST_SHOWN", 500)
+    page.open(condensed)
+    row = page.evaluate("dotOf.indexOf(-1, 100)")
+    page["search"].send_keys(f"row {row}", Keys.ENTER)
+    assert page["match-count"].text == "1 row found"
+    assert page["pinned"].text.startswith(f"row {row} · cluster {condensed.labels[row]}")
+    assert "not in the sample" in page["pinned"].text
+    page["search"].clear()
+    page["search"].send_keys("2099")
+    page.entries("matches")[-1].click()
+    assert len(page.entries("matches")) == sum("2099" in str(row) for row in range(21_000))
+
+
+def test_the_tooltip_goes_with_a_search_or_a_resize(page, novel):
+    page.open(novel)
+    page["search"].send_keys("Javert", Keys.ENTER)
+    assert page["tooltip"].is_displayed()
+    page["search"].send_keys("x")
+    assert not page["tooltip"].is_displayed()
+    assert page.hover(page.evaluate("picture.pinned"))
+    page.evaluate("document.querySelector('header').style.padding = '11px'")
+    assert page.evaluate("byId('tooltip').hidden")
+
+
+def test_identical_rows_are_counted(page):
+    page.open(gc.cluster([[0, 0]] * 3 + [[5, 5], [9, 1]]))
+    assert page.hover(0).endswith("3 rows at this place")
+    page.click(0)
+    assert len(page.entries("pinned")) == 2
+
+
+def test_two_stops_with_one_count_are_told_apart(page, shapes):
+    page.open(shapes.split(5, 2))
+    assert page["headline"].text.endswith("7 clusters (the result)")
+    page["level"].send_keys(Keys.RIGHT)
+    assert page["headline"].text.endswith("7 clusters (cut anew)")
+
+
+def test_the_keyboard_moves_the_picture(page, novel):
+    page.open(novel)
+    start = page.place(0)
+    page["marks"].send_keys(Keys.LEFT, Keys.DOWN)
+    assert page.place(0) == pytest.approx(start + (60, -60))
+    page["marks"].send_keys("+", "0")
+    assert page.place(0) == pytest.approx(start)
+
+
+def test_on_a_phone(page, novel):
+    screen = {"width": 375, "height": 667, "deviceScaleFactor": 2, "mobile": True}
+    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        page.open(novel)
+        assert page["legend"].find_elements("tag name", "button")[1].rect["y"] < 667
+        start, top = page.place(0), page["marks"].rect["y"]
+        for kind, reach in ("Start", 15), ("Move", 20), ("Move", 30), ("End", None):
+            sides = (-1, 1) if reach else ()
+            fingers = [{"x": start[0], "y": top + start[1] + s * reach, "id": s + 1} for s in sides]
+            touch = {"type": f"touch{kind}", "touchPoints": fingers}
+            page.browser.execute_cdp_cmd("Input.dispatchTouchEvent", touch)
+        assert page.evaluate("picture.zoom") == pytest.approx(2, rel=0.05)
+        assert page.place(0) == pytest.approx(start, abs=4)
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})

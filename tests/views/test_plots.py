@@ -89,3 +89,9 @@ def test_bad_requests_say_why_and_write_nothing(novel, tmp_path):
     with pytest.raises(ValueError, match="one Matplotlib Axes or 3"):
         novel.plot("stages", ax=Figure().subplots(2))
     assert not list(tmp_path.iterdir())
+
+
+def test_many_clusters_are_all_numbered_and_listed(shapes, tmp_path):
+    ax = shapes.cut(45).plot(path=tmp_path / "many.png")
+    assert sorted(int(text.get_text()) for text in ax.texts) == list(range(45))
+    assert len(ax.get_legend().texts) == 46  # and noise

@@ -13,7 +13,7 @@ from graphcluster.support.arrays import Ints, is_sparse
 from graphcluster.tables.columns import NUMERIC_KINDS
 from graphcluster.tables.numbers import holds_numbers, is_numeric
 from graphcluster.views.about import node_table
-from graphcluster.views.sites import is_network
+from graphcluster.views.sites import FEW_COLUMNS, has_anonymous_columns, is_network
 from graphcluster.views.text import number
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def value_columns(model: Model, rows: Ints, about: pd.DataFrame | None) -> tuple
         degrees = np.diff(model.sites.graph.indptr)[model.sites.of_row[rows]]
         columns.append(_column("neighbours", degrees.tolist(), False))
     most = max(_MOST_CELLS // len(rows), 1)
-    own = list(islice(_clustered_columns(model, rows), max(most - len(columns), most // 2)))
+    room = FEW_COLUMNS if has_anonymous_columns(source) else max(most - len(columns), most // 2)
+    own = list(islice(_clustered_columns(model, rows), min(room, most)))
     width = 0 if source.points is None or is_sparse(source.points) else source.values.shape[1]
     by_name = {
         column["name"]: column
