@@ -185,6 +185,7 @@ class Result:
 
     def cut(self, n_clusters: int) -> Result:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
+        self.source.check_unchanged()
         options = self.model.options
         count = check_cluster_count(n_clusters, self.source.n_rows, options.min_size)
         with using_threads(options.n_jobs):
@@ -204,6 +205,7 @@ class Result:
         The other clusters keep their members. All are numbered afresh from the largest, unless
         the numbers came from `matched_to`.
         """
+        self.source.check_unchanged()
         check_count("n", n)
         if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
             raise ValueError(
@@ -248,6 +250,7 @@ class Result:
 
     def _some_rows(self) -> tuple[Any, Ints, Floats]:
         """In the caller's terms, with their labels and weights."""
+        self.source.check_unchanged()
         rows, weights = sample_rows(self.labels, COMPARED_ROWS), self.source.sample_weight
         weights = np.ones(len(rows)) if weights is None else weights[rows]
         return as_given(self.source, rows), self.labels[rows], weights
@@ -328,6 +331,7 @@ class Result:
     @cached_property
     def _row_sites(self) -> Sites:
         """Sites for every distinct row, which the fit did not need if it was condensed."""
+        self.source.check_unchanged()
         if not isinstance(self.model.sites, CondensedSites) and not len(self._weightless_rows):
             return self.model.sites
         with using_threads(self.model.options.n_jobs):
@@ -373,6 +377,7 @@ class Result:
     @cached_property
     def column_uses(self) -> list[ColumnUse]:
         """The rows of `columns`, or none if the data was no table."""
+        self.source.check_unchanged()
         if (table := self.source.table) is None:
             return []
         options = self.model.options
@@ -382,6 +387,7 @@ class Result:
 
     def _cluster_means(self) -> Floats:
         """Of the rows' own values; NaN where a cluster has none."""
+        self.source.check_unchanged()
         from graphcluster.views.traits import cluster_sums
 
         source = self.source
@@ -403,6 +409,7 @@ class Result:
         `about` is a table, or a list of texts, with a row for each that was clustered. The
         clusters are then described by it, and not by the clustered data.
         """
+        self.source.check_unchanged()
         from graphcluster.views.summary import Summary
 
         return Summary(self, self._side_table(about))
@@ -416,24 +423,28 @@ class Result:
 
     def plot(self, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None) -> Any:
         """Draw the "clusters", "stages", "dendrogram" or "scores" with Matplotlib."""
+        self.source.check_unchanged()
         from graphcluster.views.plots import plot
 
         return plot(self, kind, ax=ax, path=path)
 
     def write_html(self, path: StrPath, about: Any = None) -> None:
         """Write a self-contained page for exploring the clusters. `about` is as for `summary`."""
+        self.source.check_unchanged()
         from graphcluster.writers.explorer import write_html
 
         write_html(self, path, self._side_table(about))
 
     def write_graphml(self, path: StrPath) -> None:
         """Write the graph, with clusters, positions and colours."""
+        self.source.check_unchanged()
         from graphcluster.writers.graphml import write_graphml
 
         write_graphml(self, path)
 
     def write_cluster_graph(self, path: StrPath) -> None:
         """Write `cluster_graph` as GraphML."""
+        self.source.check_unchanged()
         from graphcluster.writers.graphml import write_cluster_graph
 
         write_cluster_graph(self, path)
@@ -446,6 +457,7 @@ class Result:
 
     def save(self, path: StrPath) -> None:
         """Write a file that `graphcluster.load` reads."""
+        self.source.check_unchanged()
         from graphcluster.saved import save
 
         save(self, path)

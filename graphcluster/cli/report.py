@@ -58,9 +58,8 @@ class Report:
             ]
             lines += [f"since the earlier result: {self.changes}"] * (self.changes is not None)
         if self.strengths is not None:
-            lines.append(
-                f"unlike anything fitted: {counted(int((self.strengths < UNFAMILIAR).sum()), 'row')}"
-            )
+            n_unlike = int((self.strengths < UNFAMILIAR).sum())
+            lines.append(f"unlike anything fitted: {counted(n_unlike, 'row')}")
         if self.stability is not None:
             lines.append(f"stability: {listing((f'{value:.2f}' for value in self.stability), 50)}")
         return "\n".join(self.notes + lines)

@@ -1,4 +1,4 @@
-"""The result for Dask data: whatever has a value for each row is a lazy Dask array."""
+"""The result for Dask data: whatever has a value for each row is a lazy array, or a Series."""
 
 from __future__ import annotations
 
@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NoReturn
+from uuid import uuid4
 
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 from pandas.api.types import is_object_dtype
 
 from graphcluster import pipeline
 from graphcluster.analysis.continuity import COMPARED_ROWS, as_given
-from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, map_rows, partitions
+from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, map_rows
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.distributed.sampling import sample_rows
 from graphcluster.inputs.checks import check_points
@@ -90,7 +92,12 @@ class LazyResult(Result):
     @cached_property
     def labels(self) -> Any:  # type: ignore[override]
         """Each row's cluster, in the chunks or partitions of the input."""
-        return map_rows(self._rows, self._labeller().label_new, np.int64)
+        return self._for_each_row(self._labeller().label_new, np.int64)
+
+    def _for_each_row(self, work: Work, dtype: Any) -> Any:
+        if self.source.lazy_frame is None:
+            return map_rows(self._rows, work, dtype)
+        return predict_lazily(self, self.source.lazy_frame, work, dtype)
 
     @cached_property
     def subclusters(self) -> Any:
@@ -124,8 +131,8 @@ class LazyResult(Result):
         sites = self.model.sites
         assert isinstance(sites, PointSites)
         space, index = sites.space, sites.search
-        return map_rows(
-            self._rows, lambda rows: values[nearest_sites(rows, space, index)[0]], values.dtype
+        return self._for_each_row(
+            lambda rows: values[nearest_sites(rows, space, index)[0]], values.dtype
         )
 
     @cached_property
@@ -189,10 +196,24 @@ def predict_lazily(result: Result, points: Any, work: Work, dtype: Any) -> Any:
         # A column of vectors is only spread once its partition is read.
         if source.columns is not None and not any(map(is_object_dtype, points.dtypes)):
             points = select(points, source.columns)
-        return predict_parts(result, partitions(points), work, dtype)
+        # Unlike an array, a Series stays beside its rows however Dask reorders or regroups them.
+        return points.map_partitions(
+            _Partitionwise(_predictor(result, work), dtype), meta=(None, dtype)
+        )
     rows = as_dask_rows(points)
     as_new_rows(np.zeros((1, rows.shape[1])), source)  # a wrong width is refused now, not later
     return map_rows(rows, _predictor(result, work), dtype)
+
+
+class _Partitionwise:
+    def __init__(self, predict: Work, dtype: Any) -> None:
+        self._predict, self._dtype, self._name = predict, dtype, uuid4().hex
+
+    def __call__(self, frame: pd.DataFrame) -> pd.Series:
+        return pd.Series(self._predict(frame), frame.index, self._dtype)
+
+    def __dask_tokenize__(self) -> str:
+        return self._name  # spares Dask from hashing the sites
 
 
 def predict_parts(result: Result, parts: Sequence[Any], work: Work, dtype: Any) -> Any:

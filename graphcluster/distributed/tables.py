@@ -41,7 +41,7 @@ def lazy_table(data: Any, options: Options) -> Source:
     columns = choose_columns(
         drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows
     )
-    return lazy_source(parts, drawn, columns)
+    return replace(lazy_source(parts, drawn, columns), lazy_frame=data)
 
 
 def draw(parts: Sequence[Any]) -> Drawn:

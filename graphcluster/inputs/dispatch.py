@@ -10,10 +10,12 @@ import numpy as np
 
 from graphcluster.inputs.arrays import as_matrix, column_names
 from graphcluster.inputs.labelled import checked_weights
-from graphcluster.inputs.listed import from_igraph
+from graphcluster.inputs.listed import from_igraph, from_networkx
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.support.arrays import Matrix, is_sparse
+from graphcluster.support.hashing import checksum
 
+_LARGEST_COPY = 100_000_000  # bytes
 _CELL_GRAPHS = {"precomputed": "distances", "adjacency": "connectivities"}  # scanpy's names
 
 
@@ -59,7 +61,7 @@ def as_source(
 
         source = source_from_table(data, metric, weight, standardize, sample_weight)
     elif is_networkx(data):
-        source = Source(list(data), network=data, weight=weight)
+        source = from_networkx(data, weight).to_source(weight)
     elif is_igraph(data):
         source = from_igraph(data).to_source(weight)
     elif is_anndata(data):
@@ -71,6 +73,7 @@ def as_source(
             _refuse_a_graph_as_points(source.points)
     if not len(source.ids):
         raise ValueError("the graph has 0 nodes, so there is nothing to cluster")
+    source = _kept_safe(source)
     if sample_weight is None or source.table is not None:
         return source
     if source.network is not None or metric == "adjacency":
@@ -104,6 +107,18 @@ def as_new_rows(data: Any, fitted: Source) -> Matrix:
 
         return csr_array(rows, dtype=np.float64)
     return rows.toarray() if is_sparse(rows) else rows
+
+
+def _kept_safe(source: Source) -> Source:
+    """The caller may change an array later: copy a small one, and checksum a large one."""
+    if not isinstance(rows := source.data, np.ndarray):
+        return source
+    if rows.nbytes > _LARGEST_COPY:
+        return replace(source, checksum=checksum(rows))
+    rows = rows.copy(order="K")
+    if source.table is not None:
+        return replace(source, table=replace(source.table, cells=rows))
+    return replace(source, points=rows) if source.matrix is None else replace(source, matrix=rows)
 
 
 def _from_array(data: Any, metric: str) -> Source:

@@ -1,9 +1,8 @@
-"""Checked edge arrays from a NetworkX graph or a square matrix."""
+"""Checked edge arrays from a graph's arcs or a square matrix."""
 
 import math
 from array import array
 from collections.abc import Sequence
-from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -23,9 +22,8 @@ def read_edges(source: Source) -> Edges:
         else:
             keep, weights = tails != heads, weights / 2  # the mean of the two directions
     else:
-        tails, heads, weights = source.arcs or _network_arcs(
-            source.network, source.ids, source.weight
-        )
+        assert source.arcs is not None
+        tails, heads, weights = source.arcs
         keep = tails != heads
     keep &= weights > 0
     kept = np.flatnonzero(keep)
@@ -51,27 +49,6 @@ def check_matrix(matrix: Matrix, kind: str, ids: Sequence[Any]) -> None:
     if not (values.min(initial=0) >= floor and np.isfinite(largest)):
         row, column, value = find_cell(matrix, lambda x: ~np.isfinite(x) | (x < floor))
         raise _bad_edge(ids[row], ids[column], kind, value)
-
-
-def _network_arcs(network: Any, ids: Sequence[Any], weight: str | None) -> Edges:
-    """Walks the adjacency dictionaries with C-level iterators: twice the speed of `G.edges`."""
-    adjacency = dict(network.adjacency())
-    rows = [adjacency[node] for node in ids]
-    tails = np.repeat(np.arange(len(ids)), [len(row) for row in rows])
-    neighbors: Any = chain.from_iterable(rows)
-    if ids != list(range(len(ids))):
-        neighbors = map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, neighbors)
-    heads = np.fromiter(neighbors, np.int64, len(tails))
-    attributes: Any = chain.from_iterable(row.values() for row in rows)
-    if not network.is_directed():
-        once = tails <= heads
-        tails, heads, attributes = tails[once], heads[once], compress(attributes, once.tobytes())
-    if network.is_multigraph():
-        bundles = list(attributes)
-        repeats = [len(bundle) for bundle in bundles]
-        tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
-        attributes = chain.from_iterable(bundle.values() for bundle in bundles)
-    return checked_arcs(tails, heads, [each.get(weight, 1) for each in attributes], ids)
 
 
 def checked_arcs(tails: Ints, heads: Ints, values: list[Any], ids: Sequence[Any]) -> Edges:

@@ -1,11 +1,11 @@
-"""A graph exactly as a file, a table or igraph lists it, with the edges held as columns."""
+"""A graph exactly as a file, a table or another library lists it, with its edges as columns."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,6 +35,8 @@ class ListedGraph:
     attributes: Attributes = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # Other names for the columns.
     notes: list[str] = field(default_factory=list)
+    records: list[Attributes] | None = None  # Each edge's attributes, if not all are in `columns`.
+    keys: list[Hashable] | None = None  # Of a multigraph's edges, if they have their own.
 
     def edge(self, position: int) -> tuple[Hashable, Hashable]:
         ids = list(self.nodes)
@@ -62,10 +64,12 @@ class ListedGraph:
         import networkx as nx
 
         if self.is_directed():
-            graph = nx.MultiDiGraph() if _has_repeats(self.tails, self.heads) else nx.DiGraph()
+            is_multi = self.keys is not None or _has_repeats(self.tails, self.heads)
+            graph = nx.MultiDiGraph() if is_multi else nx.DiGraph()
         else:
-            graph = nx.MultiGraph() if self._repeats_either_way() else nx.Graph()
-        records: list[Attributes] = [{} for _ in range(len(self.tails))]
+            is_multi = self.keys is not None or self._repeats_either_way()
+            graph = nx.MultiGraph() if is_multi else nx.Graph()
+        records = self.records or [{} for _ in range(len(self.tails))]
         for name, values in self.columns.items():
             for record, value in zip(records, values, strict=True):
                 if value is not None:
@@ -73,7 +77,8 @@ class ListedGraph:
         ids = np.fromiter(self.nodes, object, len(self.nodes))
         graph.graph.update(self.attributes)
         graph.add_nodes_from(self.nodes.items())
-        graph.add_edges_from(zip(ids[self.tails], ids[self.heads], records, strict=True))
+        keys = () if self.keys is None else (self.keys,)
+        graph.add_edges_from(zip(ids[self.tails], ids[self.heads], *keys, records, strict=True))
         return graph
 
     def to_source(self, weight: Any = "weight") -> Source:
@@ -100,6 +105,12 @@ class LazyNetwork:
     def node_attributes(self) -> dict[Hashable, Attributes]:
         return self._listed.nodes
 
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._listed.nodes)
+
+    def __len__(self) -> int:
+        return len(self._listed.nodes)
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
@@ -109,6 +120,34 @@ class LazyNetwork:
 def node_attributes(network: Any) -> Mapping[Hashable, Attributes]:
     """By node, without building a graph that is still only listed."""
     return network.node_attributes if isinstance(network, LazyNetwork) else network.nodes
+
+
+def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:
+    """A copy, at a fraction of the cost of `network.copy()`: C-level iterators walk the edges."""
+    nodes = {node: dict(values) for node, values in network.nodes(data=True)}
+    adjacency, ids = dict(network.adjacency()), list(nodes)
+    rows = [adjacency[node] for node in ids]
+    tails = np.repeat(np.arange(len(ids)), [len(row) for row in rows])
+    neighbors: Any = chain.from_iterable(rows)
+    if ids != list(range(len(ids))):
+        neighbors = map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, neighbors)
+    heads = np.fromiter(neighbors, np.int64, len(tails))
+    found: Any = chain.from_iterable(row.values() for row in rows)
+    if not network.is_directed():
+        once = tails <= heads
+        tails, heads, found = tails[once], heads[once], compress(found, once.tobytes())
+    records, keys = list(found), None
+    if network.is_multigraph():
+        repeats, keys = [len(bundle) for bundle in records], list(chain.from_iterable(records))
+        tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
+        records = [record for bundle in records for record in bundle.values()]
+    names = set(chain.from_iterable(records))
+    columns = {weight: [record.get(weight) for record in records]} if weight in names else {}
+    others = list(map(dict, records)) if names - {weight} else None
+    directed, attributes = network.is_directed(), dict(network.graph)
+    return ListedGraph(
+        nodes, tails, heads, columns, directed, attributes, records=others, keys=keys
+    )
 
 
 def igraph_ids(graph: Any) -> list[Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphcluster.support.arrays import Floats, Ints, Matrix
+from graphcluster.support.hashing import checksum
 from graphcluster.tables.table import CodedTable
 
 MATRIX_METRICS = ("precomputed", "adjacency")
@@ -24,7 +25,7 @@ class Edges(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Points, a matrix or a graph. None is ever changed."""
+    """Points, a matrix or a graph, as they were at the fit."""
 
     ids: Sequence[Any]
     points: Matrix = None  # for a table, once it has been prepared
@@ -36,6 +37,16 @@ class Source:
     table: CodedTable | None = None
     sample_weight: Floats | None = None
     left_out: Any = None  # a DataFrame of a table's other columns, to show; it is never saved
+    lazy_frame: Any = None  # the Dask DataFrame, which results for its rows must line up with
+    checksum: int | None = None  # of rows that are still the caller's own
+
+    def check_unchanged(self) -> None:
+        """Call before reading rows that were too large to copy."""
+        if self.checksum is not None and checksum(self.data) != self.checksum:
+            raise ValueError(
+                "the data has changed since the fit, and was too large to keep a copy of: "
+                "fit again, or on a copy"
+            )
 
     @property
     def n_rows(self) -> int:

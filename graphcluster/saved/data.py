@@ -38,14 +38,13 @@ def read_source(archive: Reader) -> Source:
 def _write_network(archive: Writer, network: Any, ids: Sequence[Any]) -> None:
     row = {node: number for number, node in enumerate(ids)}
     keyed = {"keys": True} if network.is_multigraph() else {}
-    # The caller may have added or removed nodes since the fit.
-    edges = [e for e in network.edges(data=True, **keyed) if e[0] in row and e[1] in row]
+    edges = list(network.edges(data=True, **keyed))
     archive.put("network/kind", _GRAPH_KINDS[network.is_directed() + 2 * network.is_multigraph()])
     archive.put("network/tails", np.array([row[edge[0]] for edge in edges], np.int64))
     archive.put("network/heads", np.array([row[edge[1]] for edge in edges], np.int64))
     archive.put("network/keys", [edge[2] for edge in edges] if keyed else None)
     archive.put("network/graph", network.graph)
-    archive.put("network/nodes", _to_columns([network.nodes.get(node, {}) for node in ids]))
+    archive.put("network/nodes", _to_columns([network.nodes[node] for node in ids]))
     archive.put("network/edges", _to_columns([edge[-1] for edge in edges]))
 
 

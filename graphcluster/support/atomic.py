@@ -3,11 +3,13 @@
 import gzip
 import os
 import shutil
-import tempfile
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO, cast
 
 StrPath = str | os.PathLike[str]
@@ -25,7 +27,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
         yield given  # A pipe or a device such as /dev/stdout has no contents to protect.
         return
     target = given.resolve()  # Write through a symbolic link instead of replacing it.
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as folder:
+    with scratch_beside(target, given) as folder:
         draft = Path(folder, given.name)
         yield draft
         with draft.open("rb+") as written:
@@ -33,6 +35,41 @@ def replacing(path: StrPath) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+@contextmanager
+def scratch_beside(target: Path, given: Path) -> Iterator[Path]:
+    """A folder for drafts that is removed even on SIGTERM. Errors in it name the `given` path."""
+    with _unwinding_on_sigterm(), TemporaryDirectory(prefix=".writing-", dir=target.parent) as name:
+        try:
+            yield Path(name)
+        except OSError as error:
+            if error.filename is None or Path(os.fsdecode(error.filename)).is_relative_to(name):
+                error.filename, error.filename2 = str(given), None
+                error.strerror = error.strerror or " ".join(map(str, error.args))
+            raise
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Where the signal would end the process at once, it first leaves the block."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    received = []
+
+    def leave(number: int, _: object) -> None:
+        received.append(number)
+        raise SystemExit(128 + number)
+
+    signal.signal(signal.SIGTERM, leave)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager

@@ -1,9 +1,20 @@
-"""Hashes of rows, for samples that do not depend on the order of the rows."""
+"""Hashes of rows: for samples that ignore the rows' order, and to see that none has changed."""
+
+import zlib
 
 import numpy as np
 
 from graphcluster.support.arrays import block_rows
 from graphcluster.support.runtime import kernel, map_blocks
+
+
+def checksum(rows: np.ndarray) -> int:
+    rows = rows.T if rows.flags.f_contiguous else rows
+    step = max(1, 2**22 // rows.shape[1])
+    sums = map_blocks(
+        lambda span: zlib.crc32(np.ascontiguousarray(rows[span]).data), len(rows), step
+    )
+    return zlib.crc32(np.array(sums, np.uint32).data)
 
 
 def row_hashes(rows: np.ndarray) -> np.ndarray:

@@ -5,14 +5,16 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from graphcluster.support import progress
 
@@ -32,10 +34,27 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(kernel, **options)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package nor the user's cache folder is writable
-        return numba.njit(**options)(function)
+    compiled = numba.njit(**options)(function)
+    # It cannot be made if neither the package nor the user's cache folder is writable.
+    with suppress(RuntimeError):
+        compiled._cache = _ForgivingCache(function)
+    return compiled
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache that is damaged or cannot be written costs a compilation, and stops nothing."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling a truncated file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(*arguments)
 
 
 class _CompileNotice(event.Listener):

@@ -11,7 +11,7 @@ from typing import Any
 NUMBER, DATE, ORDERED, CATEGORY = "number", "date", "ordered category", "category"
 LATITUDE, LONGITUDE = "latitude", "longitude"
 # Kinds that cannot
-ID, TEXT, LABEL, EMPTY, IGNORED = "id", "text", "label", "empty", "ignored"
+ID, TEXT, LABEL, LIST, EMPTY, IGNORED = "id", "text", "label", "list", "empty", "ignored"
 AMBIGUOUS_DATE, SAMPLE_WEIGHT = "date with day and month in either order", "sample weight"
 
 NUMERIC_KINDS = (NUMBER, LATITUDE, LONGITUDE)

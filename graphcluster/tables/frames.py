@@ -1,5 +1,6 @@
 """Polars and Arrow tables as pandas DataFrames, without importing either library."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -35,17 +36,21 @@ def _from_polars(column: Any) -> Any:
 
 
 def _spread(column: pd.Series) -> pd.DataFrame | None:
-    """Only vectors of floats, such as embeddings: lists of whole numbers are often ids."""
-    first = next((cell for cell in column if not _is_empty(cell)), None)
+    """Equally long lists of numbers, such as embeddings."""
+    first = first_filled(column)
     if not isinstance(first, np.ndarray | list) or not all(
-        isinstance(value, float | np.floating) for value in first
+        isinstance(value, Real) and not isinstance(value, bool) for value in first
     ):
         return None
-    gap = np.full_like(first, np.nan)
+    gap = np.full(len(first), np.nan, np.float32)
     vectors = [gap if _is_empty(cell) else cell for cell in column]
     if not len(gap) or any(np.shape(vector) != gap.shape for vector in vectors):
         return None
     return pd.DataFrame(np.stack(vectors), column.index).add_prefix(f"{column.name}_")
+
+
+def first_filled(column: pd.Series) -> Any:
+    return next((cell for cell in column if not _is_empty(cell)), None)
 
 
 def _is_empty(cell: Any) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 from pandas.tseries.api import guess_datetime_format
 
 from graphcluster.support.arrays import Floats
@@ -21,6 +22,7 @@ from graphcluster.tables.columns import (
     ID,
     LABEL,
     LATITUDE,
+    LIST,
     LONGITUDE,
     NUMBER,
     NUMERIC_KINDS,
@@ -29,6 +31,7 @@ from graphcluster.tables.columns import (
     Column,
     used,
 )
+from graphcluster.tables.frames import first_filled
 from graphcluster.tables.numbers import (
     column_numbers,
     holds_numbers,
@@ -123,6 +126,8 @@ def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
         return Column(name, DATE)
     if cells.dtype.kind == "m":
         return Column(name, NUMBER)
+    if cells.dtype.kind in "OV" and not is_hashable(first_filled(cells)):
+        return Column(name, LIST, is_used=False)
     if is_number_column(cells):
         return Column(name, DATE, date_format="%Y%m%d") if _is_day(cells) else Column(name, NUMBER)
     codes, texts = spellings(cells)
@@ -173,7 +178,7 @@ def _date_formats(texts: np.ndarray) -> list[str]:
 def _reason_to_leave_out(
     column: Column, cells: pd.Series, names: pd.Index, n_rows: int
 ) -> str | None:
-    if column.kind in (EMPTY, DATE):
+    if column.kind in (EMPTY, DATE, LIST):
         return None
     parts = words(str(column.name))
     name, last = " ".join(parts).removeprefix("input "), "".join(parts[-1:])

@@ -1,13 +1,15 @@
 """Dask DataFrames are prepared as pandas' are, and no estimator gathers their rows."""
 
+import dask
 import dask.array as da
-import dask.dataframe as dd
 import numpy as np
 import pytest
 from mixed import answers, customers
 from sklearn.metrics import adjusted_rand_score as ari
 
 import graphcluster as gc
+
+dd = pytest.importorskip("dask.dataframe")
 
 
 @pytest.mark.parametrize("n_parts", [1, 7])
@@ -50,3 +52,26 @@ def test_the_estimator_gathers_nothing(as_array, monkeypatch):
     assert model.n_features_in_ == 2
     assert np.array_equal(labels := model.labels_.compute(), predicted.compute())
     assert np.allclose(centres, table.groupby(labels).mean())
+
+
+STEPS = {
+    "sorted": lambda rows: rows.sort_values("income"),
+    "merged": lambda rows: rows.merge(rows[["customer_id", "visits"]], on="customer_id"),
+    "repartitioned": lambda rows: rows.repartition(npartitions=3),
+    "concatenated": lambda rows: dd.concat([rows.partitions[2:], rows.partitions[:2]]),
+    "indexed": lambda rows: rows.set_index("customer_id"),
+}
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_labels_stay_beside_their_rows(step):
+    table, segments = customers()
+    rows = STEPS[step](dd.from_pandas(table.assign(segment=segments), 5))
+    labels = gc.cluster(rows[["age", "income"]], 3).labels
+    # After a merge, Dask's own order differs from one computation to the next.
+    computed = (
+        dask.compute(rows, labels) if step == "merged" else (rows.compute(), labels.compute())
+    )
+    assert ari(computed[0]["segment"], computed[1]) > 0.99
+    labelled = rows.assign(cluster=labels).compute()
+    assert ari(labelled["segment"], labelled["cluster"]) > 0.99

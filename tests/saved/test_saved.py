@@ -83,7 +83,15 @@ def test_a_loaded_result_is_whole(name, reload, path):
 def test_every_fitted_field_is_saved():
     saved_or_rebuilt = {
         fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
-        fitted.Source: (*data.SOURCE_FIELDS, "network", "arcs", "table", "left_out"),
+        fitted.Source: (
+            *data.SOURCE_FIELDS,
+            "network",
+            "arcs",
+            "table",
+            "left_out",
+            "checksum",
+            "lazy_frame",
+        ),
         table.Column: table.COLUMN_FIELDS,
         table.CodedTable: (*table.TABLE_FIELDS, "columns", "preparation", "lazy_cells"),
         table.Preparation: (*table.PREPARATION_FIELDS, "scales", "donors"),

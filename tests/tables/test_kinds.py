@@ -71,7 +71,7 @@ def test_dates_however_they_are_written(dates):
         ("StoreID", GROUPS, "id"),
         ("Unnamed: 0", np.arange(N) * 3, "id"),
         ("extra", [f"Person {row}" for row in range(N)], "text"),
-        ("extra", [[row, row + 1] for row in range(N)], "text"),
+        ("extra", [["a"] * (row % 3) for row in range(N)], "list"),
         ("label", SIZES[GROUPS], "label"),
         ("cluster", GROUPS, "label"),
         ("extra", None, "empty"),

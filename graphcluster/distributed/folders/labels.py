@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from graphcluster.support.atomic import scratch_beside
 
 _PART = "clusters-{}.parquet"
 
@@ -32,7 +33,7 @@ def check_label_folder(path: Path) -> None:
 def replacing_folder(path: Path) -> Iterator[Path]:
     """Yield an empty folder, and move it to `path` if the block succeeds."""
     target = path.resolve()
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as scratch:
+    with scratch_beside(target, path) as scratch:
         draft = Path(scratch, "new")
         draft.mkdir()
         yield draft

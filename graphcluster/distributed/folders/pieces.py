@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +67,17 @@ def _common_schema(schemas: list[Any]) -> Any:
         schema = pa.unify_schemas(schemas, promote_options="permissive")
     except pa.ArrowException as error:
         raise ValueError(f"the files' columns do not agree: {error}") from None
-    return pa.schema([field for field in schema if field.name not in _UNNAMED_INDEXES])
+    notes = [each.pandas_metadata for each in schemas if each.pandas_metadata]
+    stored = (name for note in notes for name in note["index_columns"] if isinstance(name, str))
+    index = list(dict.fromkeys(stored))
+    if set(index) < {*_UNNAMED_INDEXES} and all(
+        pa.types.is_integer(schema.field(n).type) for n in index
+    ):
+        # Row numbers, which each file may count for itself, tell nothing apart.
+        schema, index = pa.schema([field for field in schema if field.name not in index]), []
+    return schema.with_metadata(
+        {"pandas": json.dumps((notes or [{}])[0] | {"index_columns": index})}
+    )
 
 
 def _batches(row_groups: list[Any]) -> Iterator[list[Any]]:

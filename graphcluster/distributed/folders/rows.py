@@ -15,7 +15,7 @@ from graphcluster.distributed.chunks import compute
 from graphcluster.distributed.folders.labels import part_name
 from graphcluster.distributed.folders.pieces import Piece
 from graphcluster.distributed.tables import Drawn, draw
-from graphcluster.readers.tables.arrays import typed_table
+from graphcluster.readers.tables.arrays import arrow_table, typed_table
 from graphcluster.readers.tables.features import Features, read_features
 from graphcluster.readers.tables.roles import Roles
 from graphcluster.readers.tables.table import Table
@@ -28,16 +28,17 @@ def draw_rows(pieces: list[Piece]) -> tuple[Table, Drawn]:
     table = typed_table(drawn.frame)
     # Columns that no file holds come from the names of folders, such as year=2024.
     held = {name for piece in pieces for name in piece.fragment.physical_schema.names}
-    table.keys = frozenset(pieces[0].schema.names) - held
+    index = arrow_table(pieces[0].schema.empty_table()).keys
+    table.keys = index | frozenset(pieces[0].schema.names) - held
     return table, drawn
 
 
 def first_rows(pieces: list[Piece]) -> Table:
-    return typed_table(_frame(pieces[0]))
+    return arrow_table(pieces[0].read())
 
 
 def _frame(piece: Piece) -> Any:
-    return typed_table(piece.read().to_pandas()).cells
+    return arrow_table(piece.read()).cells
 
 
 def _whole(value: Any) -> Any:
@@ -55,7 +56,7 @@ class Reading:
 
     def features(self, piece: Piece, cells: Any) -> Features:
         try:
-            table = typed_table(cells.to_pandas())
+            table = arrow_table(cells)
             table.cells.index += piece.start_in_file
             return read_features(table, self.roles, self.missing)
         except ValueError as error:

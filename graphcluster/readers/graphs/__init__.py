@@ -153,7 +153,9 @@ def _recognise(text: str, suffix: str) -> str:
             raise ValueError(f"{name} files are not supported: export GraphML or a list of edges")
     if re.match(r'\{\s*"|\[\s*[\[{]', start):
         return "json"
-    if re.match(r"\*(vertices|network)\b", start, re.IGNORECASE):
+    if re.match(
+        r"(.*\n){0,5}\*(vertices\s+\d|network\b)|\*vertices\b", start, re.IGNORECASE
+    ):  # under a title
         return "pajek"
     if re.search(r"^[ \t]*graph\s*\[", start[:2000], re.MULTILINE):
         return "gml"

@@ -18,13 +18,24 @@ from graphcluster.readers.tables.table import Table, TableOptions
 from graphcluster.support.names import find_name
 from graphcluster.tables.numbers import is_number
 
-_WITH_DICT = re.compile(r"(\S+?)[ \t,;]+(\S+?)[ \t,;]+(\{.*\})\s*")
+_NODE = r"(\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|\S+?)"  # NetworkX writes a tuple with its spaces
+_WITH_DICT = re.compile(rf"^{_NODE}[ \t,;]+{_NODE}[ \t,;]+(\{{.*\}})\s*")
+_BRACKETED_ENDS = re.compile(r"[(\[][^()\[\]]*[ ,][^()\[\]]*[)\]][ \t,]+[(\[]")
 
 
 def read_edge_list(text: str, options: TableOptions, ends: Ends) -> ListedGraph:
     first = re.search(r"^[^#%\n].*", text, re.MULTILINE)
     if first and _WITH_DICT.fullmatch(first[0]):
         return _read_with_dicts(text).finish()
+    if (
+        first
+        and options.delimiter is None
+        and "\t" not in first[0]
+        and _BRACKETED_ENDS.match(first[0])
+    ):
+        raise ValueError(
+            "the nodes are in brackets, with delimiters inside: put quotes around them"
+        )
     file = split_text(text, options)
     layout = _find_layout(file, options, ends)
     lengths = {extent(row) for row in file.head[layout.first_data :] if any(row)}
@@ -66,7 +77,7 @@ def read_adjacency_list(text: str) -> Draft:
     """NetworkX's format: each line is a node and then its neighbours."""
     draft = Draft()
     for line in text.split("\n"):
-        names = line.replace(",", " ").split()
+        names = re.sub("[,;|]", " ", line).split()
         if names and not line.startswith("#"):
             draft.add_node(names[0], {})
             draft.edges += [(names[0], other, {}) for other in names[1:]]

@@ -58,6 +58,11 @@ def read_matrix_market(text: str) -> Draft:
     if kind[2] == "integer":
         kind[2] = "real"  # SciPy would cut 0.5 down to 0.
     repaired = "\n".join([" ".join(["%%MatrixMarket", *kind]), *lines, ""])
+    repaired = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", repaired)  # Fortran's exponent
+    if stray := re.search(
+        r"^(?!%).*?([^\s\d.eE+-])", repaired, re.MULTILINE
+    ):  # SciPy would stop at it
+        raise ValueError(f"bad MatrixMarket data: {stray[0]!r} is not a number")
     try:
         matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(repaired.encode())))
     except (ValueError, OverflowError) as error:

@@ -21,10 +21,17 @@ def read_node_link(text: str) -> Draft:
         raise ValueError("the JSON is nested too deeply to be a graph") from None
     graph = _find_graph(document)
     nodes = _records(graph.get("nodes", []), "node")
+    # A node's own key outranks one that is only among its attributes.
+    listed = graph.get("nodes") if isinstance(graph.get("nodes"), list) else ()
+    own_keys = [
+        k for k in _ID_KEYS[:2] if listed and all(isinstance(n, dict) and k in n for n in listed)
+    ]
     edges = _records(graph.get("links", graph.get("edges")), "edge")
     ends = [_pop_ends(edge) for edge in edges]
 
-    id_key = next((key for key in _ID_KEYS if all(key in node for node in nodes)), None)
+    id_key = next(
+        (key for key in (*own_keys, *_ID_KEYS) if all(key in node for node in nodes)), None
+    )
     ids = [_hashable(node[id_key]) for node in nodes] if id_key else []
     used = {as_seen(str(end)) for pair in ends for end in pair}
     by_text = {as_seen(str(node)): node for node in ids}
@@ -92,7 +99,9 @@ def _records(items: Any, kind: str) -> list[Attributes]:
 
 
 def _pop_ends(edge: Attributes) -> tuple[Any, Any]:
-    source, target = next((keys for keys in _END_KEYS if keys[0] in edge), _END_KEYS[0])
+    source, target = next(
+        (keys for keys in _END_KEYS if keys[0] in edge and keys[1] in edge), _END_KEYS[0]
+    )
     return _hashable(edge.pop(source, None)), _hashable(edge.pop(target, None))
 
 

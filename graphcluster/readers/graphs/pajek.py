@@ -32,10 +32,12 @@ def read_pajek(text: str) -> Draft:
                 cell += len(fields)
             elif section in _LINKS:
                 _add_links(draft, fields, section)
-            else:
+            elif section not in ("", "*network"):  # before those, a line is a title
                 raise ValueError("expected *Vertices")
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from None
+    if not section:
+        raise ValueError("expected *Vertices")
     draft.name_nodes_by("label")
     return draft
 

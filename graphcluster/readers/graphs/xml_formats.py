@@ -141,7 +141,7 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
             defaults[name] = _typed(default, kind)
     for element in elements:
         values = defaults | {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
-        over_time: list[Any] = []
+        over_time: dict[str, list[Any]] = {}
         for child in element:
             if child.tag == "position":
                 values |= _numbers(child, "x", "y")
@@ -153,8 +153,12 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
             code = item.get("for") or item.get("id", "")
             name, kind = keys.get(code, (code, "string"))
             values[name] = _typed(item.get("value", ""), kind)
-            if domain == "edge" and code == "weight" and not isinstance(values[name], str):
-                over_time.append(values[name])
-        if over_time:  # A dynamic graph has a weight for each period; they add like parallel edges.
-            values[keys["weight"][0]] = sum(over_time)
+            if (
+                domain == "edge"
+                and "weight" in (code, name.lower())
+                and not isinstance(values[name], str)
+            ):
+                over_time.setdefault(name, []).append(values[name])
+        # A dynamic graph has a weight for each period; they add like parallel edges.
+        values |= {name: sum(weights) for name, weights in over_time.items()}
         yield values

@@ -1,6 +1,8 @@
 """Parquet and NumPy files, whose columns come with their types."""
 
 import io
+import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,14 +16,38 @@ from graphcluster.tables.frames import as_frame
 def read_parquet(data: bytes) -> Table:
     pyarrow = require("pyarrow", "parquet")
     try:
-        frame = pd.read_parquet(io.BytesIO(data))
+        return arrow_table(require("pyarrow.parquet", "parquet").read_table(io.BytesIO(data)))
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"the Parquet file is damaged: {error}") from None
-    if frame.index.names == [None] and isinstance(frame.index, pd.RangeIndex):
-        return typed_table(frame)
-    table = typed_table(frame.reset_index(allow_duplicates=True))
-    table.keys = frozenset(table.names[: frame.index.nlevels])
-    return table
+
+
+def arrow_table(table: Any) -> Table:
+    """By Arrow's own types. pandas' notes beside them give only its index and its categories."""
+    written = table.schema.pandas_metadata or {}
+    frame = table.to_pandas(ignore_metadata=True, date_as_object=False, integer_object_nulls=True)
+    for position, field in enumerate(table.schema):
+        if (
+            "int" in str(field.type)
+            and field.type.num_fields == 0
+            and frame.dtypes.iloc[position] == np.dtype("O")
+        ):
+            frame.isetitem(
+                position, pd.array(frame.iloc[:, position].tolist())
+            )  # exact, unlike floats
+    for column in written.get("columns", ()):
+        if column["pandas_type"] == "categorical" and column.get("field_name") in frame:
+            frame[column["field_name"]] = frame[column["field_name"]].astype("category")
+    keys = []
+    for index in written.get("index_columns", ()):
+        if isinstance(index, dict):  # a range, which is not stored
+            numbers = range(index["start"], index["stop"], index["step"])
+            if index["name"] is not None and len(numbers) == len(frame):
+                keys.append(pd.Series(numbers, name=index["name"]))
+        elif index in frame:
+            keys.append(frame.pop(index).rename(re.sub(r"^__index_level_\d+__$", "index", index)))
+    found = typed_table(pd.concat([*keys, frame], axis=1) if keys else frame)
+    found.keys = frozenset(found.names[: len(keys)])
+    return found
 
 
 def read_npy(data: bytes) -> Table:

@@ -140,7 +140,6 @@ def _read_csv(
             cells = pd.read_csv(
                 io.BytesIO(data),
                 sep=r"\s+" if file.delimiter == SPACES else file.delimiter,
-                quotechar=file.quote,
                 header=None,
                 names=columns,
                 skiprows=skip,

@@ -26,10 +26,9 @@ class Delimited:
     delimiter: str
     head: list[Row]
     comments: dict[int, str]  # Those above the data, by position.
-    quote: str = '"'
 
 
-def split_text(text: str, options: TableOptions, quote: str = '"') -> Delimited:
+def split_text(text: str, options: TableOptions) -> Delimited:
     text = text.replace("\0", "")
     delimiter = options.delimiter
     if hint := _EXCEL_HINT.match(text):
@@ -37,11 +36,11 @@ def split_text(text: str, options: TableOptions, quote: str = '"') -> Delimited:
     lines = _head_lines(text)
     uncommented = [line for line in lines if not _COMMENT.match(line)]
     delimiter = delimiter or _find_delimiter(uncommented or lines, options.decimal)
-    width = usual_width(split_lines(uncommented or lines, delimiter, quote))[0]
+    width = usual_width(split_lines(uncommented or lines, delimiter))[0]
 
     def is_comment(line: str) -> bool:
         # A row of a CSV file may well start with #12 or #hashtag.
-        return delimiter == SPACES or len(split_lines([line], delimiter, quote)[0]) < max(width, 2)
+        return delimiter == SPACES or len(split_lines([line], delimiter)[0]) < max(width, 2)
 
     comments = {}
     for position, line in enumerate(lines):
@@ -53,15 +52,12 @@ def split_text(text: str, options: TableOptions, quote: str = '"') -> Delimited:
     if comments or (has_marks and re.search(r"\n[ \t]*[#%`/]", text)):
         # Inside a quoted cell, a line that starts with # is text.
         text = re.sub(
-            f"{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}]){quote}[^{quote}]*+"
-            f"(?:{quote * 2}[^{quote}]*+)*+{quote}",
-            lambda match: "" if match[0][0] != quote and is_comment(match[0]) else match[0],
+            f'{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}])"[^"]*+(?:""[^"]*+)*+"',
+            lambda match: "" if match[0][0] != '"' and is_comment(match[0]) else match[0],
             text,
             flags=re.MULTILINE,
         )
-    return Delimited(
-        text, delimiter, split_lines(_head_lines(text), delimiter, quote), comments, quote
-    )
+    return Delimited(text, delimiter, split_lines(_head_lines(text), delimiter), comments)
 
 
 def _head_lines(text: str) -> list[str]:
@@ -72,11 +68,11 @@ def _head_lines(text: str) -> list[str]:
     return lines[: next(islice(content, _HEAD_ROWS, None), None)]
 
 
-def split_lines(lines: list[str], delimiter: str, quote: str = '"') -> list[Row]:
+def split_lines(lines: list[str], delimiter: str) -> list[Row]:
     if delimiter == SPACES:
         lines = [line.replace("\t", " ").strip() for line in lines]
     ended = (line + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True)
     limit = csv.field_size_limit(2 * _HEAD_CHARACTERS)
     try:
         return [[cell.strip() for cell in row] for row in reader]
@@ -98,11 +94,13 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
     if _is_one_column_of_decimal_commas(lines, decimal):
         return ";"
     scores = {}
+    # A delimiter inside quotes is text, whichever the real one is.
+    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*"', "", "\n".join(body))
     for delimiter in ["\t", ";", "|", ",", SPACES]:
         rows = split_lines(lines, delimiter)
         rows = rows[len(rows) // 2 :]
         width, share = usual_width(rows)
-        if width > 1 and share >= 0.5:
+        if width > 1 and share >= 0.5 and (delimiter == SPACES or delimiter in unquoted):
             cells = [cell for row in rows[:20] for cell in row[:100] if cell]
             scores[delimiter] = (share >= 0.8, all(map(is_number, cells)))
     if SPACES in scores and len(scores) > 1:

@@ -18,6 +18,7 @@ from graphcluster.support.names import find_name
 from graphcluster.support.phrases import listing
 
 MAX_CELLS = 100_000_000
+_UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
 
 
 def read_excel(data: bytes, options: TableOptions) -> Table:
@@ -29,9 +30,11 @@ def read_excel(data: bytes, options: TableOptions) -> Table:
 
 def sheet_as_csv(data: bytes, wanted: str | None) -> tuple[str, list[str]]:
     """The wanted sheet, or else the first that is not a mere cover page, and a note on which."""
-    sheets = _read_sheets(data)
+    sheets, visible = _read_sheets(data)
     if wanted is None:
-        sizes = {name: sum(sum(map(bool, row)) for row in rows) for name, rows in sheets.items()}
+        sizes = {
+            name: sum(sum(map(bool, row)) for row in sheets[name]) for name in visible or sheets
+        }
         name = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
     elif (found := find_name(wanted, list(sheets))) is not None:
         name = found
@@ -40,6 +43,7 @@ def sheet_as_csv(data: bytes, wanted: str | None) -> tuple[str, list[str]]:
     else:
         raise ValueError(f"there is no sheet {wanted!r}; the sheets are {listing(sheets)}")
     rows = sheets[name]
+    _check_formulas_have_values(data, name)
     width = max(map(len, rows), default=0)
     if width * len(rows) > MAX_CELLS:
         raise ValueError(
@@ -53,7 +57,27 @@ def sheet_as_csv(data: bytes, wanted: str | None) -> tuple[str, list[str]]:
     return text.getvalue(), notes
 
 
-def _read_sheets(data: bytes) -> dict[str, list[Row]]:
+def _check_formulas_have_values(data: bytes, name: str) -> None:
+    """A program that writes formulas may leave it to Excel to work them out."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = (part for part in archive.namelist() if "worksheets/" in part)
+        if not any(_UNCALCULATED.search(archive.read(part)) for part in parts):
+            return
+    load = require("openpyxl", "excel").load_workbook
+    values, formulas = (
+        load(io.BytesIO(data), read_only=True, data_only=only)[name] for only in (True, False)
+    )
+    for row, written in zip(values.iter_rows(), formulas.iter_rows(), strict=False):
+        for cell, formula in zip(row, written, strict=False):
+            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
+                raise ValueError(
+                    f"cell {formula.coordinate} is a formula with no saved value: open the "
+                    "workbook in a spreadsheet program and save it again"
+                )
+
+
+def _read_sheets(data: bytes) -> tuple[dict[str, list[Row]], list[str]]:
+    """Every sheet's rows, and the names of those that are not hidden."""
     openpyxl = require("openpyxl", "excel")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -61,7 +85,8 @@ def _read_sheets(data: bytes) -> dict[str, list[Row]]:
         # openpyxl warns of the styles and charts that it leaves out.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {sheet.title: _read_rows(sheet) for sheet in book.worksheets}
+            visible = [each.title for each in book.worksheets if each.sheet_state == "visible"]
+            return {sheet.title: _read_rows(sheet) for sheet in book.worksheets}, visible
     except (zipfile.BadZipFile, KeyError, SyntaxError, OSError):
         raise ValueError(
             "this is not a whole .xlsx workbook: unpack it if it is an archive, "

@@ -1,0 +1,54 @@
+"""Changing the data after a fit never makes a result wrong."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from samples import blobs
+from scipy.spatial.distance import cdist
+
+import graphcluster as gc
+
+
+@pytest.mark.parametrize("store", [np.array, pd.DataFrame])
+def test_points(store):
+    data, untouched = store(blobs()), gc.Chameleon(3).fit(store(blobs()))
+    model = gc.Chameleon(3).fit(data)
+    data *= 100
+    assert np.array_equal(model.cluster_centers_, untouched.cluster_centers_)
+    assert str(model.result_.summary()) == str(untouched.result_.summary())
+
+
+def test_distances():
+    matrix = cdist(blobs(), blobs())
+    result, untouched = (gc.cluster(each, 3, metric="precomputed") for each in (matrix, 1 * matrix))
+    matrix[:] = 0
+    assert np.array_equal(result.split(0, 3).labels, untouched.split(0, 3).labels)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])
+def test_a_graph(kind, tmp_path):
+    graph = kind(nx.karate_club_graph())
+    nx.set_edge_attributes(graph, "old", "note")
+    result, untouched = gc.cluster(graph), gc.cluster(graph.copy())
+    graph.remove_node(0)
+    graph.nodes[1]["club"] = "Another"
+    for *_, values in graph.edges(data=True):
+        values.update(weight=99, note="new")
+    for name, each in ("a", result), ("b", untouched):
+        each.write_graphml(tmp_path / name)
+    assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
+    assert nx.utils.graphs_equal(result.graph, untouched.graph)
+
+
+def test_an_array_too_large_to_copy(monkeypatch):
+    monkeypatch.setattr("graphcluster.inputs.dispatch._LARGEST_COPY", 100)
+    points = blobs()
+    model = gc.Chameleon(3).fit(points)
+    assert np.shares_memory(model.result_.source.points, points)
+    assert len(model.cluster_centers_) == 3
+    points[77, 1] += 1e-9
+    assert np.array_equal(model.predict(blobs()), model.labels_)
+    for needs_rows in lambda: model.cluster_centers_, model.result_.summary:
+        with pytest.raises(ValueError, match="changed since the fit"):
+            needs_rows()

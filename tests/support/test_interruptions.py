@@ -1,0 +1,61 @@
+"""Signals, failed writes and damaged caches."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from graphcluster.support.atomic import writing_text
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+
+
+def run(script, folder, **environment):
+    if not (folder / "job.py").exists():  # writing it again would outdate its cache
+        (folder / "job.py").write_text(script)
+    return subprocess.run(
+        [sys.executable, "job.py"],
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+
+
+@posix_only
+def test_sigterm_in_a_write_leaves_only_the_old_file(tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    script = """
+import signal
+from graphcluster.support.atomic import writing_text
+with writing_text("out.csv") as file:
+    file.write("new")
+    signal.raise_signal(signal.SIGTERM)
+"""
+    assert run(script, tmp_path).returncode == -signal.SIGTERM
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["job.py", "out.csv"]
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_failed_write_names_its_path(tmp_path):
+    with pytest.raises(OSError, match="No space.*out.csv"), writing_text(tmp_path / "out.csv"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+def test_a_truncated_cache_is_replaced(tmp_path, suffix):
+    script = """
+from graphcluster.support.runtime import kernel
+double = kernel(lambda x: 2 * x)
+print(double(21), len(double.stats.cache_hits))
+"""
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert run(script, tmp_path, **cache).stdout == "42 0\n"
+    (path,) = (tmp_path / "cache").rglob(f"*{suffix}")
+    path.write_bytes(path.read_bytes()[:40])
+    for hits in 0, 1:
+        done = run(script, tmp_path, **cache)
+        assert done.stdout == f"42 {hits}\n", done.stderr
