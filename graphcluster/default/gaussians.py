@@ -16,6 +16,7 @@ from graphcluster.support.runtime import kernel
 _ITERATIONS = 15
 _FIT_SITES = 1000
 _LEAST_CUT = 0.5  # with less than about one edge across, two clusters do not overlap
+_BORDERS = 2  # each cluster's heaviest; in many dimensions it touches all the others
 _WALK_STEPS = 5
 _MOST_COLUMNS = 40  # a covariance costs their square
 _SHRINKAGE = 0.3
@@ -29,8 +30,12 @@ def refine_by_gaussians(sites: PointSites, labels: Ints) -> Ints:
     tails, heads, cuts = sites.graph.contract(labels).edges()
     groups, scratch = members(labels), np.full(len(labels), -1)
     labels = labels.copy()
+    borders = np.zeros(len(groups), np.int64)
     for link in np.argsort(-cuts, kind="stable")[: np.count_nonzero(cuts > _LEAST_CUT)]:
         first, second = tails[link], heads[link]
+        if min(borders[first], borders[second]) >= _BORDERS:
+            continue
+        borders[[first, second]] += 1
         pair = np.concatenate((groups[first], groups[second]))
         old = labels[pair] == second
         new = _gaussian_sides(sites, pair, old)

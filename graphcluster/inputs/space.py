@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
-from graphcluster.support.runtime import map_blocks
+from graphcluster.support.runtime import kernel, map_blocks
 
 FEATURE_METRICS = ("euclidean", "cosine", "manhattan", "haversine")
 _DIRECTION_GRID = 2.0**36  # on this grid, multiples of one row become the same point
@@ -126,6 +126,17 @@ class Space:
         """A new array or CSR array of floats."""
         if is_sparse(rows):
             return self._embed_sparse(rows)
+        if rows.ndim == 2 and len(rows) > 8 * block_rows(rows):  # in blocks that stay in the cache
+            points = np.empty((len(rows), self._embed_dense(rows[:1]).shape[1]))
+
+            def embed_block(span: slice) -> None:
+                points[span] = self._embed_dense(rows[span])
+
+            map_blocks(embed_block, len(rows), block_rows(rows))
+            return points
+        return self._embed_dense(rows)
+
+    def _embed_dense(self, rows: Matrix) -> Matrix:
         if self.constants is not None:
             rows = rows - self.constants
         points = np.multiply(rows, self.prescale, dtype=np.float64, order="C")
@@ -135,9 +146,7 @@ class Space:
         if self.columns is not None:
             points = points.take(self.columns, axis=1)
         if self.metric == "cosine":
-            largest = np.abs(points).max(axis=1, keepdims=True)
-            points /= np.where(largest > 0, largest, 1)
-            points /= np.maximum(np.sqrt(np.einsum("ij,ij->i", points, points)), 1)[:, None]
+            _to_unit_length(points)
         elif self.metric == "haversine":
             (sin_lat, sin_lon), (cos_lat, cos_lon) = np.sin(points.T), np.cos(points.T)
             points = np.column_stack((cos_lat * cos_lon, cos_lat * sin_lon, sin_lat))
@@ -194,6 +203,19 @@ def column_sums(
         return (terms if weights is None else terms * weights[span, None]).sum(axis=0)
 
     return np.sum(map_blocks(sum_block, points.shape[0], block_rows(points)), axis=0)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _to_unit_length(points: Floats) -> None:
+    for point in points:
+        largest = squares = 0.0
+        for value in point:
+            largest = max(largest, abs(value))
+        for column in range(len(point) if largest else 0):
+            point[column] /= largest  # first, so that no square overflows
+        for value in point:
+            squares += value * value
+        point *= 1 / max(np.sqrt(squares), 1)
 
 
 def _snap(values: Floats) -> Floats:

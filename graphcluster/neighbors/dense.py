@@ -6,13 +6,14 @@ from graphcluster.neighbors.cells import CellsInReach, NearestCells
 from graphcluster.neighbors.exact import (
     PRUNING_COLUMNS,
     KDTree,
+    ManhattanScan,
     ProductScan,
     exact_method,
     pruning_tree,
 )
 from graphcluster.support.arrays import Floats
 
-DenseMethod = KDTree | NearestCells | CellsInReach | ProductScan
+DenseMethod = KDTree | NearestCells | CellsInReach | ProductScan | ManhattanScan
 
 _CELL_ROWS = 400
 _EXACT_CELL_ROWS, _FEWEST_CELLS, _MOST_CELLS = 640, 6, 64

@@ -1,6 +1,6 @@
-"""Exact nearest neighbours of dense points: a k-d tree, or matrix products in many dimensions.
+"""Exact nearest neighbours of dense points: a k-d tree, or a scan in many dimensions.
 
-Both keep their candidates through `_offer`, so both send distance ties to the lower index.
+All keep their candidates through `_offer`, so all send distance ties to the lower index.
 """
 
 import numpy as np
@@ -57,14 +57,45 @@ class ProductScan:
             some = rows[start : start + self._step]
             extended, norms = _extend(batch.queries, some, self._center, self._unit)
             estimates = extended @ self._extended.T
-            _scan(estimates, norms, 1 / self._unit**2, self._points, self._among, some, *batch)
+            _scan(
+                estimates, norms, 1 / self._unit**2, False, self._points, self._among, some, *batch
+            )
 
 
-def exact_method(points: Floats, among: Ints, manhattan: bool) -> KDTree | ProductScan:
+class ManhattanScan:
+    """As `ProductScan`, with a kernel in the place of the matrix product."""
+
+    def __init__(self, points: Floats, among: Ints) -> None:
+        self._points, self._among = points[among], among
+        self._center = self._points.mean(axis=0)
+        self._unit = max(float(np.ptp(self._points, axis=0).max()) or 1.0, 1e-150)
+        rows, self._lengths = self._shrink(self._points)
+        self._columns = np.ascontiguousarray(rows.T)
+
+    def search(self, batch: Batch, rows: Ints) -> None:
+        """Improve the lists of the queries at `rows`."""
+        step = int(np.clip(2**18 // len(self._among), 8, 512))
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            queries, errors = self._shrink(batch.queries[some])
+            estimates = _sum_differences(queries, self._columns, -self._lengths.astype(np.float32))
+            _scan(estimates, -errors, 1 / self._unit, True, self._points, self._among, some, *batch)
+
+    def _shrink(self, points: Floats) -> tuple[np.ndarray, Floats]:
+        """In single precision and a multiple of four columns; and each row's share of the error."""
+        shrunk = np.zeros((len(points), -(-points.shape[1] // 4) * 4), np.float32)
+        shrunk[:, : points.shape[1]] = ((points - self._center) / self._unit).clip(-1e30, 1e30)
+        return shrunk, abs(shrunk).sum(axis=1, dtype=float) * (
+            points.shape[1] + 8
+        ) * 2.0**-23 + 1e-35
+
+
+def exact_method(
+    points: Floats, among: Ints, manhattan: bool
+) -> KDTree | ProductScan | ManhattanScan:
     """The faster search `among` some of the points, whose numbers are in rising order."""
-    if manhattan:
-        return KDTree(points, among, manhattan)
-    return pruning_tree(points, among, manhattan) or ProductScan(points, among)
+    scan = ManhattanScan if manhattan else ProductScan
+    return pruning_tree(points, among, manhattan) or scan(points, among)
 
 
 def pruning_tree(points: Floats, among: Ints, manhattan: bool) -> KDTree | None:
@@ -247,11 +278,46 @@ def _extend(points: Floats, rows: Ints, center: Floats, unit: float) -> tuple[np
     return extended, norms
 
 
+@kernel(fastmath=True)
+def _sum_differences(queries: np.ndarray, columns: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Manhattan distances from each query to each point, added to the point's start."""
+    n_points = columns.shape[1]
+    sums = np.empty((len(queries), n_points), np.float32)
+    for first in range(0, n_points, 256):  # so many points stay in the nearest cache
+        span = slice(first, min(first + 256, n_points))
+        for query in range(len(queries)):
+            line, start = sums[query, span], starts[span]
+            for place in range(len(line)):
+                line[place] = start[place]
+            for column in range(0, len(columns), 4):
+                a, b, c, d = (
+                    queries[query, column],
+                    queries[query, column + 1],
+                    queries[query, column + 2],
+                    queries[query, column + 3],
+                )
+                w, x, y, z = (
+                    columns[column, span],
+                    columns[column + 1, span],
+                    columns[column + 2, span],
+                    columns[column + 3, span],
+                )
+                for place in range(len(line)):  # this runs on vectors
+                    line[place] += (
+                        abs(a - w[place])
+                        + abs(b - x[place])
+                        + abs(c - y[place])
+                        + abs(d - z[place])
+                    )
+    return sums
+
+
 @kernel(fastmath={"reassoc", "contract"})
 def _scan(
     estimates: np.ndarray,
     norms: Floats,
     scale: float,
+    manhattan: bool,
     points: Floats,
     among: Ints,
     rows: Ints,
@@ -280,7 +346,7 @@ def _scan(
                             continue
                         cost = 0.0
                         for column in range(points.shape[1]):
-                            cost += (queries[query, column] - points[place, column]) ** 2
+                            cost += _cost(queries[query, column] - points[place, column], manhattan)
                         _offer(found, costs, query, among[place], cost)
                         limit = np.float32(costs[query, -1] * scale * (1 + _TIE) - norms[row])
                         ceiling = min(ceiling, limit)

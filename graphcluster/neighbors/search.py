@@ -9,8 +9,22 @@ from graphcluster.neighbors.batch import Batch
 from graphcluster.neighbors.cells import Cells, NearestCells
 from graphcluster.neighbors.dense import DenseMethod, dense_method, usual_cell_size
 from graphcluster.neighbors.exact import ProductScan
+from graphcluster.neighbors.projection import (
+    CANDIDATES_PER_NEIGHBOR,
+    WIDE_COLUMNS,
+    project,
+    squared_distances,
+)
 from graphcluster.neighbors.sparse import InvertedIndex
-from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, block_rows, is_sparse
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Matrix,
+    block_rows,
+    is_sparse,
+    without_rounding_noise,
+)
 from graphcluster.support.runtime import map_blocks, single_threaded_blas
 
 _EXACT_ROWS = 40_000
@@ -89,15 +103,25 @@ def nearest_others(
         groups = np.arange(n_points)
         if n_points > _EXACT_ROWS:
             cell_size = usual_cell_size(n_points)
-    index, result = Index(points, manhattan, cell_size), Neighbors.none(n_points, k)
-
+    is_wide = not (manhattan or is_sparse(points)) and points.shape[1] > WIDE_COLUMNS
+    is_projected = is_wide and cell_size is not None
+    searched = project(points) if is_projected else points
+    index, result = Index(searched, manhattan, cell_size), Neighbors.none(n_points, k)
     order = index.order if only is None else index.order[only[index.order]]
 
     def search(span: slice) -> None:
-        rows = order[span]
-        found = index.nearest(points[rows], k, (groups, groups[rows]))
+        rows, count = order[span], k * (CANDIDATES_PER_NEIGHBOR if is_projected else 1)
+        found = index.nearest(searched[rows], count, (groups, groups[rows]))
+        if is_projected:
+            squares = squared_distances(points, rows, found.indices)
+            best = np.lexsort((found.indices, without_rounding_noise(squares)))[:, :k]
+            indices = np.take_along_axis(found.indices, best, axis=1)
+            found = Neighbors(indices, np.sqrt(np.take_along_axis(squares, best, axis=1)))
         result.indices[rows], result.distances[rows] = found
 
+    # Blocks of one size, in pairs, keep two threads busy to the end.
+    n_blocks = -(-len(order) // (1024 if index.is_exact else 4096))
+    block = -(-len(order) // (n_blocks + n_blocks % 2)) if n_blocks > 1 else len(order) or 1
     with index.threads_apart():
-        map_blocks(search, len(order), 1024 if index.is_exact else 4096)
+        map_blocks(search, len(order), block)
     return result

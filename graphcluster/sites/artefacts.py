@@ -10,9 +10,11 @@ from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.weights import CLOSEST
 from graphcluster.support.arrays import Floats, Ints, Matrix, without_rounding_noise
 
+_SCANNED_CELLS = 4_000_000
 _FEWEST_STEPS = 4
 _NARROWEST_STEP = 0.7  # of the distance between neighbours
 _COPY_SHARE = 1 / 16  # of the usual distance between neighbours
+_RARE = 0.01  # of the rows
 _COPY_RATIO = 300  # if all rows are in clumps, only clumps this tight are copies and not groups
 
 
@@ -22,7 +24,9 @@ def rounding_steps(points: Floats, reach: float) -> Floats:
     A column of few values is a flag or a code, whose gaps are meant if they are wide.
     """
     steps, least = np.zeros(points.shape[1]), _NARROWEST_STEP * reach
-    for column in np.flatnonzero(np.ptp(points, axis=0) > least):
+    for column in np.flatnonzero(
+        np.ptp(points[:: 1 + points.size // _SCANNED_CELLS], axis=0) > least
+    ):
         gaps = np.diff(np.unique(points[:, column]))
         n_steps = np.count_nonzero(gaps < 1.01 * (step := gaps.min()))
         is_meant = n_steps < _FEWEST_STEPS and step > 3 * least
@@ -54,10 +58,10 @@ def originals(points: Matrix, neighbors: Neighbors, manhattan: bool) -> Ints:
     inside = lengths < 1
     clumps = Graph.from_edges(n_points, tails[inside], heads[inside], lengths[inside]).components()
     firsts = np.unique(clumps, return_index=True)[1]
-    if len(firsts) <= CLOSEST:
-        return everyone
-    # The lists of a large clump hold only its own members, so look around it afresh.
     sizes = np.bincount(clumps)
+    if len(firsts) <= CLOSEST or (sizes.max() <= CLOSEST and is_close.mean() < _RARE):
+        return everyone  # so few, in clumps so small, could not pass for groups
+    # The lists of a large clump hold only its own members, so look around it afresh.
     around = nearest_others(points[firsts], 1, manhattan, only=sizes > 1)
     gaps, nearest = around.distances[:, 0] / radius, around.indices[:, 0]
     spans = np.zeros(len(firsts))

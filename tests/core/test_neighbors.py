@@ -195,3 +195,24 @@ def test_distinct_rows_are_in_lexicographic_order(seed, store):
     firsts, of_row = distinct_rows(store(points))
     assert np.array_equal(points[firsts], np.unique(points, axis=0))
     assert np.array_equal(points[firsts][of_row], points)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
+def test_manhattan_neighbours_in_many_columns_are_exact(scale):
+    points = np.random.default_rng(0).normal(size=(700, 23)).round(1) * scale
+    points[0] *= 1e9
+    distances = cdist(points, points, "cityblock") + np.diag(np.full(700, np.inf))
+    found = search.nearest_others(points, 6, manhattan=True)
+    assert np.allclose(found.distances, np.sort(distances)[:, :6], rtol=1e-6, atol=0)
+
+
+def test_very_wide_points_are_searched_in_their_principal_components(monkeypatch):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(2000, 12)) @ rng.normal(size=(12, 300)) + rng.normal(size=(2000, 300))
+    exact = search.nearest_others(points, 10)
+    monkeypatch.setattr(search, "_EXACT_ROWS", 100)
+    found = search.nearest_others(points, 10)
+    assert (found.indices[:, :, None] == exact.indices[:, None]).any(axis=2).mean() > 0.95
+    assert np.allclose(
+        found.distances, np.linalg.norm(points[:, None] - points[found.indices], axis=2)
+    )

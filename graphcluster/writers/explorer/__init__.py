@@ -8,6 +8,7 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
+from graphcluster.support.runtime import using_threads
 from graphcluster.writers.explorer.data import page_data
 from graphcluster.writers.explorer.download import Download
 
@@ -27,10 +28,10 @@ def write_html(
 ) -> None:
     """`about` has more columns for the rows, and `download` the other columns of the CSV."""
     check_writable(path)
+    with using_threads(result.model.options.n_jobs):
+        found = page_data(result, about, download)
     # With no "<" in the data, no name in it can close the element that holds it.
-    data = json.dumps(page_data(result, about, download), separators=(",", ":")).replace(
-        "<", "\\u003c"
-    )
+    data = json.dumps(found, separators=(",", ":")).replace("<", "\\u003c")
     page = Template(_read("page.html")).substitute(
         style=_read("page.css"),
         data=data,

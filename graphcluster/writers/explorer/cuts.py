@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from graphcluster.pipeline.resolution import budget_for
 from graphcluster.sites.sites import budget_of
 from graphcluster.support.arrays import Ints, overlaps
+from graphcluster.support.runtime import map_blocks, thread_count
 from graphcluster.views.profiles import Profile, Profiler
 from graphcluster.views.sites import site_labels
 
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 _EVERY_COUNT_TO = 50
 _LADDER = (60, 70, 80, 100, 125, 150, 200, 300, 500, 1000)
+_SHORT_LADDER = (1, 2, 3, 4, 5, 6, 8, 12, 20)
+_QUICK_EDGES = 200_000  # stored ones, as of some 15,000 points
 _NEARBY = 2  # counts on either side of the result's own
 _QUICK_REFIT = 5000  # rows: up to here, counts that need more sub-clusters are offered too
 
@@ -49,8 +53,7 @@ class Cuts:
         coarser = [count for count in reversed(counts) if count < result.n_clusters]
         for path in coarser, counts[len(coarser) :]:
             earlier, colors = result, own_colors
-            for count in path:
-                cut = earlier.cut(count)
+            for count, cut in zip(path, _cuts_at(result, path), strict=True):
                 # A result that chose its own count may differ from the cut at that count.
                 is_same = count == result.n_clusters and _agree(cut.labels, result.labels)
                 if not is_same and cut.n_clusters == count:
@@ -75,12 +78,26 @@ class Cuts:
         self._lineage.append((keys // base, stop))
 
 
+def _cuts_at(result: Result, counts: list[int]) -> Iterator[Result]:
+    """A few at a time, in threads: the kernels that refine a cut leave the GIL."""
+    for start in range(0, len(counts), thread_count()):
+        some = counts[start : start + thread_count()]
+        yield from map_blocks(partial(_cut_at, result, some), len(some), 1)
+
+
+def _cut_at(result: Result, counts: list[int], turn: slice) -> Result:
+    return result.cut(counts[turn.start])
+
+
 def offered_counts(result: Result) -> list[int]:
     model, own, n_rows = result.model, result.n_clusters, len(result.labels)
     most = max(model.hierarchy.n_leaves, _EVERY_COUNT_TO if n_rows <= _QUICK_REFIT else 0)
     most = min(most, model.sites.graph.n_nodes, n_rows // model.options.min_size)
     nearby = range(own - _NEARBY, own + _NEARBY + 1)
-    wanted = {*range(1, _EVERY_COUNT_TO + 1), *_LADDER, *nearby, *result.alternatives}
+    wanted = {*range(1, _EVERY_COUNT_TO + 1), *_LADDER, *nearby}
+    if len(model.sites.graph.weights) > _QUICK_EDGES:  # each cut refines its borders afresh
+        wanted = {*_SHORT_LADDER, own - 1, own, own + 1}
+    wanted |= {*result.alternatives}
     return sorted(count for count in wanted if 1 <= count <= most and _has_sites_for(result, count))
 
 

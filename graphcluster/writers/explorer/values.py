@@ -74,7 +74,9 @@ def _clustered_columns(model: Model, rows: Ints) -> Iterator[Column]:
 
 
 def _column(name: Any, values: list[Any], is_text: bool) -> Column:
-    return {"name": str(name), "cells": list(map(_text, values)), "isText": is_text}
+    # Most cells are everyday floats, which need no call of their own.
+    cells = [f"{v:.7g}" if type(v) is float and -1e6 < v < 1e6 else _text(v) for v in values]
+    return {"name": str(name), "cells": cells, "isText": is_text}
 
 
 def _are_plain_numbers(cells: pd.Series) -> bool:
