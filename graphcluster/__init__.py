@@ -4,14 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import strategies
-from graphcluster.api import cluster, knn_graph, merge, partition
+from graphcluster.api import cluster, knn_graph, load, merge, partition
 from graphcluster.result import Result
 
 if TYPE_CHECKING:
     from graphcluster.estimators.chameleon import Chameleon, MChameleon
     from graphcluster.estimators.kmeans import KMeans
     from graphcluster.readers.graphs import read_graph
-    from graphcluster.saved import load
 
 __version__ = "0.1.0"
 __all__ = [
@@ -34,7 +33,6 @@ _LAZY = {
     "MChameleon": "estimators.chameleon",
     "KMeans": "estimators.kmeans",
     "read_graph": "readers.graphs",
-    "load": "saved",
 }
 
 

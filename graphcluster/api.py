@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import pipeline
+from graphcluster.arguments import (
+    Data,
+    Merge,
+    Metric,
+    Network,
+    Partition,
+    Parts,
+    Points,
+    Scaling,
+    Seed,
+    Weights,
+)
 from graphcluster.inputs.arrays import column_names
 from graphcluster.inputs.dispatch import as_source, is_lazy
 from graphcluster.inputs.labelled import in_order
@@ -16,6 +28,8 @@ from graphcluster.partitioning.subclusters import bounded_subclusters
 from graphcluster.result import Result
 from graphcluster.strategies import Strategy
 from graphcluster.support.arrays import members
+from graphcluster.support.atomic import StrPath
+from graphcluster.support.extras import require
 from graphcluster.support.progress import showing
 from graphcluster.support.runtime import using_threads
 from graphcluster.views.network import to_networkx, unique_ids
@@ -25,19 +39,19 @@ if TYPE_CHECKING:
 
 
 def cluster(
-    data: Any,
+    data: Data,
     n_clusters: int | None = None,
     *,
-    merge: Any = "auto",
-    partition: Any = "metis",
-    metric: str = "euclidean",
+    merge: Merge = "auto",
+    partition: Partition = "metis",
+    metric: Metric = "euclidean",
     n_neighbors: int | None = None,
     weight: str | None = "weight",
-    standardize: bool | str | Sequence[float] = "auto",
-    sample_weight: Any = None,
+    standardize: Scaling = "auto",
+    sample_weight: Weights | None = None,
     min_cluster_size: int | None = None,
     noise: bool | float = False,
-    seed: Any = 0,
+    seed: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Result:
@@ -66,6 +80,13 @@ def cluster(
         seed: an integer, a random generator, or None for a different run each time.
         n_jobs: threads; None or -1 is every core.
         progress: show a bar; None shows it for long runs on a terminal.
+
+    Example:
+        >>> points = [[0, 0], [0, 1], [1, 0], [1, 1], [8, 8], [8, 9], [9, 8]]
+        >>> gc.cluster(points, n_clusters=2).labels.tolist()
+        [0, 0, 0, 0, 1, 1, 1]
+        >>> gc.cluster(nx.ring_of_cliques(3, 5))
+        <Result: 15 nodes in 3 clusters of 5, 5, 5>
     """
     standardize = in_order(standardize, column_names(data), "standardize")
     options = Options(
@@ -75,11 +96,12 @@ def cluster(
     check_choice("progress", progress, (None, False, True))
     with using_threads(n_jobs), showing(progress):
         if is_lazy(data):
-            from graphcluster.distributed.fit import cluster_out_of_core
+            from graphcluster.distributed.fit import fit_out_of_core
 
             if sample_weight is not None:
                 raise ValueError("sample_weight does not work with Dask data")
-            return cluster_out_of_core(data, n_clusters, options)
+            model = fit_out_of_core(data, n_clusters, options)
+            return _lazy_result().at(model, None if n_clusters is None else int(n_clusters))
         source = as_source(data, metric, weight, options.standardize, sample_weight)
         options = replace(options, partition=in_order(partition, source.ids, "partition"))
         n_clusters = check_cluster_count(n_clusters, source.n_rows, options.min_size)
@@ -87,17 +109,21 @@ def cluster(
 
 
 def knn_graph(
-    points: Any,
+    points: Points,
     n_neighbors: int | None = None,
     *,
-    metric: str = "euclidean",
-    standardize: bool | str | Sequence[float] = "auto",
+    metric: Metric = "euclidean",
+    standardize: Scaling = "auto",
     n_jobs: int | None = None,
 ) -> nx.Graph:
     """The graph that joins two points when either is among the other's nearest.
 
     Edges have a `weight` and a `distance`. Nodes have a `spacing`, the distance between the points
     around them, from which `partition` and `merge` find density valleys.
+
+    Example:
+        >>> sorted(gc.knn_graph([[0], [1], [5], [7]], n_neighbors=1).edges(data="distance"))
+        [(0, 1, 1.0), (2, 3, 2.0)]
     """
     check_choice("metric", metric, (*FEATURE_METRICS, "precomputed"))
     standardize = in_order(standardize, column_names(points), "standardize")
@@ -114,9 +140,14 @@ def knn_graph(
 
 
 def partition(
-    graph: nx.Graph, max_size: int | None = None, *, weight: str | None = "weight", seed: Any = 0
-) -> list[set[Any]]:
-    """Cut a graph into sub-clusters by min-cut bisection: node sets of at most `max_size`."""
+    graph: Network, max_size: int | None = None, *, weight: str | None = "weight", seed: Seed = 0
+) -> list[set[Hashable]]:
+    """Cut a graph into sub-clusters by min-cut bisection: node sets of at most `max_size`.
+
+    Example:
+        >>> sorted(map(sorted, gc.partition(nx.barbell_graph(3, 0), max_size=3)))
+        [[0, 1, 2], [3, 4, 5]]
+    """
     check_count("max_size", max_size)
     source = as_source(graph, "adjacency", weight)
     sites = pipeline.make_sites(source, Options(metric="adjacency"), None)
@@ -125,9 +156,36 @@ def partition(
     return [{ids[row] for row in rows.tolist()} for rows in members(parts[sites.of_row])]
 
 
-def merge(
-    graph: nx.Graph, parts: Iterable[Any], n_clusters: int | None = None, **options: Any
-) -> Result:
-    """Merge the sub-clusters `parts` of a graph. Takes the other keywords of `cluster`."""
-    parts = parts if hasattr(parts, "__len__") else list(parts)
-    return cluster(graph, n_clusters, partition=parts, **{"metric": "adjacency", **options})
+def merge(graph: Network, parts: Parts, n_clusters: int | None = None, **options: Any) -> Result:
+    """Merge the sub-clusters `parts` of a graph. Takes the other keywords of `cluster`.
+
+    Example:
+        >>> parts = [{0, 1}, {2, 3}, {4, 5}, {6, 7}]
+        >>> sorted(map(sorted, gc.merge(nx.barbell_graph(4, 0), parts, 2).communities))
+        [[0, 1, 2, 3], [4, 5, 6, 7]]
+    """
+    options.setdefault("metric", "adjacency")
+    parts = list(parts) if isinstance(parts, Iterator) else parts
+    return cluster(graph, n_clusters, partition=parts, **options)
+
+
+def load(path: StrPath) -> Result:
+    """Read a file that `Result.save` wrote. Nothing is refitted, and no code in it is run.
+
+    Example:
+        >>> gc.cluster(nx.ring_of_cliques(3, 5)).save("ring.gcl")
+        >>> gc.load("ring.gcl")
+        <Result: 15 nodes in 3 clusters of 5, 5, 5>
+    """
+    from graphcluster.saved import read
+
+    clustering = read(path)
+    kind = Result if clustering.row_labels is not None else _lazy_result()
+    return kind(**{field.name: getattr(clustering, field.name) for field in fields(clustering)})
+
+
+def _lazy_result() -> type[Result]:
+    require("dask.array", "dask")
+    from graphcluster.lazy_result import LazyResult
+
+    return LazyResult

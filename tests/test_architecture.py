@@ -11,14 +11,15 @@ PACKAGE = Path(graphcluster.__file__).parent
 ORDER = [
     *("support", "graph", "neighbors", "tables"),
     *("inputs", "sites", "partitioning", "hierarchy", "merging", "default", "strategies", "refine"),
-    *("options", "pipeline", "analysis", "views", "writers", "result", "saved", "api"),
-    *("readers", "mchameleon", "kmeans", "estimators", "distributed", "cli"),
+    *("arguments", "options", "pipeline", "clustering", "analysis", "views", "writers", "saved"),
+    *("readers", "distributed", "result", "lazy_result", "api"),
+    *("mchameleon", "kmeans", "estimators", "cli"),
 ]
 
 
 def imported_parts(path):
-    """Those that loading the file imports."""
-    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+    """At the top, in a function, or only for type checking."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.module == "graphcluster":
             yield from (alias.name for alias in node.names if alias.name != "__version__")
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("graphcluster."):

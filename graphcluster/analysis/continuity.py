@@ -2,37 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.inputs.source import Source
 from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 COMPARED_ROWS = 50_000
 _SHARED_IDS = 0.5  # with fewer in common, points are matched by where they lie
 
 
-def labels_side_by_side(result: Result, earlier: Result) -> tuple[Ints, Ints, Floats]:
-    """For some of a result's rows: their labels, their earlier ones or -1, and their weights."""
-    source, old = result.source, earlier.source
+class Sample(NamedTuple):
+    rows: Any  # in the caller's own terms
+    labels: Ints
+    weights: Floats
+
+
+def labels_side_by_side(
+    clustering: Clustering, earlier: Clustering, sample: Callable[[], Sample]
+) -> tuple[Ints, Ints, Floats]:
+    """For all rows, or a `sample`: their labels, their earlier ones or -1, and their weights."""
+    source, old = clustering.source, earlier.source
     can_predict = _has_the_columns_of(source, old)
     if not can_predict or (_are_names(source.ids) and _are_names(old.ids)):
         places = _places_among(source.ids, old.ids)
         if places is not None and (places >= 0).mean() > _SHARED_IDS * can_predict:
             before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
             weights = np.ones(len(before)) if source.sample_weight is None else source.sample_weight
-            return np.asarray(result.labels), before, weights
+            return np.asarray(clustering.labels), before, weights
     if not can_predict:
         raise ValueError("the two results share neither ids nor columns, so they cannot be matched")
-    rows, labels, weights = result._some_rows()
-    is_known = earlier._strengths().familiarity(earlier._as_points(rows))[1] > UNFAMILIAR
-    return labels, np.where(is_known, earlier.predict(rows), -1), weights
+    rows, labels, weights = sample()
+    points = earlier.as_points(rows)
+    is_known = earlier.row_strengths().familiarity(points)[1] > UNFAMILIAR
+    return labels, np.where(is_known, earlier.labeller().label_new(points), -1), weights
 
 
 def _has_the_columns_of(source: Source, earlier: Source) -> bool:

@@ -18,13 +18,13 @@ from graphcluster.cli.report import Report
 from graphcluster.distributed.folders.labels import check_label_folder, replacing_folder
 from graphcluster.distributed.folders.pieces import Piece, list_pieces
 from graphcluster.distributed.folders.rows import FolderRows, Reading, draw_rows, first_rows
-from graphcluster.distributed.result import predict_parts
+from graphcluster.distributed.predict import predict_parts
 from graphcluster.distributed.tables import lazy_source
 from graphcluster.readers.tables.features import read_features
 from graphcluster.readers.tables.roles import Roles
 from graphcluster.result import Result
 from graphcluster.support.runtime import using_threads
-from graphcluster.views.columns import ColumnUse, deciders
+from graphcluster.views.columns import ColumnUse, deciders, uses_in
 
 _NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight", "about"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
@@ -51,7 +51,7 @@ def cluster_folder(arguments: Namespace) -> None:
         recipe = Recipe.of(sample, roles, columns.medians(drawn.frame, roles))
         result.metadata[METADATA_KEY] = recipe.as_metadata()
         facts = {"method": arguments.merge, "alternatives": result.alternatives}
-        _deliver(arguments, pieces, roles, folder, folder.frames, result, result.column_uses, facts)
+        _deliver(arguments, pieces, roles, folder, folder.frames, result, uses_in(result), facts)
 
 
 def predict_folder(arguments: Namespace, model: Result, recipe: Recipe) -> None:
@@ -123,7 +123,7 @@ def _deliver(
 ) -> None:
     with replacing_folder(Path(arguments.output)) as draft:
         counts = folder.write_labels(
-            predict_parts(result, parts, result._labeller().label_new, int),
+            predict_parts(result.model, parts, result.labeller().label_new, int),
             len(result.sizes),
             draft,
         )

@@ -18,7 +18,7 @@ from graphcluster.readers.tables import Table
 from graphcluster.readers.tables.features import Features, read_features
 from graphcluster.readers.tables.roles import Roles, select
 from graphcluster.tables.columns import IGNORED, SAMPLE_WEIGHT, TEXT
-from graphcluster.views.columns import deciders
+from graphcluster.views.columns import deciders, uses_in
 from graphcluster.writers.graphml import write_graphml
 
 
@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> None:
         result, writers = None, {}
     else:
         fitted = result = methods.fit(source, arguments, standardize)
-        labels, uses, extras, last_notes = result.labels, result.column_uses, {}, []
+        labels, uses, extras, last_notes = result.labels, uses_in(result), {}, []
         if arguments.save:
             recipe = Recipe.of(table, roles, columns.medians(features.frame, roles))
             result.metadata[METADATA_KEY] = recipe.as_metadata()

@@ -17,6 +17,7 @@ from graphcluster.result import Result
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import counted, listing
 from graphcluster.tables.columns import NUMBER, NUMERIC_KINDS, Column
+from graphcluster.views.columns import uses_in
 
 METADATA_KEY = "table"
 
@@ -61,7 +62,7 @@ class Recipe:
 def is_scaled(model: Result) -> bool:
     if model.source.table is None:
         return model.model.options.standardize not in ("auto", False)
-    return bool(columns.report(model.column_uses)[1]["scaled"])
+    return bool(columns.report(uses_in(model))[1]["scaled"])
 
 
 def saved_recipe(model: Result) -> Recipe:

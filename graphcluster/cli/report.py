@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.analysis.matching import Changes
+from graphcluster.hierarchy.matching import Changes
 from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.summary import Summary

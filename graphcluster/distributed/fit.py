@@ -11,17 +11,15 @@ import numpy as np
 from graphcluster import pipeline
 from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, measure
 from graphcluster.distributed.condense import sites_from_chunks
-from graphcluster.distributed.result import LazyResult
 from graphcluster.distributed.tables import lazy_table, prepared
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import FEATURE_METRICS, Space, column_sums
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count
 from graphcluster.pipeline.preparing import with_blur
-from graphcluster.result import Result
 from graphcluster.support import progress
 
 
-def cluster_out_of_core(data: Any, n_clusters: int | None, options: Options) -> Result:
+def fit_out_of_core(data: Any, n_clusters: int | None, options: Options) -> pipeline.Model:
     check_count("n_clusters", n_clusters)
     check_choice("metric", options.metric, FEATURE_METRICS, " for Dask data")
     if not options.uses_metis:
@@ -31,8 +29,7 @@ def cluster_out_of_core(data: Any, n_clusters: int | None, options: Options) -> 
         source = data
     else:
         source = lazy_table(data, options) if is_frame(data) else Source((), as_dask_rows(data))
-    model = first_model(source, options, n_clusters)
-    return LazyResult.at(model, None if n_clusters is None else int(n_clusters))
+    return first_model(source, options, n_clusters)
 
 
 def first_model(source: Source, options: Options, n_clusters: int | None) -> pipeline.Model:

@@ -4,28 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.result import Result
+from graphcluster.clustering import Clustering
 from graphcluster.sites.sites import CondensedSites, MeasuredSites, NeighborSites, PointSites, Sites
 from graphcluster.tables.table import CodedTable
 
 
-def check_consistent(result: Result) -> None:
+def check_consistent(result: Clustering) -> None:
     model, tree = result.model, result.hierarchy
     sites, source = model.sites, model.source
     n_rows, n_sites, n_merges = len(source.ids), sites.graph.n_nodes, len(tree)
     n_held = n_rows if len(sites.of_row) else 0  # a result for Dask data holds none
     _check_sites(sites, n_held)
-    if n_held:
-        _check_indices("labels", result.labels, (n_rows,), result._n_numbers, least=-1)
     # A cluster that is all noise keeps a number among the sites.
-    n_numbers = result._n_numbers + (0 if result._is_outlier is None else n_sites)
-    _check_indices("site_labels", result.site_labels, (n_sites,), n_numbers)
-    _check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
-    _check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
-    _check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)
-    _check_indices("splits", result.splits, (len(result.splits),), n_merges)
-    _check_shape("unsplit", result._unsplit, (n_sites,))
-    _check_shape("is_outlier", result._is_outlier, (n_sites,))
+    n_numbers = len(result.sizes) + (0 if result.is_outlier is None else n_sites)
+    check_indices("site_labels", result.site_labels, (n_sites,), n_numbers)
+    check_indices("model/parts", model.parts, (n_sites,), tree.n_leaves)
+    check_indices("hierarchy/children", tree.children, (n_merges, 2), 2 * n_merges)
+    check_indices("hierarchy/contacts", tree.contacts, (n_merges, 2), tree.n_leaves)
+    check_indices("splits", result.splits, (len(result.splits),), n_merges)
+    _check_shape("unsplit", result.unsplit, (n_sites,))
+    _check_shape("is_outlier", result.is_outlier, (n_sites,))
     _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
     _check_shape("source/sample_weight", source.sample_weight, (n_rows,))
     if source.table is not None:
@@ -41,8 +39,8 @@ def _check_table(table: CodedTable, n_held: int, n_dimensions: int) -> None:
     n_rows, n_columns, donors = n_held or len(table.cells), len(table.used), preparation.donors
     _check_shape("table/cells", table.cells, (n_rows, n_columns))
     _check_shape("table/counts", table.counts, (n_rows,))
-    _check_indices("table/n_levels", preparation.n_levels, (n_columns,), 2**31)
-    _check_indices("table/measured", preparation.measured, (len(preparation.measured),), n_columns)
+    check_indices("table/n_levels", preparation.n_levels, (n_columns,), 2**31)
+    check_indices("table/measured", preparation.measured, (len(preparation.measured),), n_columns)
     for array in (
         *vars(preparation.scales).values(),
         donors.weights,
@@ -65,9 +63,9 @@ def _check_table(table: CodedTable, n_held: int, n_dimensions: int) -> None:
 def _check_sites(sites: Sites, n_held: int) -> None:
     graph = sites.graph
     n_sites, n_arcs = graph.n_nodes, len(graph.weights)
-    _check_indices("sites/graph/indptr", graph.indptr, (n_sites + 1,), n_arcs + 1)
-    _check_indices("sites/graph/indices", graph.indices, (n_arcs,), n_sites)
-    _check_indices("sites/of_row", sites.of_row, (n_held,), n_sites)
+    check_indices("sites/graph/indptr", graph.indptr, (n_sites + 1,), n_arcs + 1)
+    check_indices("sites/graph/indices", graph.indices, (n_arcs,), n_sites)
+    check_indices("sites/of_row", sites.of_row, (n_held,), n_sites)
     _check_shape("sites/masses", sites.masses, (n_sites,))
     if not (np.isfinite(sites.masses) & (sites.masses >= 0)).all():
         raise ValueError("sites/masses must be finite, and not negative")
@@ -78,7 +76,7 @@ def _check_sites(sites: Sites, n_held: int) -> None:
     if isinstance(sites, CondensedSites):
         _check_shape("sites/row_distances", sites.row_distances, (n_held,))
         if (cell_size := sites.search_cell_size) is not None:
-            _check_indices("sites/search_cell_size", np.array(cell_size), (), 2**31, 1)
+            check_indices("sites/search_cell_size", np.array(cell_size), (), 2**31, 1)
     tails, heads = graph.tails, graph.indices
     if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
         raise ValueError("sites/graph is not symmetric")
@@ -89,7 +87,7 @@ def _check_shape(name: str, array: Any, shape: tuple[int, ...]) -> None:
         raise ValueError(f"{name} has shape {array.shape}, not {shape}")
 
 
-def _check_indices(name: str, array: Any, shape: tuple[int, ...], end: int, least: int = 0) -> None:
+def check_indices(name: str, array: Any, shape: tuple[int, ...], end: int, least: int = 0) -> None:
     _check_shape(name, array, shape)
     if array.dtype.kind != "i" or (array.size and not least <= array.min() <= array.max() < end):
         raise ValueError(f"{name} must hold whole numbers from {least} to {end - 1}")

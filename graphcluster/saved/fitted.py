@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.analysis.matching import Changes
+from graphcluster.clustering import Clustering
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import splits_for_count
+from graphcluster.hierarchy.matching import Changes
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options, make_strategy
 from graphcluster.partitioning.given import given_subclusters
 from graphcluster.pipeline import Model
-from graphcluster.result import Result
 from graphcluster.saved.archive import Reader, Writer
+from graphcluster.saved.consistency import check_indices
 from graphcluster.saved.data import read_source, write_source
 from graphcluster.sites.sites import (
     CondensedSites,
@@ -30,7 +31,6 @@ from graphcluster.sites.sites import (
     extended,
 )
 from graphcluster.strategies import BY_NAME, Strategy
-from graphcluster.support.extras import require
 
 OPTION_FIELDS = (
     "metric", "n_neighbors", "standardize", "min_cluster_size", "noise", "seed", "n_jobs",
@@ -45,22 +45,7 @@ MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
 HIERARCHY_FIELDS = (
     "children", "scores", "sizes", "bulks", "contacts", "separations", "urgencies", "ratings",
 )  # fmt: skip
-# The name in the file of each attribute of a result.
-RESULT_FIELDS = {
-    "labels": "labels",
-    "n_clusters": "n_clusters",
-    "metadata": "metadata",
-    "splits": "splits",
-    "site_labels": "site_labels",
-    "_is_outlier": "is_outlier",
-    "_unsplit": "unsplit",
-    "_n_numbers": "n_numbers",
-    "changes": "changes",
-}
-# A result for Dask data is saved without its rows or their labels.
-LAZY_FIELDS = {key: name for key, name in RESULT_FIELDS.items() if key != "labels"} | {
-    "sizes": "sizes"
-}
+CLUSTERING_FIELDS = ("metadata", "splits", "site_labels", "is_outlier", "unsplit", "changes")
 
 
 class UnsavedStrategy(Strategy):
@@ -79,13 +64,17 @@ class UnsavedStrategy(Strategy):
         )
 
 
-def write_result(archive: Writer, result: Result) -> None:
-    model, source, result_fields = result.model, result.source, RESULT_FIELDS
-    if source.points is not None and not len(model.sites.of_row):
+def write_clustering(archive: Writer, clustering: Clustering) -> None:
+    model, source = clustering.model, clustering.source
+    if clustering.row_labels is None:  # Dask data is saved without its rows or their labels
         source = replace(source, points=np.empty((0, source.points.shape[1])))
-        result_fields = LAZY_FIELDS
-    for attribute, name in result_fields.items():
-        archive.put(name, getattr(result, attribute))
+        archive.put("sizes", clustering.sizes)
+    else:
+        archive.put("labels", clustering.row_labels)
+    archive.put("n_clusters", clustering.n_clusters)
+    archive.put("n_numbers", len(clustering.sizes))
+    for name in CLUSTERING_FIELDS:
+        archive.put(name, getattr(clustering, name))
     write_source(archive, source)
     _write_options(archive, model)
     archive.put_fields("model", model, MODEL_FIELDS)
@@ -100,7 +89,7 @@ def write_result(archive: Writer, result: Result) -> None:
         archive.put(f"hierarchy/details/{number}", np.asarray(values, np.float64))
 
 
-def read_result(archive: Reader) -> Result:
+def read_clustering(archive: Reader) -> Clustering:
     source, options = read_source(archive), _read_options(archive)
     names = enumerate(archive.get("hierarchy/details"))
     details = {name: archive.get(f"hierarchy/details/{number}") for number, name in names}
@@ -113,24 +102,19 @@ def read_result(archive: Reader) -> Result:
     )
     if isinstance(options.merge, UnsavedStrategy):
         model = replace(model, subdivided_for=None)  # so that coarser cuts use the saved tree
-    kind, result_fields = Result, RESULT_FIELDS
-    if not len(model.sites.of_row):
-        require("dask.array", "dask")
-        from graphcluster.distributed.result import LazyResult
-
-        kind, result_fields = LazyResult, LAZY_FIELDS
-    result = kind.__new__(kind)  # the constructor would work the labels out again
-    result.model = model
-    for attribute, name in result_fields.items():
-        setattr(result, attribute, archive.get(name))
-    result._n_numbers = result._n_numbers or result.n_clusters
-    result.changes = result.changes and Changes(*result.changes)
-    if result.splits is None:  # formats 1 and 2 hold only the labels
-        count = max(1, result.n_clusters)
-        result.splits = splits_for_count(
-            model.hierarchy, count, options.min_size, model.skip_strays
+    saved = {name: archive.get(name) for name in CLUSTERING_FIELDS}
+    saved["changes"] = saved["changes"] and Changes(*saved["changes"])
+    n_clusters = archive.get("n_clusters")
+    if saved["splits"] is None:  # formats 1 and 2 hold only the labels
+        saved["splits"] = splits_for_count(
+            model.hierarchy, max(1, n_clusters), options.min_size, model.skip_strays
         )
-    return result
+    if not len(model.sites.of_row):
+        return Clustering(model, **saved, sizes=archive.get("sizes"))
+    labels, n_numbers = archive.get("labels"), archive.get("n_numbers") or n_clusters
+    check_indices("labels", labels, (len(source.ids),), n_numbers, least=-1)
+    sizes = np.bincount(labels + 1, minlength=n_numbers + 1)[1:]
+    return Clustering(model, **saved, row_labels=labels, sizes=sizes)
 
 
 def _write_options(archive: Writer, model: Model) -> None:

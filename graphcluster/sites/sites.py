@@ -30,6 +30,20 @@ class Sites:
     masses: np.ndarray  # the number of rows at each site, which sample weights may make fractional
     of_row: Ints  # each row's site
 
+    def over_rows(self, edge_values: Floats, twin_value: float) -> Graph:
+        """The first of identical rows takes their site's edges, and the others hang on it."""
+        rows = np.arange(len(self.of_row))
+        first_rows = np.empty(self.graph.n_nodes, np.int64)
+        first_rows[self.of_row[::-1]] = rows[::-1]
+        twins = rows[first_rows[self.of_row] != rows]
+        tails, heads, values = self.graph.with_weights(edge_values).edges()
+        return Graph.from_edges(
+            len(rows),
+            np.concatenate((first_rows[tails], twins)),
+            np.concatenate((first_rows[heads], first_rows[self.of_row[twins]])),
+            np.concatenate((values, np.full(len(twins), twin_value))),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class NeighborSites(Sites):

@@ -75,3 +75,13 @@ def majority(groups: Ints, labels: Ints) -> Ints:
     """The commonest label in each group."""
     groups, labels, _ = overlaps(groups, labels)
     return labels[np.unique(groups, return_index=True)[1]]
+
+
+def sample_rows(labels: Ints, most: int, fewest: int = 50) -> Ints:
+    """Every row, or a random sample of `most` in which each label has about `fewest` or more."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    expected = np.bincount(labels + 1) * most / len(labels)
+    keys = np.random.default_rng(0).random(len(labels))
+    keys *= np.minimum(expected / fewest, 1)[labels + 1]
+    return np.sort(np.argpartition(keys, most)[:most])

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphcluster.clustering import Clustering
 from graphcluster.support.arrays import Ints
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 Colors = NDArray[np.uint8]
 
@@ -26,12 +23,12 @@ _CHOSEN = 200  # beyond this many, no eye tells colours apart
 _SENSITIVITY = np.array([2, 4, 3])  # of the eye to red, green and blue
 
 
-def cluster_colors(result: Result) -> Colors:
+def cluster_colors(result: Clustering) -> Colors:
     """Red, green and blue from 0 to 255, one row for each cluster number."""
     return rgb(np.arange(len(result.sizes)))
 
 
-def colors_with_noise(result: Result) -> Colors:
+def colors_with_noise(result: Clustering) -> Colors:
     """As `cluster_colors`, with grey last: the row for both -1 and the number after the last."""
     return np.vstack([cluster_colors(result), NOISE_COLOR]).astype(np.uint8)
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from graphcluster import pipeline
+from graphcluster.clustering import Clustering
 from graphcluster.inputs.space import Standardize
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.phrases import counted, listing
@@ -53,6 +55,15 @@ def column_uses(
         numbers = int(empties[position]), float(weights[position]), float(shares[position])
         uses.append(ColumnUse(column.name, column.kind, use, *numbers))
     return uses
+
+
+def uses_in(clustering: Clustering) -> list[ColumnUse]:
+    """Empty if the data was no table."""
+    source, options = clustering.source, clustering.model.options
+    if source.table is None:
+        return []
+    scaling = pipeline.scaling(source, options)
+    return column_uses(source.table, clustering.table_labels, options.metric, scaling)
 
 
 def as_frame(uses: Sequence[ColumnUse]) -> pd.DataFrame:

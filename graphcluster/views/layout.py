@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.graph.tree import leaf_places
 from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, block_rows, is_sparse
@@ -15,9 +16,6 @@ from graphcluster.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
 from graphcluster.tables.scales import east_of, emptiest_meridian
 from graphcluster.tables.table import CodedTable
 from graphcluster.views.forces import force_layout
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 _FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clusters on each other
 _WIDEST_PROJECTED = 1000  # columns
@@ -44,17 +42,17 @@ class Layout:
         return shifted / np.maximum(shifted.max(axis=None if self.keeps_shape else 0), 1e-300)
 
 
-def positions(result: Result) -> Floats:
+def positions(result: Clustering) -> Floats:
     """An x and a y for each row or node, in the input's order."""
     return layout(result).xy
 
 
-def layout(result: Result) -> Layout:
+def layout(result: Clustering) -> Layout:
     """The data's own coordinates, or else a faithful projection, or else a graph layout."""
     return _own_coordinates(result) or _projection(result) or _graph_layout(result)
 
 
-def _own_coordinates(result: Result) -> Layout | None:
+def _own_coordinates(result: Clustering) -> Layout | None:
     source, options = result.source, result.model.options
     if source.network is not None:
         return _node_coordinates(source.network, source.ids)
@@ -112,7 +110,7 @@ def _node_coordinates(network: Any, ids: Any) -> Layout | None:
     return Layout(xy, ("x", "y")) if is_usable else None
 
 
-def _projection(result: Result) -> Layout | None:
+def _projection(result: Clustering) -> Layout | None:
     """Onto the first two principal components of the space that was clustered."""
     sites, rows = result.model.sites, result.source.points
     if rows is None or not isinstance(sites, PointSites) or is_sparse(rows):
@@ -140,7 +138,7 @@ def _projection(result: Result) -> Layout | None:
     )
 
 
-def _graph_layout(result: Result) -> Layout:
+def _graph_layout(result: Clustering) -> Layout:
     """It knows nothing of the cut, so that no gap in it is put there by the labels."""
     sites = result.model.sites
     places = leaf_places(result.hierarchy.children)[result.model.parts]

@@ -1,4 +1,4 @@
-"""The graph of sites, written out over the caller's rows and as a NetworkX graph."""
+"""The graph of the rows, and that of the clusters, in NetworkX."""
 
 from __future__ import annotations
 
@@ -6,34 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.graph.csr import Graph
+from graphcluster.clustering import Clustering
 from graphcluster.inputs.source import DIMENSION_KEY, Source
 from graphcluster.sites.sites import MeasuredSites, PointSites, Sites
-from graphcluster.support.arrays import Floats
 from graphcluster.support.collector import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx
-
-
-def row_graph(sites: Sites) -> Graph:
-    """The graph over the rows of sites that were not condensed."""
-    return _over_rows(sites, sites.graph.weights, 1.0)
-
-
-def _over_rows(sites: Sites, edge_values: Floats, twin_value: float) -> Graph:
-    """The first of identical rows takes their site's edges, and the others hang on it."""
-    rows = np.arange(len(sites.of_row))
-    first_rows = np.empty(sites.graph.n_nodes, np.int64)
-    first_rows[sites.of_row[::-1]] = rows[::-1]
-    twins = rows[first_rows[sites.of_row] != rows]
-    tails, heads, values = sites.graph.with_weights(edge_values).edges()
-    return Graph.from_edges(
-        len(rows),
-        np.concatenate((first_rows[tails], twins)),
-        np.concatenate((first_rows[heads], first_rows[sites.of_row[twins]])),
-        np.concatenate((values, np.full(len(twins), twin_value))),
-    )
 
 
 @collector_paused()
@@ -42,12 +21,12 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
     import networkx as nx
 
     ids, network = unique_ids(source), nx.Graph()
-    tails, heads, weights = row_graph(sites).edges()
+    tails, heads, weights = sites.over_rows(sites.graph.weights, 1.0).edges()
     attributes: list[dict[str, Any]]
     if not isinstance(sites, MeasuredSites):
         attributes = [{"weight": weight} for weight in weights.tolist()]
     else:
-        lengths = _over_rows(sites, sites.lengths * sites.unit, 0.0).edges()[2]
+        lengths = sites.over_rows(sites.lengths * sites.unit, 0.0).edges()[2]
         distances = (
             sites.space.true_distances(lengths) if isinstance(sites, PointSites) else lengths
         )
@@ -68,6 +47,18 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
         for tail, head, data in source.network.edges(data=True):
             if data and network.has_edge(tail, head):
                 network[tail][head].update(data | network[tail][head])
+    return network
+
+
+def cluster_graph(clustering: Clustering) -> nx.Graph:
+    """One node for each cluster, with its `size`; an edge's `weight` is the cut between two."""
+    import networkx as nx
+
+    network, sizes = nx.Graph(), clustering.sizes.tolist()
+    network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes) if size)
+    links = clustering.row_graph.contract(clustering.labels + 1)  # noise is node 0
+    edges = zip(*(column.tolist() for column in links.edges()), strict=True)
+    network.add_weighted_edges_from((tail - 1, head - 1, cut) for tail, head, cut in edges if tail)
     return network
 
 

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from graphcluster.views.about import Facts
 
 MOST_ROWS = 200_000  # that profiles are worked out from
-_FEWEST_PER_CLUSTER = 50
 _MOST_NAMED_BY = 0.5  # the share of a community that must have an attribute to be named by it
 
 
@@ -38,16 +37,6 @@ class Profile(NamedTuple):
     traits: list[Trait]
     words: list[str]
     texts: list[str]  # those of the typical rows
-
-
-def sample_rows(labels: Ints, most: int) -> Ints:
-    """Every row, or a random sample in which small clusters are still visible."""
-    if len(labels) <= most:
-        return np.arange(len(labels))
-    expected = np.bincount(labels + 1) * most / len(labels)
-    keys = np.random.default_rng(0).random(len(labels))
-    keys *= np.minimum(expected / _FEWEST_PER_CLUSTER, 1)[labels + 1]
-    return np.sort(np.argpartition(keys, most)[:most])
 
 
 class Profiler:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.inputs.listed import node_attributes
 from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Ints
@@ -15,12 +16,11 @@ from graphcluster.support.arrays import Ints
 if TYPE_CHECKING:
     from graphcluster.inputs.source import Source
     from graphcluster.pipeline import Model
-    from graphcluster.result import Result
 
 FEW_COLUMNS = 20
 
 
-def site_labels(result: Result) -> Ints:
+def site_labels(result: Clustering) -> Ints:
     """The cluster of each site. An outlier has the cluster that it lies nearest to.
 
     Sites whose whole group is noise have the number after the last cluster's.
@@ -56,7 +56,7 @@ def node_names(source: Source) -> Sequence[Any]:
     return ids
 
 
-def links(result: Result, most: int) -> tuple[Ints, Ints]:
+def links(result: Clustering, most: int) -> tuple[Ints, Ints]:
     """The graph's edges as pairs of rows: all of them, or a sample of `most`."""
     sites = result.model.sites
     tails, heads, _ = sites.graph.edges()

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from graphcluster.analysis.separation import Separations
+from graphcluster.clustering import Clustering
 from graphcluster.hierarchy.cut import CLEAR, label_leaves
 from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import majority
+from graphcluster.support.arrays import majority, sample_rows
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.colors import cluster_colors, hex_codes
-from graphcluster.views.columns import deciders, describe
-from graphcluster.views.profiles import MOST_ROWS, Profile, Profiler, sample_rows
+from graphcluster.views.columns import ColumnUse, deciders, describe, uses_in
+from graphcluster.views.profiles import MOST_ROWS, Profile, Profiler
 from graphcluster.views.sites import row_noun, site_labels
 from graphcluster.views.text import one_line
 from graphcluster.views.traits import Trait
@@ -24,7 +25,6 @@ from graphcluster.views.traits import Trait
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphcluster.result import Result
 
 _LISTED = 20
 _HEADINGS = ("cluster", "size", "share", "separation", "nearest", "name", "typical", "set apart by")
@@ -52,7 +52,7 @@ class Summary:
     """
 
     def __init__(
-        self, result: Result, about: pd.DataFrame | None = None, with_own: bool = False
+        self, result: Clustering, about: pd.DataFrame | None = None, with_own: bool = False
     ) -> None:
         self._result, self._about, self._with_own = result, about, with_own
         self.sizes: list[int] = result.sizes.tolist()
@@ -167,6 +167,10 @@ class Summary:
         return profiler.describe(result.labels, site_labels(result), len(self.sizes))
 
     @cached_property
+    def _uses(self) -> list[ColumnUse]:
+        return uses_in(self._result)
+
+    @cached_property
     def _separations(self) -> Separations:
         return Separations(self._result.model.sites, site_labels(self._result), len(self.sizes))
 
@@ -193,7 +197,7 @@ class Summary:
         )
 
     def _notes(self) -> list[str]:
-        notes, uses = [], self._result.column_uses
+        notes, uses = [], self._uses
         if rest := len(self) - len(self._listed):
             n_rows = sum(self.sizes) - sum(self.sizes[cluster] for cluster in self._listed)
             rows = counted(n_rows, row_noun(self._result.model))
@@ -203,7 +207,7 @@ class Summary:
         return notes + self._remarks() + (["columns:", *describe(uses)] if uses else [])
 
     def _remarks(self) -> list[str]:
-        result, remarks = self._result, deciders(self._result.column_uses)
+        result, remarks = self._result, deciders(self._uses)
         if result.changes is not None:
             remarks.append(f"since the earlier result: {result.changes}")
         if not isinstance(result.model.sites, NeighborSites):

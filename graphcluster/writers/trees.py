@@ -6,19 +6,17 @@ import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.support.atomic import StrPath, writing_text
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 SUFFIXES = (".json", ".nwk", ".newick", ".tree", ".tre")
 
 
-def write_hierarchy(result: Result, path: StrPath) -> None:
+def write_hierarchy(result: Clustering, path: StrPath) -> None:
     """Write JSON if `path` ends in .json, and Newick for .nwk, .newick, .tree or .tre."""
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
@@ -33,7 +31,7 @@ def write_hierarchy(result: Result, path: StrPath) -> None:
         file.write("\n")
 
 
-def _as_json(result: Result) -> dict[str, Any]:
+def _as_json(result: Clustering) -> dict[str, Any]:
     """Flat lists, as JSON parsers give up on the depth of a nested tree."""
     tree = result.hierarchy
     members: list[list[Any]] = [[] for _ in range(tree.n_leaves)]
@@ -61,7 +59,7 @@ def _finite(score: float) -> float | None:
     return score if math.isfinite(score) else None
 
 
-def _newick(result: Result) -> Iterator[str]:
+def _newick(result: Clustering) -> Iterator[str]:
     """Leaves are named like subcluster7_n42, with branch lengths from the linkage's heights."""
     tree = result.hierarchy
     if tree.n_leaves == 1:

@@ -102,10 +102,10 @@ def test_every_fitted_field_is_saved():
         fitted.Space: fitted.SPACE_FIELDS,
         fitted.Hierarchy: (*fitted.HIERARCHY_FIELDS, "details"),
         fitted.Model: (*fitted.MODEL_FIELDS, "source", "options", "sites", "hierarchy"),
+        fitted.Clustering: (*fitted.CLUSTERING_FIELDS, "model", "row_labels", "sizes"),
     }
     for kind, names in saved_or_rebuilt.items():
         assert {field.name for field in fields(kind)} == set(names)
-    assert set(vars(gc.cluster(blobs()))) == {*fitted.RESULT_FIELDS, "model"}
 
 
 def test_loading_runs_no_stage_of_the_method(path, monkeypatch):

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.options import check_choice
 from graphcluster.support.atomic import StrPath, check_writable, replacing
 from graphcluster.support.extras import require
 from graphcluster.views.plots.dendrogram import draw_dendrogram
 from graphcluster.views.plots.scatter import draw_clusters, draw_stages
 from graphcluster.views.plots.scores import draw_scores
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 # For each kind: its drawing function, its number of panels, and a new figure's size in inches.
 _KINDS: dict[str, tuple[Any, int, tuple[float, float]]] = {
@@ -29,7 +27,7 @@ _DOTS_PER_INCH = 150
 
 
 def plot(
-    result: Result, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None
+    result: Clustering, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None
 ) -> Any:
     """Draw on `ax` or on a new figure, and save it if there is a `path`.
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.graph.tree import leaf_places
 from graphcluster.hierarchy.cut import label_leaves, splits_for_count
 from graphcluster.support.arrays import Ints, majority
@@ -14,14 +15,11 @@ from graphcluster.views.colors import colors_with_noise, hex_codes
 from graphcluster.views.plots.style import FAINT, INK, count_ticks, tidy
 from graphcluster.views.sites import row_noun, site_labels
 
-if TYPE_CHECKING:
-    from graphcluster.result import Result
-
 _FEWEST_BRANCHES, _MOST_BRANCHES = 30, 200
 _MOST_LABELLED = 60
 
 
-def draw_dendrogram(result: Result, ax: Any) -> None:
+def draw_dendrogram(result: Clustering, ax: Any) -> None:
     model, n_clusters = result.model, result.n_clusters
     splits = _shown_splits(result)
     branch_of_leaf = label_leaves(model.hierarchy, splits)
@@ -63,7 +61,7 @@ def draw_dendrogram(result: Result, ax: Any) -> None:
     tidy(ax, title, below, "clusters left after the merge")
 
 
-def _shown_splits(result: Result) -> Ints:
+def _shown_splits(result: Clustering) -> Ints:
     """The merges that the result undoes, then those that finer cuts would undo next."""
     model, hierarchy, n_clusters = result.model, result.hierarchy, result.n_clusters
     rules = model.options.min_size, model.skip_strays

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.support.arrays import Floats, Ints, members
 from graphcluster.support.phrases import counted
 from graphcluster.views.colors import NOISE_COLOR, Colors, cluster_colors, rgb
 from graphcluster.views.layout import Layout, layout
 from graphcluster.views.plots.style import FAINT, INK, tidy
 from graphcluster.views.sites import is_network, links, node_names
+from graphcluster.views.summary import Summary
 from graphcluster.views.text import one_line
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 _MOST_LINKS = 50_000
 _MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
@@ -27,8 +26,8 @@ _MOST_NAMED = 150  # nodes
 _LETTER = np.array([0.0125, 0.03])  # its width and height, as shares of the picture's
 
 
-def draw_clusters(result: Result, ax: Any) -> None:
-    places, colors, summary = layout(result), cluster_colors(result), result.summary()
+def draw_clusters(result: Clustering, ax: Any) -> None:
+    places, colors, summary = layout(result), cluster_colors(result), Summary(result)
     if is_network(result.model):
         _draw_links(ax, result, places.xy, 0.35)
     _draw_dots(ax, places.xy, result.labels, colors)
@@ -40,7 +39,7 @@ def draw_clusters(result: Result, ax: Any) -> None:
     _add_legend(ax, summary.sizes, summary.n_noise, colors)
 
 
-def draw_stages(result: Result, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
+def draw_stages(result: Clustering, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
     places, model = layout(result), result.model
     _draw_links(graph_ax, result, places.xy, 0.7)
     if len(places.xy) <= _MOST_VECTOR_MARKS:  # more dots would hide the edges
@@ -74,7 +73,7 @@ def _draw_dots(ax: Any, xy: Floats, labels: Ints, colors: Colors, shrink: float 
             ax.scatter(*xy[rows].T, area, color / 255, linewidths=0, rasterized=is_large)
 
 
-def _draw_links(ax: Any, result: Result, xy: Floats, opacity: float) -> None:
+def _draw_links(ax: Any, result: Clustering, xy: Floats, opacity: float) -> None:
     from matplotlib.collections import LineCollection
 
     segments = xy[np.column_stack(links(result, _MOST_LINKS))]
@@ -127,7 +126,7 @@ def _largest(sizes: list[int], count: int) -> list[int]:
     )
 
 
-def _name_nodes(ax: Any, result: Result, places: Layout) -> None:
+def _name_nodes(ax: Any, result: Clustering, places: Layout) -> None:
     """As many names as fit, those of the best connected nodes first."""
     from matplotlib.patheffects import withStroke
 

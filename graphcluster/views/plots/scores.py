@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.hierarchy.cut import label_leaves
 from graphcluster.support.phrases import counted
 from graphcluster.views.plots.style import FAINT, INK, count_ticks, tidy
 
 if TYPE_CHECKING:
     from graphcluster.pipeline import Model
-    from graphcluster.result import Result
 
 _RATING_COLOR, _MODULARITY_COLOR = "#2a6fbb", "#d9730d"
 _FEWEST_LEVELS = 30
 _LADDER_STEPS = 60
 
 
-def draw_scores(result: Result, ax: Any) -> None:
+def draw_scores(result: Clustering, ax: Any) -> None:
     hierarchy, n_clusters = result.hierarchy, max(result.n_clusters, 1)  # all may be noise
     ratings = hierarchy.ratings[::-1]
     best = int(ratings.argmax()) + 1
@@ -51,7 +51,7 @@ def draw_scores(result: Result, ax: Any) -> None:
 
 
 def _modularity(model: Model, count: int) -> float:
-    """Q as `Result.modularity` has it; a strategy that refines may merge on weights of its own."""
+    """Q on the graph itself: a strategy that refines may merge on weights of its own."""
     hierarchy = model.hierarchy
     n_merges = hierarchy.n_leaves - count
     if n_merges and not model.refine:

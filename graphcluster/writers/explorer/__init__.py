@@ -7,6 +7,7 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING
 
+from graphcluster.clustering import Clustering
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
 from graphcluster.support.runtime import using_threads
 from graphcluster.writers.explorer.data import page_data
@@ -15,13 +16,12 @@ from graphcluster.writers.explorer.download import Download
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphcluster.result import Result
 
 _SCRIPTS = ("rows", "picture", "coloring", "gestures", "controls")
 
 
 def write_html(
-    result: Result,
+    result: Clustering,
     path: StrPath,
     about: pd.DataFrame | None = None,
     download: Download | None = None,

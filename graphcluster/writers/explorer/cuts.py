@@ -8,19 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.pipeline.resolution import budget_for
 from graphcluster.sites.sites import budget_of
 from graphcluster.support.arrays import Ints, overlaps
 from graphcluster.support.runtime import map_blocks, thread_count
 from graphcluster.views.profiles import Profile, Profiler
 from graphcluster.views.sites import site_labels
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 _EVERY_COUNT_TO = 50
 _LADDER = (60, 70, 80, 100, 125, 150, 200, 300, 500, 1000)
@@ -42,7 +39,7 @@ class Cut:
 class Cuts:
     """Cuts by rising count. Rows that stay together in all of them are stored once, as a bundle."""
 
-    def __init__(self, result: Result, shown: Ints, profiler: Profiler) -> None:
+    def __init__(self, result: Clustering, shown: Ints, profiler: Profiler) -> None:
         """A cluster keeps its colour from cut to cut, as judged on the `shown` rows."""
         self._profiler = profiler
         self.bundles = np.zeros(len(result.labels), np.int64)
@@ -67,7 +64,7 @@ class Cuts:
             ancestors = parents[ancestors]
         return iter(sorted(cuts, key=lambda cut: (cut.count, not cut.is_own)))
 
-    def _add(self, cut: Result, colors: Ints, is_own: bool) -> None:
+    def _add(self, cut: Clustering, colors: Ints, is_own: bool) -> None:
         """Divide the bundles that `cut` separates, noting the bundle that each came from."""
         from pandas import factorize
 
@@ -78,18 +75,18 @@ class Cuts:
         self._lineage.append((keys // base, stop))
 
 
-def _cuts_at(result: Result, counts: list[int]) -> Iterator[Result]:
+def _cuts_at(result: Clustering, counts: list[int]) -> Iterator[Clustering]:
     """A few at a time, in threads: the kernels that refine a cut leave the GIL."""
     for start in range(0, len(counts), thread_count()):
         some = counts[start : start + thread_count()]
         yield from map_blocks(partial(_cut_at, result, some), len(some), 1)
 
 
-def _cut_at(result: Result, counts: list[int], turn: slice) -> Result:
+def _cut_at(result: Clustering, counts: list[int], turn: slice) -> Clustering:
     return result.cut(counts[turn.start])
 
 
-def offered_counts(result: Result) -> list[int]:
+def offered_counts(result: Clustering) -> list[int]:
     model, own, n_rows = result.model, result.n_clusters, len(result.labels)
     most = max(model.hierarchy.n_leaves, _EVERY_COUNT_TO if n_rows <= _QUICK_REFIT else 0)
     most = min(most, model.sites.graph.n_nodes, n_rows // model.options.min_size)
@@ -101,7 +98,7 @@ def offered_counts(result: Result) -> list[int]:
     return sorted(count for count in wanted if 1 <= count <= most and _has_sites_for(result, count))
 
 
-def _has_sites_for(result: Result, count: int) -> bool:
+def _has_sites_for(result: Clustering, count: int) -> bool:
     """Condensed points would have to be fitted again, more finely, for a count too high."""
     model, budget = result.model, budget_of(result.model.sites)
     if budget is None:
@@ -115,7 +112,7 @@ def _agree(labels: Ints, others: Ints) -> bool:
     return len(overlaps(labels + 1, others + 1)[0]) == np.count_nonzero(np.bincount(labels + 1))
 
 
-def _inherited(earlier: Ints, colors: Ints, cut: Result, shown: Ints) -> Ints:
+def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Ints:
     """Each earlier cluster leaves its colour to one heir, the largest overlaps first.
 
     The other clusters take the first colours that are free.

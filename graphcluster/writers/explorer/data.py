@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.support.arrays import Ints
+from graphcluster.clustering import Clustering
+from graphcluster.support.arrays import Ints, sample_rows
 from graphcluster.views.colors import NOISE_COLOR, hex_codes, rgb
 from graphcluster.views.layout import layout
-from graphcluster.views.profiles import Profiler, sample_rows
+from graphcluster.views.profiles import Profiler
 from graphcluster.views.sites import is_network, links, node_names, row_noun
 from graphcluster.writers.explorer.cuts import Cut, Cuts
 from graphcluster.writers.explorer.download import Download
@@ -19,7 +20,6 @@ from graphcluster.writers.explorer.values import caption_column, value_columns
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphcluster.result import Result
 
 MOST_SHOWN = 100_000
 _MOST_DESCRIBED = 10_000  # rows that the profiles at each count are worked out from
@@ -29,7 +29,7 @@ _MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 2_000_000, 20  # listed in all, and for o
 
 
 def page_data(
-    result: Result, about: pd.DataFrame | None = None, download: Download | None = None
+    result: Clustering, about: pd.DataFrame | None = None, download: Download | None = None
 ) -> dict[str, Any]:
     """Labels and ids cover every row; places and values cover the `shown` rows."""
     shown, places, ids = sample_rows(result.labels, MOST_SHOWN), layout(result), result.source.ids
@@ -97,7 +97,7 @@ def _stop(cut: Cut, shares_its_count: bool) -> dict[str, Any]:
     }
 
 
-def _neighbours(result: Result, shown: Ints) -> tuple[Ints, Ints]:
+def _neighbours(result: Clustering, shown: Ints) -> tuple[Ints, Ints]:
     """Each shown node's neighbours among them, the heaviest edges first, in CSR form."""
     sites = result.model.sites
     if not is_network(result.model):
@@ -109,7 +109,7 @@ def _neighbours(result: Result, shown: Ints) -> tuple[Ints, Ints]:
     return np.append(0, np.cumsum(np.minimum(np.diff(graph.indptr), most))), graph.indices[order]
 
 
-def _edges(result: Result, shown: Ints) -> Ints:
+def _edges(result: Clustering, shown: Ints) -> Ints:
     """Pairs of positions in `shown`."""
     if not is_network(result.model):
         return np.empty((0, 2), np.int64)

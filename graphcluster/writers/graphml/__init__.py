@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.names import displaced
 from graphcluster.tables.columns import NUMERIC_KINDS
+from graphcluster.views.network import cluster_graph
 from graphcluster.writers.graphml.document import (
     Columns,
     EdgeBlock,
@@ -21,13 +23,12 @@ from graphcluster.writers.graphml.document import (
 if TYPE_CHECKING:
     import networkx as nx
 
-    from graphcluster.result import Result
 
 _ROWS_PER_BLOCK = 10_000
 _DEFAULTS = ("node_default", "edge_default")  # Where NetworkX keeps a GraphML file's defaults.
 
 
-def write_graphml(result: Result, path: StrPath, columns: Columns | None = None) -> None:
+def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = None) -> None:
     """Write the clustered graph. `columns` are more values for the points."""
     from graphcluster.views.layout import positions
 
@@ -46,11 +47,11 @@ def write_graphml(result: Result, path: StrPath, columns: Columns | None = None)
         _write_network(path, network, result.source.ids, node_columns, result.source.weight)
 
 
-def write_cluster_graph(result: Result, path: StrPath) -> None:
+def write_cluster_graph(result: Clustering, path: StrPath) -> None:
     """Write the graph with one node for each cluster, placed at the middle of its members."""
     from graphcluster.views.layout import positions
 
-    graph = result.cluster_graph
+    graph = cluster_graph(result)
     clusters = np.array(list(graph), dtype=np.int64)
     slots = result.labels + 1  # Noise is -1.
     sizes = np.maximum(np.bincount(slots), 1)
@@ -59,7 +60,7 @@ def write_cluster_graph(result: Result, path: StrPath) -> None:
     _write_network(path, graph, list(graph), columns, "weight")
 
 
-def _colors(result: Result, labels: np.ndarray) -> dict[str, Values]:
+def _colors(result: Clustering, labels: np.ndarray) -> dict[str, Values]:
     from graphcluster.views.colors import colors_with_noise
 
     palette = colors_with_noise(result).astype(np.int16)
@@ -82,7 +83,7 @@ def _joined(given: Columns, added: Columns) -> dict[Any, Values]:
     return {**kept, **added}
 
 
-def _point_columns(result: Result) -> Columns:
+def _point_columns(result: Clustering) -> Columns:
     points, names, table = result.source.points, result.source.columns, result.source.table
     if table is not None:
         return {
@@ -96,7 +97,7 @@ def _point_columns(result: Result) -> Columns:
     return dict(zip(names, np.asarray(points).T, strict=True))
 
 
-def _links(result: Result) -> Iterator[EdgeBlock]:
+def _links(result: Clustering) -> Iterator[EdgeBlock]:
     graph = result.row_graph
     for start in range(0, len(graph.indptr) - 1, _ROWS_PER_BLOCK):
         bounds = graph.indptr[start : start + _ROWS_PER_BLOCK + 1]

@@ -1,0 +1,231 @@
+"""A model cut into clusters: the value that analyses, views, writers and saved files work on."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from graphcluster import pipeline
+from graphcluster.graph.csr import Graph
+from graphcluster.hierarchy.cut import Cut, ranked_counts
+from graphcluster.hierarchy.matching import Changes
+from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.dispatch import as_new_rows
+from graphcluster.inputs.source import Source
+from graphcluster.options import check_cluster_count
+from graphcluster.pipeline.hot_spots import hot_spots
+from graphcluster.refine import membership
+from graphcluster.refine.rows import RowLabeller, RowStrengths
+from graphcluster.sites.sites import CondensedSites, PointSites, Sites
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, inverse
+from graphcluster.support.runtime import using_threads
+
+Self = TypeVar("Self", bound="Clustering")
+
+_ALTERNATIVES = 5
+
+
+@dataclass(eq=False, repr=False)
+class Clustering:
+    """The cluster of each site and of each row, and the model that they were cut from."""
+
+    model: pipeline.Model
+    splits: Ints  # the merges that were undone
+    site_labels: Ints  # an outlier has the cluster that it lies nearest to
+    is_outlier: Mask | None = None  # for each site, if noise was asked for
+    unsplit: Ints | None = None  # each site's cluster before any `split`
+    row_labels: Ints | None = None  # None for Dask data, whose rows are never held
+    sizes: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # rows with each label
+    changes: Changes | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls: type[Self], model: pipeline.Model, n_clusters: int | None) -> Self:
+        """Cut a model at `n_clusters`, or at its best level."""
+        n_distinct = model.sites.graph.n_nodes
+        if n_clusters is not None and n_clusters > n_distinct:
+            warnings.warn(
+                f"n_clusters={n_clusters}, but the data has only {n_distinct} distinct "
+                f"row{'s' * (n_distinct > 1)}: returning that many clusters",
+                stacklevel=3,
+            )
+            n_clusters = n_distinct
+        cut = pipeline.cut(model, n_clusters)
+        is_outlier: Mask | None
+        if model.options.finds_hot_spots:
+            cut, is_outlier = hot_spots(model, cut, n_clusters)
+        else:
+            is_outlier = pipeline.find_outliers(model, cut.labels, n_clusters)
+        return cls.of(model, cut, is_outlier)
+
+    @classmethod
+    def of(
+        cls: type[Self],
+        model: pipeline.Model,
+        cut: Cut,
+        is_outlier: Mask | None,
+        unsplit: Ints | None = None,
+    ) -> Self:
+        """Label the rows, and number the clusters from the largest; ties go by the first site."""
+        slots, counts, weights = cls(model, *cut, is_outlier, unsplit)._rows_by_slot()
+        order = np.lexsort((np.unique(cut.labels, return_index=True)[1], -weights[1:]))
+        numbers = inverse(order)
+        if slots is not None:  # in place, as there may be many millions
+            np.append(-1, numbers).take(slots, out=slots, mode="clip")
+        sizes = np.trim_zeros(counts[1:][order], "b").astype(np.int64)
+        return cls(model, cut.splits, numbers[cut.labels], is_outlier, unsplit, slots, sizes)
+
+    def _rows_by_slot(self) -> tuple[Ints | None, np.ndarray, np.ndarray]:
+        """Each row's slot, which is its label + 1; then the rows and the weight in each slot."""
+        sites, source = self.model.sites, self.source
+        if isinstance(sites, CondensedSites):
+            slots = self.labeller().label_fitted(source.points, sites)
+        else:
+            slots = self.site_labels_with_noise[sites.of_row]
+            if len(rows := self._weightless_rows) and source.points is not None:
+                slots[rows] = self.labeller().label_new(source.points[rows])
+        slots += 1
+        counts = np.bincount(slots, minlength=self.site_labels.max() + 2)
+        if source.sample_weight is None:
+            return slots, counts, counts
+        return slots, counts, np.bincount(slots, source.sample_weight, len(counts))
+
+    def renumbered(self: Self, numbers: Ints, changes: Changes, n_earlier: int) -> Self:
+        """With `numbers[c]` for cluster c. The first `n_earlier` numbers are kept, used or not."""
+        n_numbers = max(n_earlier, int(numbers.max(initial=-1)) + 1)
+        # Groups that are all noise come after the clusters.
+        noise = n_numbers + np.arange(max(0, self.site_labels.max() + 1 - len(numbers)))
+        rows = self.row_labels
+        return replace(
+            self,
+            site_labels=np.append(numbers, noise)[self.site_labels],
+            row_labels=None if rows is None else np.append(numbers, -1)[rows],
+            sizes=np.bincount(numbers, self.sizes, n_numbers).astype(np.int64),
+            changes=changes,
+            metadata=dict(self.metadata),
+        )
+
+    def cut(self: Self, n_clusters: int) -> Self:
+        """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
+        self.source.check_unchanged()
+        options = self.model.options
+        count = check_cluster_count(n_clusters, self.source.n_rows, options.min_size)
+        with using_threads(options.n_jobs):
+            return replace(self.at(self._model_for(count), count), metadata=dict(self.metadata))
+
+    def _model_for(self, n_clusters: int | None) -> pipeline.Model:
+        model = self.model
+        if not pipeline.suits(self.source, n_clusters):
+            return pipeline.first_model(self.source, model.options, n_clusters)
+        return pipeline.model_for(self.source, model.options, model.space, n_clusters, model)
+
+    @property
+    def source(self) -> Source:
+        """The data that was clustered, with its ids and column names."""
+        return self.model.source
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        """Every merge of sub-clusters, with its score."""
+        return self.model.hierarchy
+
+    @property
+    def labels(self) -> Ints:
+        """The cluster of each row or node, in the input's order; -1 is noise."""
+        assert self.row_labels is not None
+        return self.row_labels
+
+    @property
+    def n_clusters(self) -> int:
+        """The number of clusters, noise aside."""
+        return int(np.count_nonzero(self.sizes))
+
+    @cached_property
+    def subclusters(self) -> Ints:
+        """Each row's label after partitioning: a leaf of `hierarchy`."""
+        return self._by_site(self.model.parts)
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """How firmly each row belongs to its cluster, from 0 to 1. Noise has 0."""
+        strengths = self._by_site(membership.strengths(self.model.sites, self.site_labels))
+        return strengths if self.is_outlier is None else strengths * (self.labels >= 0)
+
+    def _by_site(self, values: np.ndarray) -> np.ndarray:
+        return values[self.model.sites.of_row]
+
+    @cached_property
+    def modularity(self) -> float:
+        """Weighted modularity Q on `graph`; each noise row counts as a cluster of its own.
+
+        Exact M-Chameleon has no neighbour graph, so it reports Q on its complete graph.
+        """
+        exact = self.model.own_modularity(self.n_clusters)
+        if exact is not None and self.unsplit is None:
+            return exact
+        return self.row_graph.modularity(self.labels)
+
+    @property
+    def alternatives(self) -> list[int]:
+        """Other cluster counts worth a `cut(n)`, the most promising first."""
+        most = self.source.n_rows // self.model.options.min_size
+        counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
+        return counts[:_ALTERNATIVES]
+
+    @property
+    def site_labels_with_noise(self) -> Ints:
+        if self.is_outlier is None:
+            return self.site_labels
+        return np.where(self.is_outlier, -1, self.site_labels)
+
+    @property
+    def table_labels(self) -> Ints:
+        """For the rows that a table holds: all of them, or for Dask data a sample."""
+        if self.row_labels is not None:
+            return self.row_labels
+        assert (table := self.source.table) is not None
+        return self.labeller().label_new(table.points(table.cells))
+
+    @cached_property
+    def row_sites(self) -> Sites:
+        """Sites for every distinct row, which the fit did not need if it was condensed."""
+        self.source.check_unchanged()
+        if not isinstance(self.model.sites, CondensedSites) and not len(self._weightless_rows):
+            return self.model.sites
+        with using_threads(self.model.options.n_jobs):
+            source = replace(self.source, sample_weight=None)
+            return pipeline.make_sites(source, self.model.options, self.model.space)
+
+    @cached_property
+    def row_graph(self) -> Graph:
+        """The weighted graph as CSR arrays over the rows, in the input's order."""
+        return self.row_sites.over_rows(self.row_sites.graph.weights, 1.0)
+
+    @property
+    def _weightless_rows(self) -> Ints:
+        weights = self.source.sample_weight
+        return np.flatnonzero([] if weights is None else weights == 0)
+
+    def as_points(self, rows: object) -> Matrix:
+        """New rows in the caller's terms, checked and prepared as the fitted ones were."""
+        points = as_new_rows(rows, self.source)
+        check_points(points, self.model.options.metric, self.source.point_names)
+        return points
+
+    def labeller(self) -> RowLabeller:
+        """What labels points that are no sites."""
+        assert isinstance(sites := self.model.sites, PointSites)
+        options = self.model.options
+        votes = self.model.refine and options.min_size == 1 and not options.finds_hot_spots
+        groups = self.site_labels if self.unsplit is None else self.unsplit
+        return RowLabeller(sites, self.site_labels, self.is_outlier, groups if votes else None)
+
+    def row_strengths(self) -> RowStrengths:
+        """What tells how firmly such points belong."""
+        assert isinstance(sites := self.model.sites, PointSites)
+        return RowStrengths(sites, self.site_labels, membership.strengths(sites, self.site_labels))
