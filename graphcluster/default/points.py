@@ -10,7 +10,7 @@ from graphcluster.default.levels import at_birth, believable_splits, lifetimes, 
 from graphcluster.default.separation import CUT_FLOOR, separation
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
-from graphcluster.hierarchy.cut import CERTAIN, Cut, label_leaves, smaller_sizes
+from graphcluster.hierarchy.cut import CERTAIN, Cut, label_leaves, smaller_sizes, splits_for_count
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import NeighborSites, PointSites
@@ -56,6 +56,9 @@ class PointRules:
         cut = np.log((pairs.cut_weight + CUT_FLOOR) * np.sqrt(a + b) / (a * b))
         return cut - _VALLEY_WEIGHT * pairs.valley - _SPARSE_WEIGHT * pairs.border_spacing
 
+    def describe(self, merges: Pairs) -> dict[str, Floats]:
+        return {}
+
     def separation(self, merges: Pairs) -> Floats:
         return separation(merges)
 
@@ -90,6 +93,9 @@ class PointRules:
         if not is_real:
             ratings[coarsest] = ratings.max() + 1
         return ratings
+
+    def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
+        return splits_for_count(hierarchy, n_clusters, min_size)
 
     def choose_cut(self, hierarchy: Hierarchy, parts: Ints, min_size: int, refine: bool) -> Cut:
         """The best level, and every border that is certain, however small its group."""
