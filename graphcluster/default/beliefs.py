@@ -17,11 +17,13 @@ _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mea
 _SWEEPS = 20
 _WAKING_CHANGE = 0.02
 _DOUBT = 0.005
-_LEAST_EXPLANATION = 0.45  # planted groups measure 0.7 and up, and random graphs under 0.2
 
 
-def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
-    """New labels. With `keep_count`, changes of volume are damped and no cluster empties."""
+def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool, worth: float = 1) -> Ints:
+    """New labels. With `keep_count`, changes of volume are damped and no cluster empties.
+
+    An edge of mean weight counts as `worth` edges.
+    """
     if not len(graph.weights):
         return labels
     labels, degrees = labels.copy(), graph.degrees
@@ -29,15 +31,15 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     # member has most of its weight inside is left whole.
     is_loose = graph.weight_inside(labels) < (0.5 + 1e-9) * degrees
     is_free = (np.bincount(labels, is_loose) > 0)[labels] & (degrees > 0)
-    n_linked = np.count_nonzero(degrees)
-    trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(len(graph.weights) / n_linked))
-    shares, per_edge = degrees / degrees.sum(), 1 / graph.weights.mean()
+    n_linked, n_arcs = np.count_nonzero(degrees), worth * len(graph.weights)
+    trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(n_arcs / n_linked))
+    shares, per_edge = degrees / degrees.sum(), worth / graph.weights.mean()
     counts, volumes = np.bincount(labels, degrees > 0), np.bincount(labels, shares)
     said, certainty, is_awake = labels[graph.indices], np.ones(len(graph.indices)), is_free.copy()
     is_sure = np.ones(len(labels), bool)
     for sweep in range(_SWEEPS):
         priors = np.minimum(counts, n_linked - 0.5) / n_linked
-        damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
+        damping = trust * n_arcs / np.maximum(volumes, 1e-12) * keep_count
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
             is_free, is_awake, is_sure, labels, counts, volumes, volumes.copy(), priors, damping,
@@ -47,18 +49,6 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
         if moved <= n_linked // 1000 and sweep > 2:
             break
     return compact(labels)
-
-
-def fits_only_chance(graph: Graph, labels: Ints) -> bool:
-    """Whether the clusters explain the edges by much less than their labels cost to state."""
-    degrees = graph.degrees
-    volumes = np.bincount(labels, degrees) / degrees.sum()
-    inside = graph.weight_inside(labels).sum() / degrees.sum()
-    inside, chance = np.clip([inside, volumes @ volumes], 1e-12, 1 - 1e-12)
-    gain = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
-    sizes = np.bincount(compact(labels[degrees > 0]))
-    cost = sizes @ np.log(sizes.sum() / sizes)
-    return bool(gain * len(graph.weights) / 2 <= _LEAST_EXPLANATION * cost)
 
 
 @kernel(fastmath=True)

@@ -1,23 +1,48 @@
-"""The default method on a given graph: a border is real where fewer edges cross than by chance."""
+"""The default method on a given graph: a border is real where less crosses it than by chance."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from graphcluster.default.beliefs import fits_only_chance, refine_by_beliefs
-from graphcluster.default.levels import at_birth, believable_splits, lifetimes, undone
+from graphcluster.default.beliefs import refine_by_beliefs
+from graphcluster.default.chance import (
+    chance_closeness,
+    evidence_per_edge,
+    fits_only_chance,
+    separation,
+)
+from graphcluster.default.levels import at_birth, lifetimes, undone
+from graphcluster.default.repairs import (
+    MOST_IN_A_SCRAP,
+    connected,
+    crumb_volume,
+    with_crumbs_traded,
+    without_scraps,
+)
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
-from graphcluster.hierarchy.cut import Cut, label_leaves
+from graphcluster.hierarchy.cut import (
+    CERTAIN,
+    Cut,
+    label_leaves,
+    smaller_sizes,
+    splits_for_best_level,
+    splits_for_count,
+)
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import Sites
-from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
+from graphcluster.support.arrays import Floats, Ints, Mask
 
-_WELL_APART = 0.05  # links weaker than this share of chance all mean the same
-_SIZE_BIAS = 0.4
-_CHANCE_POWER = 0.75  # 0 gives modularity, which is too fine; 1 assortativity, too coarse
-_LIFETIME_POWER = 1 / 3
+_TRIANGLE_POWER = 0.3
+_SUBCLUSTERS = 100
+_SIZE_POWER = 0.2
+_RESOLUTION = 1.25  # times the square of the closeness that chance reaches
+_WELL_APART = 0.05  # all borders of a lower closeness mean the same
+_LIFETIME_WEIGHT = 0.5
+_PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under this
+_MENDING_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -28,57 +53,117 @@ class NetworkRules:
         """Strengthen edges that close triangles, and stop hubs from dominating."""
         graph = self._graph
         if (triangles := triangle_counts(graph)) is not None:
-            graph = graph.with_weights(graph.weights * np.sqrt(1 + triangles))
+            graph = graph.with_weights(graph.weights * (1 + triangles) ** _TRIANGLE_POWER)
         return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)))
 
     def subcluster_size(self) -> float:
         n_nodes = self.sites.graph.n_nodes
-        return max(2, min(n_nodes / 40, 6), n_nodes / 200)
+        return max(2, min(n_nodes / 40, 6), n_nodes / _SUBCLUSTERS)
 
     def score(self, pairs: Pairs) -> Floats:
-        """The log ratio of the cut to what the degrees alone would give."""
+        """The log *closeness*: the cut, over what the degrees alone would give."""
         a, b = pairs.volumes
         return np.log(pairs.cut_weight / a / b * pairs.total_volume)
 
     def separation(self, merges: Pairs) -> Floats:
-        return np.where(merges.cut_weight > 0, -self.score(merges), np.inf)
+        n_edges = merges.inner_edges.sum(axis=0) + merges.cut_edges
+        degrees = self._worth * 2 * n_edges / merges.sizes.sum(axis=0)
+        return separation(merges.cut_weight, merges.inner_weights, degrees)
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        """The weakest links first, and those of large groups, unless they are as chance has it."""
-        closeness = np.exp(self.score(merges))
-        odds = (closeness + _WELL_APART) / np.maximum(1 - closeness, _WELL_APART)
-        return _SIZE_BIAS * np.log(merges.volumes.min(axis=0) / merges.total_volume) - np.log(odds)
+        """Borders that beat chance come first, the large leading. Of slices, the small do."""
+        modularity, expected = _levels(merges)
+        best = modularity.round(9).argmax()
+        # The tree misses a faint group's border by far, so chance is judged from its own borders.
+        bar = 1 - (1 - self._chance) * modularity[best] / expected[best]
+        shares = merges.volumes / merges.total_volume
+        return (bar - np.exp(self.score(merges))) * shares.prod(axis=0) ** _SIZE_POWER
 
     def rate_levels(self, merges: Pairs) -> Floats:
-        """Modularity, corrected for chance, and favouring clusters that last long in the tree."""
-        shares = merges.volumes / merges.total_volume
-        chance = 2 * shares.prod(axis=0)
-        closeness = 2 * merges.cut_weight / merges.total_volume / np.maximum(chance, 1e-300)
-        heights = -np.log(closeness + _WELL_APART)
+        """Modularity at a resolution that suits the degree, and more if the clusters last long.
+
+        The power of the expected cut makes a split pay if its closeness is under
+        c + resolution (1 - c), where c is that of the level's own borders. So faint groups are
+        not fused, and nothing is gained by slicing a clique.
+        """
+        modularity, expected = _levels(merges)
+        resolution = _RESOLUTION * self._chance**2
+        closeness = np.exp(self.score(merges), np.zeros(len(merges)), where=merges.cut_weight > 0)
+        heights, shares = -np.log(closeness + _WELL_APART), merges.volumes / merges.total_volume
         lives = lifetimes(merges, heights, at_birth(merges, heights, heights), shares)
-        corrected = undone(-merges.modularity_gain) / (undone(chance) + 1e-12) ** _CHANCE_POWER
-        return corrected * np.exp(_LIFETIME_POWER * lives)
+        # Where modularity is high it is also flat, and any knot of a few nodes would tip it.
+        bonus = resolution * (1 - modularity.max()) * lives + np.maximum(lives - _PLAIN_LIFETIME, 0)
+        return modularity * expected ** (resolution - 1) * np.exp(_LIFETIME_WEIGHT * bonus)
+
+    def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
+        """The best ranked merges, with crumbs traded for the real borders that rank next."""
+        order = splits_for_count(hierarchy, hierarchy.n_leaves, min_size, skip_strays=False)
+        chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
+        volumes = hierarchy.bulks[hierarchy.children].min(axis=1)
+        is_crumb = volumes < crumb_volume(hierarchy.bulks[-1], n_clusters)
+        is_crumb &= ~_keeps_components_apart(hierarchy, n_clusters)
+        is_real = (hierarchy.separations[spare] > 0) & (smaller_sizes(hierarchy, spare) >= min_size)
+        crumbs = np.flatnonzero(is_crumb[chosen])
+        spare = spare[is_real & ~is_crumb[spare]][: len(crumbs)]
+        chosen[crumbs[np.argsort(volumes[chosen[crumbs]], kind="stable")[: len(spare)]]] = spare
+        return chosen
 
     def choose_cut(self, hierarchy: Hierarchy, parts: Ints, min_size: int, refine: bool) -> Cut:
-        """Fine levels of a sparse graph can fit mere chance; real groups may show further up."""
+        """The best level that explains more than chance, and every border that is certain."""
         graph, most = self._graph, None
-        n_components = 1 + int(np.isinf(hierarchy.ratings).sum())
+        n_components = 1 + int(np.isinf(hierarchy.separations).sum())
+        merges = np.arange(len(hierarchy))[::-1]
+        is_certain = hierarchy.separations[merges] > CERTAIN
+        is_certain &= smaller_sizes(hierarchy, merges) >= min_size
         while True:
-            splits = believable_splits(hierarchy, min_size, most)
+            level = splits_for_best_level(hierarchy, min_size, most)
+            splits = merges[is_certain | np.isin(merges, level)]
             labels = label_leaves(hierarchy, splits)[parts]
             if refine and len(splits):
-                labels = refine_by_beliefs(graph, labels, keep_count=min_size > 1)
-            if len(splits) < n_components or not fits_only_chance(graph, labels):
-                return Cut(splits, labels)
-            most = n_components + (len(splits) + 2 - n_components) // 4
+                labels = refine_by_beliefs(graph, labels, False, self._worth)
+            if len(level) < n_components or not fits_only_chance(graph, labels, self._worth):
+                return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
+            most = n_components + (len(level) + 2 - n_components) // 4
 
     def refine(self, labels: Ints) -> Ints:
-        return refine_by_beliefs(self._graph, labels, keep_count=True)
+        """Beliefs may wear a cluster down to a crumb, which then starts again elsewhere."""
+        labels = self._settled(labels)
+        for _ in range(_MENDING_ROUNDS):
+            if (mended := with_crumbs_traded(self._graph, labels, self._worth)) is None:
+                break
+            labels = self._settled(mended)
+        return labels
+
+    def _settled(self, labels: Ints) -> Ints:
+        return connected(self._graph, refine_by_beliefs(self._graph, labels, True, self._worth))
 
     @property
     def _graph(self) -> Graph:
-        """With weights that are the same, to the last bit, in whatever unit they came."""
-        graph = self.sites.graph
-        return graph.with_weights(
-            without_rounding_noise(graph.weights / graph.weights.max(initial=0))
-        )
+        return self.sites.graph.normalized
+
+    @cached_property
+    def _worth(self) -> float:
+        return evidence_per_edge(self._graph)
+
+    @property
+    def _chance(self) -> float:
+        """The closeness of the best halves of a random graph as dense as this one."""
+        n_linked = int(np.count_nonzero(self._graph.degrees)) or 1
+        return float(chance_closeness(len(self._graph.weights) / n_linked))
+
+
+def _levels(merges: Pairs) -> tuple[Floats, Floats]:
+    """For each level, its modularity, and the share of the weight expected to cross its borders."""
+    expected = 2 * (merges.volumes / merges.total_volume).prod(axis=0)
+    return undone(-merges.modularity_gain), undone(expected) + 1e-12
+
+
+def _keeps_components_apart(hierarchy: Hierarchy, n_clusters: int) -> Mask:
+    """The merges between components that are more than scraps, if each can be a cluster."""
+    joins, apart = np.flatnonzero(np.isinf(hierarchy.separations)), np.zeros(len(hierarchy), bool)
+    if len(joins) < n_clusters:
+        holds_group = hierarchy.sizes > MOST_IN_A_SCRAP
+        for merge in joins:
+            sides = holds_group[hierarchy.children[merge]]
+            holds_group[hierarchy.n_leaves + merge], apart[merge] = sides.any(), sides.all()
+    return apart

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphcluster.graph.assembly import assemble
 from graphcluster.graph.grouping import sum_by_groups
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 
@@ -50,6 +50,11 @@ class Graph:
     def reverse_edges(self) -> Ints:
         """Where each edge is stored the other way. Needs sorted rows, as `from_edges` makes."""
         return _reverse_edges(self.indptr, self.indices)
+
+    @cached_property
+    def normalized(self) -> Graph:
+        """With weights up to 1 that are the same, to the last bit, in whatever unit they came."""
+        return self.with_weights(without_rounding_noise(self.weights / self.weights.max(initial=0)))
 
     def neighbor_sums(self, values: Floats) -> Floats:
         """For each node, the weighted sum of its neighbours' values."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
-from graphcluster.partitioning.moves import move_nodes, tight_groups
+from graphcluster.partitioning.moves import gather, move_nodes
 from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.sites.weights import CLOSEST, THREAD
 from graphcluster.support import progress
@@ -46,14 +46,34 @@ def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -
 
 
 def _network_subclusters(graph: Graph, max_size: float, seed: int) -> Ints:
-    groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
-    small = _heavier_links(graph.contract(groups)) if groups.max() + 1 < len(groups) else graph
-    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
+    """Gather the nodes into communities, let them settle, and bisect each community.
+
+    A balanced cut of the whole graph would leave several small communities in one sub-cluster.
+    """
+    is_large = len(graph.weights) > _CHEAP_EDGES
+    if is_large:
+        parts = _condensed_parts(graph, max_size, seed)
+    else:
+        parts = gather(graph, np.arange(graph.n_nodes), graph)[0]
     move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, np.ones(graph.n_nodes), np.inf)
-    if len(graph.weights) > _CHEAP_EDGES:
-        return compact(parts)
-    # The moves swell some parts into whole communities, which would leave nothing to merge.
-    return bisect_until(graph, np.ones_like(parts), compact(parts), max_size, seed)
+    parts = compact(parts)
+    # Even a small community is bisected once: it may be two, and if not, the merge shows how
+    # much closer its halves are than its neighbours.
+    sizes, ones = np.bincount(parts), np.ones_like(parts)
+    small = np.flatnonzero((sizes > 2) & (sizes <= max_size))
+    parts = compact(_halved(Bisector(graph, ones, seed), parts, small))
+    return parts if is_large else bisect_until(graph, ones, parts, max_size, seed)
+
+
+def _condensed_parts(graph: Graph, max_size: float, seed: int) -> Ints:
+    """Bisect the communities on a graph of small groups, which costs far less than on the nodes."""
+    target = max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size))
+    nodes = np.arange(graph.n_nodes)
+    groups, links = gather(graph, nodes, graph, 2 * graph.n_nodes / target, target)
+    communities = np.empty(links.n_nodes, np.int64)
+    communities[groups] = gather(graph, groups, links)[0]
+    sizes = np.bincount(groups)
+    return bisect_until(_heavier_links(links), sizes, communities, max_size, seed)[groups]
 
 
 def _heavier_links(links: Graph) -> Graph:
@@ -71,18 +91,23 @@ def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: 
     bisector = Bisector(graph, sizes, seed)
     expected = parts.max() + 1 + 2 * sizes.sum() / max_size
     while True:
-        order, starts = group_by(parts)
-        large = np.flatnonzero((np.bincount(parts, sizes) > max_size) & (np.diff(starts) > 1))
+        large = np.flatnonzero((np.bincount(parts, sizes) > max_size) & (np.bincount(parts) > 1))
         if not len(large):
             return parts
-        halves = 2 * parts
-        for part in large:
-            nodes = order[starts[part] : starts[part + 1]]
-            halves[nodes] += bisector.bisect(nodes)[1]
+        halves = _halved(bisector, parts, large)
         # A side may fall apart. Its pieces become parts, unless losing a hub has shattered it.
         pieces = graph.components(within=halves)
         parts = pieces if pieces.max() < 2 * expected else compact(halves)
         progress.report(min(1, parts.max() / expected))
+
+
+def _halved(bisector: Bisector, parts: Ints, chosen: Ints) -> Ints:
+    """Part p becomes 2p, and one side of it 2p + 1 if it is among the `chosen`."""
+    (order, starts), halves = group_by(parts), 2 * parts
+    for part in chosen:
+        nodes = order[starts[part] : starts[part + 1]]
+        halves[nodes] += bisector.bisect(nodes)[1]
+    return halves
 
 
 def subdivide(graph: Graph, parts: Ints, count: int, seed: int) -> Ints:

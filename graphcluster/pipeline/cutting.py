@@ -18,7 +18,10 @@ def cut(model: Model, n_clusters: int | None) -> Cut:
     if n_clusters is None:
         splits, labels = strategy.choose_cut(hierarchy, sites, model.parts, min_size)
     else:
-        splits = splits_for_count(hierarchy, n_clusters, min_size, model.skip_strays)
+        if model.skip_strays:
+            splits = strategy.choose_splits(hierarchy, sites, n_clusters, min_size)
+        else:
+            splits = splits_for_count(hierarchy, n_clusters, min_size, skip_strays=False)
         labels = label_leaves(hierarchy, splits)[model.parts]
         if model.refine and len(splits):
             labels = strategy.refine_borders(sites, labels)

@@ -91,6 +91,12 @@ class Strategy:
         ratings[np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 2 :] = -np.inf
         return ratings  # components always stay apart
 
+    def choose_splits(
+        self, hierarchy: Hierarchy, sites: Sites, n_clusters: int, min_size: int
+    ) -> Ints:
+        """With k, if `skip_strays` is set: the `n_clusters - 1` merges to undo."""
+        return rules_for(sites).choose_splits(hierarchy, n_clusters, min_size)
+
     def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
         """With no k: the merges to undo, and each site's cluster. `parts` are the sub-clusters."""
         splits = splits_for_best_level(hierarchy, min_size)

@@ -1,0 +1,95 @@
+"""Mending the communities of a network after refinement: none in pieces, and none a mere crumb."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from graphcluster.default.chance import separation
+from graphcluster.graph.csr import Graph
+from graphcluster.partitioning.metis import Bisector
+from graphcluster.support.arrays import Floats, Ints, Mask, compact, members, sum_by
+
+_CRUMB_SHARE = 0.05  # of an average community's volume
+MOST_IN_A_SCRAP = 4  # a component of so few nodes is no group
+
+
+def crumb_volume(total_volume: float, n_clusters: int) -> float:
+    """A community of less than this is a crumb."""
+    return _CRUMB_SHARE * total_volume / n_clusters
+
+
+def connected(graph: Graph, labels: Ints, dissolved: Mask | None = None) -> Ints:
+    """Each community keeps its largest piece; the others join those that they are most linked to.
+
+    The `dissolved` communities keep none. A component in which no piece is kept has no neighbour
+    to join: it stays with its community, or goes to the lightest one if its own is dissolved.
+    """
+    pieces, n_labels = graph.components(within=labels), labels.max() + 1
+    if dissolved is None:
+        if pieces.max() + 1 == n_labels:
+            return labels
+        dissolved = np.zeros(n_labels, bool)
+    links, volumes = graph.contract(pieces), sum_by(pieces, graph.degrees)
+    label_of, is_placed = np.empty(links.n_nodes, np.int64), np.zeros(links.n_nodes, bool)
+    label_of[pieces] = labels
+    is_placed[_heaviest(label_of, volumes)] = ~dissolved
+
+    components = links.components()
+    adrift = _heaviest(components, volumes)[np.bincount(components, is_placed) == 0]
+    lightest = np.where(dissolved, np.inf, sum_by(label_of, volumes)).argmin()
+    label_of[adrift[dissolved[label_of[adrift]]]], is_placed[adrift] = lightest, True
+
+    while not is_placed.all():
+        offers = np.flatnonzero(~is_placed[links.tails] & is_placed[links.indices])
+        pairs = links.tails[offers] * n_labels + label_of[links.indices[offers]]
+        pairs, pair_of = np.unique(pairs, return_inverse=True)
+        best = pairs[_heaviest(pairs // n_labels, sum_by(pair_of, links.weights[offers]))]
+        label_of[best // n_labels], is_placed[best // n_labels] = best % n_labels, True
+    return compact(label_of[pieces])
+
+
+def _heaviest(groups: Ints, weights: Floats) -> Ints:
+    """The position of each group's greatest weight."""
+    order = np.lexsort((-weights, groups))
+    return order[np.diff(groups[order], prepend=-1) > 0]
+
+
+def without_scraps(graph: Graph, labels: Ints, min_size: int) -> Ints:
+    """Dissolve the communities under `min_size`, and scraps with most of their weight outside."""
+    sizes, excess = np.bincount(labels), 2 * graph.weight_inside(labels) - graph.degrees
+    is_loose = np.bincount(labels, excess) < -1e-9 * np.bincount(labels, graph.degrees)
+    dissolved = (sizes < min_size) | (is_loose & (sizes <= MOST_IN_A_SCRAP))
+    return connected(graph, labels, dissolved) if dissolved.any() else labels
+
+
+def with_crumbs_traded(graph: Graph, labels: Ints, worth: float) -> Ints | None:
+    """Give each crumb's place to a real border that METIS finds in a community; None if none is."""
+    sizes, volumes = np.bincount(labels), np.bincount(labels, graph.degrees)
+    limit = crumb_volume(volumes.sum(), len(volumes))
+    crumbs = np.flatnonzero(volumes < limit)
+    if len(crumbs):  # a whole component is a community by right, unless it is a scrap
+        has_neighbors = graph.contract(labels).degrees > 0
+        crumbs = crumbs[(has_neighbors | (sizes <= MOST_IN_A_SCRAP))[crumbs]]
+    halves = list(islice(_real_halves(graph, labels, limit, worth), len(crumbs)))
+    if not halves:
+        return None
+    labels, dissolved = labels.copy(), np.zeros(len(sizes) + len(halves), bool)
+    dissolved[crumbs[np.argsort(volumes[crumbs], kind="stable")[: len(halves)]]] = True
+    for label, nodes in enumerate(halves, len(sizes)):
+        labels[nodes] = label
+    return connected(graph, labels, dissolved)
+
+
+def _real_halves(graph: Graph, labels: Ints, least_volume: float, worth: float) -> Iterator[Ints]:
+    """From the largest community down, one side of each bisection that is a real border."""
+    bisector = Bisector(graph, np.ones_like(labels), seed=0)
+    for nodes in sorted(members(labels), key=len, reverse=True):
+        if len(nodes) <= MOST_IN_A_SCRAP:
+            return
+        part, side = bisector.bisect(nodes)
+        inner_volumes = np.bincount(side, part.weight_inside(side.astype(np.int64)))
+        cut = part.weights[side[part.tails] & ~side[part.indices]].sum()
+        apart = separation(cut, inner_volumes / 2, worth * len(part.weights) / len(nodes))
+        if apart > 0 and inner_volumes.min() >= least_volume:
+            yield nodes[side]
