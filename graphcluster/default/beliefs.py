@@ -19,11 +19,8 @@ _WAKING_CHANGE = 0.02
 _DOUBT = 0.005
 
 
-def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool, worth: float = 1) -> Ints:
-    """New labels. With `keep_count`, changes of volume are damped and no cluster empties.
-
-    An edge of mean weight counts as `worth` edges.
-    """
+def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
+    """New labels. With `keep_count`, changes of volume are damped and no cluster empties."""
     if not len(graph.weights):
         return labels
     labels, degrees = labels.copy(), graph.degrees
@@ -31,15 +28,15 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool, worth: float
     # member has most of its weight inside is left whole.
     is_loose = graph.weight_inside(labels) < (0.5 + 1e-9) * degrees
     is_free = (np.bincount(labels, is_loose) > 0)[labels] & (degrees > 0)
-    n_linked, n_arcs = np.count_nonzero(degrees), worth * len(graph.weights)
-    trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(n_arcs / n_linked))
-    shares, per_edge = degrees / degrees.sum(), worth / graph.weights.mean()
+    n_linked = np.count_nonzero(degrees)
+    trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(len(graph.weights) / n_linked))
+    shares, per_edge = degrees / degrees.sum(), 1 / graph.weights.mean()
     counts, volumes = np.bincount(labels, degrees > 0), np.bincount(labels, shares)
     said, certainty, is_awake = labels[graph.indices], np.ones(len(graph.indices)), is_free.copy()
     is_sure = np.ones(len(labels), bool)
     for sweep in range(_SWEEPS):
         priors = np.minimum(counts, n_linked - 0.5) / n_linked
-        damping = trust * n_arcs / np.maximum(volumes, 1e-12) * keep_count
+        damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
             is_free, is_awake, is_sure, labels, counts, volumes, volumes.copy(), priors, damping,

@@ -7,7 +7,8 @@ from graphcluster.support.arrays import Floats, Ints, compact
 
 _TWICE_PARISI = 1.53  # Dembo, Montanari and Sen, "Extremal cuts of sparse random graphs", 2017
 _LEAST_CLOSENESS = 0.2  # the formula is for large degrees, and reaches 0 too soon
-_LEAST_EXPLANATION = 0.45
+_LEAST_EXPLANATION = 0.45  # planted groups measure 0.7 and up, and random graphs under 0.2
+_TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
 
 
 def chance_closeness(degree: Floats | float) -> Floats:
@@ -22,33 +23,31 @@ def separation(cut: Floats, inner_weights: Floats, degree: Floats | float) -> Fl
         return np.where(cut > 0, np.log(chance_closeness(degree) / (cut / a + cut / b)), np.inf)
 
 
-def evidence_per_edge(graph: Graph) -> float:
-    """How many edges of a sparse graph one edge is worth: more than 1 only in a dense graph.
-
-    The noise in a sparse graph is whether an edge is there. Where most pairs are linked, all that
-    is left is the scatter of the weights about what the degrees predict.
-    """
-    if not len(graph.weights):
-        return 1.0
-    degrees, total = graph.degrees, graph.degrees.sum()
-    squares = degrees**2 / total
-    predicted = squares.sum() ** 2 - squares @ squares
-    overlap = degrees @ graph.neighbor_sums(degrees) / total
-    residual = graph.weights @ graph.weights - overlap**2 / predicted
-    sparse = total**2 / len(graph.weights)
-    return float(np.round(max(1, sparse / max(residual, 1e-4 * sparse)), 6))
+def above_baseline(graph: Graph) -> Graph:
+    """If the degrees predict most of the weights, as with correlations, only the excess counts."""
+    degrees, weights = graph.degrees, graph.weights
+    if 2 * len(weights) <= np.count_nonzero(degrees) ** 2:
+        return graph
+    excess = weights - degrees[graph.tails] * degrees[graph.indices] / degrees.sum()
+    if 4 * (excess @ excess) >= weights @ weights:
+        return graph
+    return graph.with_weights(np.maximum(excess, _TRACE * weights)).normalized
 
 
-def fits_only_chance(graph: Graph, labels: Ints, worth: float) -> bool:
+def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:
+    """The share of the weight that is inside clusters, and what the degrees alone would give."""
+    total = graph.degrees.sum() or 1.0
+    volumes = np.bincount(labels, graph.degrees) / total
+    inside = 1 - (graph.degrees - graph.weight_inside(labels)).sum() / total
+    return round(float(inside), 12), round(float(volumes @ volumes), 12)
+
+
+def fits_only_chance(graph: Graph, labels: Ints) -> bool:
     """Whether the clusters explain the edges by much less than their labels cost to state."""
-    degrees = graph.degrees
-    volumes = np.bincount(labels, degrees) / degrees.sum()
-    inside = graph.weight_inside(labels).sum() / degrees.sum()
-    inside, chance = np.clip([inside, volumes @ volumes], 1e-12, 1 - 1e-12)
+    inside, chance = np.clip(share_inside(graph, labels), 1e-12, 1 - 1e-12)
     if inside <= chance:
         return True
     gain = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
-    sizes = np.bincount(compact(labels[degrees > 0]))
+    sizes = np.bincount(compact(labels[graph.degrees > 0]))
     cost = sizes @ np.log(sizes.sum() / sizes)
-    n_edges = worth * len(graph.weights) / 2
-    return bool(gain * n_edges <= _LEAST_EXPLANATION * cost)
+    return bool(gain * len(graph.weights) / 2 <= _LEAST_EXPLANATION * cost)

@@ -7,23 +7,24 @@ import numpy as np
 
 from graphcluster.default.beliefs import refine_by_beliefs
 from graphcluster.default.chance import (
+    above_baseline,
     chance_closeness,
-    evidence_per_edge,
     fits_only_chance,
     separation,
+    share_inside,
 )
 from graphcluster.default.levels import at_birth, lifetimes, undone
 from graphcluster.default.repairs import (
     MOST_IN_A_SCRAP,
     connected,
-    crumb_volume,
-    with_crumbs_traded,
+    with_remnants_traded,
     without_scraps,
 )
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
 from graphcluster.hierarchy.cut import (
     CERTAIN,
+    LIFETIME,
     Cut,
     label_leaves,
     smaller_sizes,
@@ -33,7 +34,7 @@ from graphcluster.hierarchy.cut import (
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import Sites
-from graphcluster.support.arrays import Floats, Ints, Mask
+from graphcluster.support.arrays import Floats, Ints, Mask, compact, members
 
 _TRIANGLE_POWER = 0.3
 _SUBCLUSTERS = 100
@@ -42,7 +43,7 @@ _RESOLUTION = 1.25  # times the square of the closeness that chance reaches
 _WELL_APART = 0.05  # all borders of a lower closeness mean the same
 _LIFETIME_WEIGHT = 0.5
 _PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under this
-_MENDING_ROUNDS = 2
+_CRUMB_SHARE = 0.1  # of an average community's volume
 
 
 @dataclass(frozen=True)
@@ -60,24 +61,29 @@ class NetworkRules:
         n_nodes = self.sites.graph.n_nodes
         return max(2, min(n_nodes / 40, 6), n_nodes / _SUBCLUSTERS)
 
+    def settle(self, communities: Ints) -> Ints:
+        """Greedy moves are blind to faint groups: they find what any random graph has."""
+        inside, expected = share_inside(self._graph, communities)
+        if inside > 0.5 or 1 - inside <= self._chance * (1 - expected):
+            return communities
+        groups = _faint_groups(self._graph, communities)
+        return groups if groups.any() else communities
+
     def score(self, pairs: Pairs) -> Floats:
-        """The log *closeness*: the cut, over what the degrees alone would give."""
-        a, b = pairs.volumes
-        return np.log(pairs.cut_weight / a / b * pairs.total_volume)
+        return np.log(_closeness(pairs))
+
+    def describe(self, merges: Pairs) -> dict[str, Floats]:
+        return {LIFETIME: _lifetimes(merges)[1:]}
 
     def separation(self, merges: Pairs) -> Floats:
         n_edges = merges.inner_edges.sum(axis=0) + merges.cut_edges
-        degrees = self._worth * 2 * n_edges / merges.sizes.sum(axis=0)
+        degrees = 2 * n_edges / merges.sizes.sum(axis=0)
         return separation(merges.cut_weight, merges.inner_weights, degrees)
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""
-        modularity, expected = _levels(merges)
-        best = modularity.round(9).argmax()
-        # The tree misses a faint group's border by far, so chance is judged from its own borders.
-        bar = 1 - (1 - self._chance) * modularity[best] / expected[best]
         shares = merges.volumes / merges.total_volume
-        return (bar - np.exp(self.score(merges))) * shares.prod(axis=0) ** _SIZE_POWER
+        return (self._chance - _closeness(merges)) * shares.prod(axis=0) ** _SIZE_POWER
 
     def rate_levels(self, merges: Pairs) -> Floats:
         """Modularity at a resolution that suits the degree, and more if the clusters last long.
@@ -86,11 +92,10 @@ class NetworkRules:
         c + resolution (1 - c), where c is that of the level's own borders. So faint groups are
         not fused, and nothing is gained by slicing a clique.
         """
-        modularity, expected = _levels(merges)
-        resolution = _RESOLUTION * self._chance**2
-        closeness = np.exp(self.score(merges), np.zeros(len(merges)), where=merges.cut_weight > 0)
-        heights, shares = -np.log(closeness + _WELL_APART), merges.volumes / merges.total_volume
-        lives = lifetimes(merges, heights, at_birth(merges, heights, heights), shares)
+        shares, resolution = merges.volumes / merges.total_volume, _RESOLUTION * self._chance**2
+        modularity = undone(-merges.modularity_gain)
+        expected = undone(2 * shares.prod(axis=0)) + 1e-12
+        lives = _lifetimes(merges)
         # Where modularity is high it is also flat, and any knot of a few nodes would tip it.
         bonus = resolution * (1 - modularity.max()) * lives + np.maximum(lives - _PLAIN_LIFETIME, 0)
         return modularity * expected ** (resolution - 1) * np.exp(_LIFETIME_WEIGHT * bonus)
@@ -100,7 +105,7 @@ class NetworkRules:
         order = splits_for_count(hierarchy, hierarchy.n_leaves, min_size, skip_strays=False)
         chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
         volumes = hierarchy.bulks[hierarchy.children].min(axis=1)
-        is_crumb = volumes < crumb_volume(hierarchy.bulks[-1], n_clusters)
+        is_crumb = volumes < _CRUMB_SHARE * hierarchy.bulks[-1] / n_clusters
         is_crumb &= ~_keeps_components_apart(hierarchy, n_clusters)
         is_real = (hierarchy.separations[spare] > 0) & (smaller_sizes(hierarchy, spare) >= min_size)
         crumbs = np.flatnonzero(is_crumb[chosen])
@@ -120,30 +125,23 @@ class NetworkRules:
             splits = merges[is_certain | np.isin(merges, level)]
             labels = label_leaves(hierarchy, splits)[parts]
             if refine and len(splits):
-                labels = refine_by_beliefs(graph, labels, False, self._worth)
-            if len(level) < n_components or not fits_only_chance(graph, labels, self._worth):
+                labels = refine_by_beliefs(graph, labels, False)
+            if len(level) < n_components or not fits_only_chance(graph, labels):
                 return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
             most = n_components + (len(level) + 2 - n_components) // 4
 
     def refine(self, labels: Ints) -> Ints:
-        """Beliefs may wear a cluster down to a crumb, which then starts again elsewhere."""
+        """Beliefs may wear a cluster down to next to nothing, which then starts again elsewhere."""
         labels = self._settled(labels)
-        for _ in range(_MENDING_ROUNDS):
-            if (mended := with_crumbs_traded(self._graph, labels, self._worth)) is None:
-                break
-            labels = self._settled(mended)
-        return labels
+        mended = with_remnants_traded(self._graph, labels)
+        return labels if mended is None else self._settled(mended)
 
     def _settled(self, labels: Ints) -> Ints:
-        return connected(self._graph, refine_by_beliefs(self._graph, labels, True, self._worth))
-
-    @property
-    def _graph(self) -> Graph:
-        return self.sites.graph.normalized
+        return connected(self._graph, refine_by_beliefs(self._graph, labels, True))
 
     @cached_property
-    def _worth(self) -> float:
-        return evidence_per_edge(self._graph)
+    def _graph(self) -> Graph:
+        return above_baseline(self.sites.graph.normalized)
 
     @property
     def _chance(self) -> float:
@@ -152,10 +150,30 @@ class NetworkRules:
         return float(chance_closeness(len(self._graph.weights) / n_linked))
 
 
-def _levels(merges: Pairs) -> tuple[Floats, Floats]:
-    """For each level, its modularity, and the share of the weight expected to cross its borders."""
-    expected = 2 * (merges.volumes / merges.total_volume).prod(axis=0)
-    return undone(-merges.modularity_gain), undone(expected) + 1e-12
+def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
+    """What beliefs find from `seeds`. One label may take several groups, so each is tried again."""
+    labels = refine_by_beliefs(graph, compact(seeds), False)
+    if fits_only_chance(graph, labels):
+        return np.zeros_like(labels)
+    for nodes in members(labels):
+        inner = _faint_groups(graph.subgraph(nodes), seeds[nodes])
+        labels[nodes[inner > 0]] = labels.max() + inner[inner > 0]
+    return labels
+
+
+def _closeness(pairs: Pairs) -> Floats:
+    """The cut, over what the degrees alone would give."""
+    a, b = np.maximum(pairs.volumes, 1e-300)
+    return pairs.cut_weight / a / b * pairs.total_volume
+
+
+def _lifetimes(merges: Pairs) -> Floats:
+    """For each level, the mean log ratio of the closeness in its clusters to that around them."""
+    heights, shares = (
+        -np.log(_closeness(merges) + _WELL_APART),
+        merges.volumes / merges.total_volume,
+    )
+    return lifetimes(merges, heights, at_birth(merges, heights, heights), shares)
 
 
 def _keeps_components_apart(hierarchy: Hierarchy, n_clusters: int) -> Mask:

@@ -10,13 +10,8 @@ from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, members, sum_by
 
-_CRUMB_SHARE = 0.05  # of an average community's volume
+_REMNANT_SHARE = 0.02  # of an average community's volume
 MOST_IN_A_SCRAP = 4  # a component of so few nodes is no group
-
-
-def crumb_volume(total_volume: float, n_clusters: int) -> float:
-    """A community of less than this is a crumb."""
-    return _CRUMB_SHARE * total_volume / n_clusters
 
 
 def connected(graph: Graph, labels: Ints, dissolved: Mask | None = None) -> Ints:
@@ -63,25 +58,26 @@ def without_scraps(graph: Graph, labels: Ints, min_size: int) -> Ints:
     return connected(graph, labels, dissolved) if dissolved.any() else labels
 
 
-def with_crumbs_traded(graph: Graph, labels: Ints, worth: float) -> Ints | None:
-    """Give each crumb's place to a real border that METIS finds in a community; None if none is."""
+def with_remnants_traded(graph: Graph, labels: Ints) -> Ints | None:
+    """Give each remnant's place to a real border in another community; None if nothing changes."""
     sizes, volumes = np.bincount(labels), np.bincount(labels, graph.degrees)
-    limit = crumb_volume(volumes.sum(), len(volumes))
-    crumbs = np.flatnonzero(volumes < limit)
-    if len(crumbs):  # a whole component is a community by right, unless it is a scrap
+    least = _REMNANT_SHARE * volumes.mean()
+    remnants = np.flatnonzero(volumes < least)
+    if len(remnants):  # a whole component is a community by right, unless it is a scrap
         has_neighbors = graph.contract(labels).degrees > 0
-        crumbs = crumbs[(has_neighbors | (sizes <= MOST_IN_A_SCRAP))[crumbs]]
-    halves = list(islice(_real_halves(graph, labels, limit, worth), len(crumbs)))
+        remnants = remnants[(has_neighbors | (sizes <= MOST_IN_A_SCRAP))[remnants]]
+    halves = list(islice(_real_halves(graph, labels, least), len(remnants)))
     if not halves:
         return None
-    labels, dissolved = labels.copy(), np.zeros(len(sizes) + len(halves), bool)
-    dissolved[crumbs[np.argsort(volumes[crumbs], kind="stable")[: len(halves)]]] = True
+    dissolved = np.zeros(len(sizes) + len(halves), bool)
+    dissolved[remnants[np.argsort(volumes[remnants], kind="stable")[: len(halves)]]] = True
+    labels = labels.copy()
     for label, nodes in enumerate(halves, len(sizes)):
         labels[nodes] = label
     return connected(graph, labels, dissolved)
 
 
-def _real_halves(graph: Graph, labels: Ints, least_volume: float, worth: float) -> Iterator[Ints]:
+def _real_halves(graph: Graph, labels: Ints, least_volume: float) -> Iterator[Ints]:
     """From the largest community down, one side of each bisection that is a real border."""
     bisector = Bisector(graph, np.ones_like(labels), seed=0)
     for nodes in sorted(members(labels), key=len, reverse=True):
@@ -90,6 +86,6 @@ def _real_halves(graph: Graph, labels: Ints, least_volume: float, worth: float) 
         part, side = bisector.bisect(nodes)
         inner_volumes = np.bincount(side, part.weight_inside(side.astype(np.int64)))
         cut = part.weights[side[part.tails] & ~side[part.indices]].sum()
-        apart = separation(cut, inner_volumes / 2, worth * len(part.weights) / len(nodes))
+        apart = separation(cut, inner_volumes / 2, len(part.weights) / len(nodes))
         if apart > 0 and inner_volumes.min() >= least_volume:
             yield nodes[side]

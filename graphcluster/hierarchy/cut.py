@@ -12,6 +12,9 @@ CERTAIN = 3.0  # the separation beyond which all borders are alike
 CLEAR = 1.0  # one that a line through a single cloud seldom reaches, even the best of many
 _STRAY_SHARE = 0.2  # of an average cluster
 _BEND_WEIGHT = 5
+LIFETIME = "lifetime"  # a detail of each merge: how long the clusters that it leaves last
+_LASTING = 0.7  # clusters about twice as close inside as to their nearest neighbours
+_SCALE_RATIO = 1.5  # counts closer than this belong to one scale
 
 
 class Cut(NamedTuple):
@@ -82,8 +85,8 @@ def clear_splits(hierarchy: Hierarchy) -> Ints:
 def ranked_counts(hierarchy: Hierarchy) -> list[int]:
     """Cluster counts from the most promising on.
 
-    The best rated lie next to each other, so after them come the other scales of the data: its
-    components, and the bends in the ratings.
+    The best rated lie next to each other, so the other scales of the data are listed too: the
+    levels that last, its components, and the bends in the ratings.
     """
     levels = np.flatnonzero(np.isfinite(hierarchy.ratings))
     ratings = hierarchy.ratings[levels]
@@ -91,10 +94,20 @@ def ranked_counts(hierarchy: Hierarchy) -> list[int]:
     promise = ratings + _BEND_WEIGHT * (2 * ratings - padded[:-2] - padded[2:])
     components = levels[-1:] if levels[-1] < len(hierarchy) else levels[:0]
     by_promise = levels[np.argsort(promise.round(12), kind="stable")[::-1]]
-    ranked = np.concatenate(
-        (_best_levels(hierarchy)[: min(3, len(levels))], components, by_promise)
-    )
+    best = _best_levels(hierarchy)[: min(3, len(levels))]
+    ranked = np.concatenate((_lasting_levels(hierarchy), best, components, by_promise))
     return list(dict.fromkeys((hierarchy.n_leaves - ranked).tolist()))
+
+
+def _lasting_levels(hierarchy: Hierarchy) -> Ints:
+    """The longest lasting level of each scale, if the strategy measured lifetimes."""
+    lives = np.append(0, hierarchy.details.get(LIFETIME, np.zeros(len(hierarchy)))).round(9)
+    log_counts, peaks = np.log(np.arange(hierarchy.n_leaves, 0, -1)), []
+    levels = np.flatnonzero((lives > _LASTING) & np.isfinite(hierarchy.ratings))
+    for level in levels[np.argsort(-lives[levels], kind="stable")]:
+        if lives[level] == lives[abs(log_counts - log_counts[level]) < np.log(_SCALE_RATIO)].max():
+            peaks.append(level)
+    return np.array(peaks, np.int64)
 
 
 def _best_levels(hierarchy: Hierarchy) -> Ints:

@@ -1,5 +1,7 @@
 """Sub-clusters: condense the graph, then bisect every part that is too large."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from graphcluster.graph.csr import Graph
@@ -17,12 +19,20 @@ _CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more
 _THIN_LINK = 0.05  # of the smaller group's volume
 _SWELLING = 3  # times the size at which bisection stopped
 
+Settler = Callable[[Sites, Ints], Ints]
 
-def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
-    """Label sites so that a sub-cluster has about `max_size` of them."""
+
+def metis_subclusters(
+    sites: Sites, graph: Graph, max_size: float, seed: int, settle: Settler | None = None
+) -> Ints:
+    """Label sites so that a sub-cluster has about `max_size` of them.
+
+    `settle` may improve the communities of a given graph before they are bisected.
+    """
     if isinstance(sites, NeighborSites):
         return _point_subclusters(graph, sites.masses, max_size, seed)
-    return _network_subclusters(graph, max_size, seed)
+    communities = _communities(graph, max_size, seed)
+    return _bisected(graph, settle(sites, communities) if settle else communities, max_size, seed)
 
 
 def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
@@ -45,35 +55,30 @@ def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -
     return graph.components(within=parts)
 
 
-def _network_subclusters(graph: Graph, max_size: float, seed: int) -> Ints:
-    """Gather the nodes into communities, let them settle, and bisect each community.
-
-    A balanced cut of the whole graph would leave several small communities in one sub-cluster.
-    """
-    is_large = len(graph.weights) > _CHEAP_EDGES
-    if is_large:
-        parts = _condensed_parts(graph, max_size, seed)
-    else:
-        parts = gather(graph, np.arange(graph.n_nodes), graph)[0]
-    move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, np.ones(graph.n_nodes), np.inf)
-    parts = compact(parts)
-    # Even a small community is bisected once: it may be two, and if not, the merge shows how
-    # much closer its halves are than its neighbours.
-    sizes, ones = np.bincount(parts), np.ones_like(parts)
-    small = np.flatnonzero((sizes > 2) & (sizes <= max_size))
-    parts = compact(_halved(Bisector(graph, ones, seed), parts, small))
-    return parts if is_large else bisect_until(graph, ones, parts, max_size, seed)
-
-
-def _condensed_parts(graph: Graph, max_size: float, seed: int) -> Ints:
-    """Bisect the communities on a graph of small groups, which costs far less than on the nodes."""
-    target = max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size))
+def _communities(graph: Graph, max_size: float, seed: int) -> Ints:
+    """METIS starts from these, as it would leave several small ones together in a sub-cluster."""
     nodes = np.arange(graph.n_nodes)
-    groups, links = gather(graph, nodes, graph, 2 * graph.n_nodes / target, target)
-    communities = np.empty(links.n_nodes, np.int64)
-    communities[groups] = gather(graph, groups, links)[0]
-    sizes = np.bincount(groups)
-    return bisect_until(_heavier_links(links), sizes, communities, max_size, seed)[groups]
+    if len(graph.weights) <= _CHEAP_EDGES:
+        parts = gather(graph, nodes, graph)[0]
+    else:  # the bisections come now, on a graph of small groups, where they cost far less
+        target = max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size))
+        groups, links = gather(graph, nodes, graph, 2 * graph.n_nodes / target, target)
+        parts = np.empty(links.n_nodes, np.int64)
+        parts[groups] = gather(graph, groups, links)[0]
+        links = _heavier_links(links)
+        parts = bisect_until(links, np.bincount(groups), parts, max_size, seed)[groups]
+    move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, np.ones(graph.n_nodes), np.inf)
+    return compact(parts)
+
+
+def _bisected(graph: Graph, communities: Ints, max_size: float, seed: int) -> Ints:
+    """Even a small community is bisected once: it may be two, and its halves show if it is one."""
+    sizes, ones = np.bincount(communities), np.ones_like(communities)
+    small = np.flatnonzero((sizes > 2) & (sizes <= max_size))
+    parts = compact(_halved(Bisector(graph, ones, seed), communities, small))
+    if len(graph.weights) > _CHEAP_EDGES:
+        return parts
+    return bisect_until(graph, ones, parts, max_size, seed)
 
 
 def _heavier_links(links: Graph) -> Graph:

@@ -57,6 +57,10 @@ class Strategy:
         """METIS bisects until no sub-cluster has more sites than this."""
         return max(10, sites.graph.n_nodes / 100)
 
+    def settle(self, sites: Sites, communities: Ints) -> Ints:
+        """For a given graph: may improve the communities that METIS is about to bisect."""
+        return communities
+
     def start(self, clusters: Clusters) -> None:
         """Called once, before any pair is scored."""
 

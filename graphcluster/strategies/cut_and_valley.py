@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphcluster.default import rules_for
+from graphcluster.default import NetworkRules, rules_for
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut
 from graphcluster.hierarchy.tree import Hierarchy
@@ -34,8 +34,14 @@ class CutAndValley(Strategy):
     def max_subcluster_size(self, sites: Sites) -> float:
         return rules_for(sites).subcluster_size()
 
+    def settle(self, sites: Sites, communities: Ints) -> Ints:
+        return NetworkRules(sites).settle(communities)
+
     def score(self, pairs: Pairs) -> Floats:
         return rules_for(pairs.sites).score(pairs)
+
+    def describe(self, merges: Pairs) -> dict[str, Floats]:
+        return rules_for(merges.sites).describe(merges)
 
     def rank_splits(self, merges: Pairs) -> Floats:
         ranks = rules_for(merges.sites).rank_splits(merges)
