@@ -7,7 +7,7 @@ from graphcluster.support.arrays import Floats, Ints, compact
 
 _TWICE_PARISI = 1.53  # Dembo, Montanari and Sen, "Extremal cuts of sparse random graphs", 2017
 _LEAST_CLOSENESS = 0.2  # the formula is for large degrees, and reaches 0 too soon
-_LEAST_EXPLANATION = 0.45  # planted groups measure 0.7 and up, and random graphs under 0.2
+_DENSE = 0.5
 _TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
 
 
@@ -26,7 +26,7 @@ def separation(cut: Floats, inner_weights: Floats, degree: Floats | float) -> Fl
 def above_baseline(graph: Graph) -> Graph:
     """If the degrees predict most of the weights, as with correlations, only the excess counts."""
     degrees, weights = graph.degrees, graph.weights
-    if 2 * len(weights) <= np.count_nonzero(degrees) ** 2:
+    if _density(graph) <= _DENSE:
         return graph
     excess = weights - degrees[graph.tails] * degrees[graph.indices] / degrees.sum()
     if 4 * (excess @ excess) >= weights @ weights:
@@ -42,12 +42,25 @@ def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:
     return round(float(inside), 12), round(float(volumes @ volumes), 12)
 
 
-def fits_only_chance(graph: Graph, labels: Ints) -> bool:
-    """Whether the clusters explain the edges by much less than their labels cost to state."""
+def explanation(graph: Graph, labels: Ints, cautious: bool = False) -> float:
+    """The information that the clusters give about the edges, over what their labels cost.
+
+    To be `cautious` is to allow that a few heavy edges may hold all the evidence. In a dense graph
+    they always do, as it is no news that an edge is there.
+    """
     inside, chance = np.clip(share_inside(graph, labels), 1e-12, 1 - 1e-12)
-    if inside <= chance:
-        return True
+    if inside <= chance or not len(weights := graph.weights):
+        return 0.0
     gain = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
+    density, n_arcs = _density(graph), float(len(weights))
+    if cautious or density > _DENSE:
+        n_arcs = weights.sum() ** 2 / (weights @ weights)
+    if density <= _DENSE:
+        n_arcs /= 1 - density  # a missing edge says something too
     sizes = np.bincount(compact(labels[graph.degrees > 0]))
-    cost = sizes @ np.log(sizes.sum() / sizes)
-    return bool(gain * len(graph.weights) / 2 <= _LEAST_EXPLANATION * cost)
+    return float(gain * n_arcs / 2 / (sizes @ np.log(sizes.sum() / sizes)))
+
+
+def _density(graph: Graph) -> float:
+    """The share of pairs that are linked, isolated nodes aside."""
+    return len(graph.weights) / (int(np.count_nonzero(graph.degrees)) ** 2 or 1)

@@ -9,7 +9,7 @@ from graphcluster.default.beliefs import refine_by_beliefs
 from graphcluster.default.chance import (
     above_baseline,
     chance_closeness,
-    fits_only_chance,
+    explanation,
     separation,
     share_inside,
 )
@@ -43,6 +43,8 @@ _RESOLUTION = 1.25  # times the square of the closeness that chance reaches
 _WELL_APART = 0.05  # all borders of a lower closeness mean the same
 _LIFETIME_WEIGHT = 0.5
 _PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under this
+# What clusters must explain. In a random graph, beliefs reach about 0.2, and the tree 0.7.
+_BELIEVED, _BEYOND_CHANCE = 0.45, 0.9
 _CRUMB_SHARE = 0.1  # of an average community's volume
 
 
@@ -70,7 +72,7 @@ class NetworkRules:
         return groups if groups.any() else communities
 
     def score(self, pairs: Pairs) -> Floats:
-        return np.log(_closeness(pairs))
+        return np.log(pairs.closeness)
 
     def describe(self, merges: Pairs) -> dict[str, Floats]:
         return {LIFETIME: _lifetimes(merges)[1:]}
@@ -83,7 +85,7 @@ class NetworkRules:
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""
         shares = merges.volumes / merges.total_volume
-        return (self._chance - _closeness(merges)) * shares.prod(axis=0) ** _SIZE_POWER
+        return (self._chance - merges.closeness) * shares.prod(axis=0) ** _SIZE_POWER
 
     def rate_levels(self, merges: Pairs) -> Floats:
         """Modularity at a resolution that suits the degree, and more if the clusters last long.
@@ -123,12 +125,16 @@ class NetworkRules:
         while True:
             level = splits_for_best_level(hierarchy, min_size, most)
             splits = merges[is_certain | np.isin(merges, level)]
-            labels = label_leaves(hierarchy, splits)[parts]
+            labels = refined = label_leaves(hierarchy, splits)[parts]
             if refine and len(splits):
-                labels = refine_by_beliefs(graph, labels, False)
-            if len(level) < n_components or not fits_only_chance(graph, labels):
-                return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
+                refined = refine_by_beliefs(graph, labels, keep_count=False)
+            if len(level) < n_components or explanation(graph, refined) > _BELIEVED:
+                labels = refined
+                break
+            if explanation(graph, labels, cautious=True) > _BEYOND_CHANCE:
+                break  # beliefs echo round the short cycles of a small graph, until one label wins
             most = n_components + (len(level) + 2 - n_components) // 4
+        return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
 
     def refine(self, labels: Ints) -> Ints:
         """Beliefs may wear a cluster down to next to nothing, which then starts again elsewhere."""
@@ -153,7 +159,7 @@ class NetworkRules:
 def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
     """What beliefs find from `seeds`. One label may take several groups, so each is tried again."""
     labels = refine_by_beliefs(graph, compact(seeds), False)
-    if fits_only_chance(graph, labels):
+    if explanation(graph, labels) <= _BELIEVED:
         return np.zeros_like(labels)
     for nodes in members(labels):
         inner = _faint_groups(graph.subgraph(nodes), seeds[nodes])
@@ -161,16 +167,10 @@ def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
     return labels
 
 
-def _closeness(pairs: Pairs) -> Floats:
-    """The cut, over what the degrees alone would give."""
-    a, b = np.maximum(pairs.volumes, 1e-300)
-    return pairs.cut_weight / a / b * pairs.total_volume
-
-
 def _lifetimes(merges: Pairs) -> Floats:
     """For each level, the mean log ratio of the closeness in its clusters to that around them."""
     heights, shares = (
-        -np.log(_closeness(merges) + _WELL_APART),
+        -np.log(merges.closeness + _WELL_APART),
         merges.volumes / merges.total_volume,
     )
     return lifetimes(merges, heights, at_birth(merges, heights, heights), shares)

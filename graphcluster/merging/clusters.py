@@ -21,8 +21,11 @@ from graphcluster.merging.pairs import (
 )
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.sites.sites import NeighborSites, Sites
-from graphcluster.support.arrays import Floats, Ints, group_by
+from graphcluster.support.arrays import Floats, Ints, group_by, sum_by, without_rounding_noise
 from graphcluster.support.runtime import kernel
+
+_CHEAP_BISECTION = 1000  # edges
+_MOST_GROWTH = 1.2  # in edges, before METIS bisects a network's cluster again
 
 
 class Clusters:
@@ -37,6 +40,9 @@ class Clusters:
         self._site_order, self._site_starts = group_by(parts)
         self._bisector = Bisector(graph, np.ones(graph.n_nodes, np.int64), seed)
         self._bisections: Floats | None = None
+        # For large clusters of a network: the cut's weight and edges, and how far each may grow.
+        self._extensible: dict[int, tuple[float, int, float]] = {}
+        self._sides = np.zeros(graph.n_nodes, bool)
 
         n_ids = 2 * self.n_leaves - 1
         self._totals = np.zeros((7, n_ids))
@@ -83,6 +89,11 @@ class Clusters:
 
     def live(self) -> Ints:
         return np.flatnonzero(self.is_live)
+
+    def linked(self) -> Ints:
+        """The live clusters that have a neighbour."""
+        tails, heads = self.current(self.leaf_graph.tails), self.current(self.leaf_graph.indices)
+        return np.flatnonzero(np.bincount(tails[tails != heads]))
 
     def current(self, ids: Ints) -> Ints:
         """The live cluster that holds each of `ids`."""
@@ -147,10 +158,44 @@ class Clusters:
         for cluster in set(ids[np.isnan(totals[ids])].tolist()):
             totals[cluster] = means[cluster] = 0
             if self.inner_edges[cluster]:
-                part, side = self._bisector.bisect(self.members(cluster))
-                cut = part.weights[side[part.tails] & ~side[part.indices]]
-                totals[cluster], means[cluster] = cut.sum(), cut.sum() / max(1, len(cut))
+                total, count = self._extend_bisection(cluster) or self._bisect(cluster)
+                totals[cluster], means[cluster] = total, total / max(1, count)
         return totals[ids], means[ids]
+
+    def _bisect(self, cluster: int) -> tuple[float, int]:
+        """The weight and count of the edges that METIS cuts."""
+        sites, n_edges = self.members(cluster), self.inner_edges[cluster]
+        part, side = self._bisector.bisect(sites)
+        cut = part.weights[side[part.tails] & ~side[part.indices]]
+        is_network = not isinstance(self.sites, NeighborSites)
+        if is_network and self.is_live[cluster] and n_edges > _CHEAP_BISECTION:
+            self._sides[sites] = side
+            self._extensible[cluster] = cut.sum(), len(cut), _MOST_GROWTH * n_edges
+        return cut.sum(), len(cut)
+
+    def _extend_bisection(self, cluster: int) -> tuple[float, int] | None:
+        """If the cluster is a bisected one and a little more, that joins the side that suits it.
+
+        A hub takes in thousands of small neighbours, and METIS after each would be quadratic.
+        """
+        if cluster < self.n_leaves or not self.is_live[cluster]:
+            return None
+        children = self.merges[cluster - self.n_leaves, :2].astype(np.int64).tolist()
+        small, large = sorted(children, key=self.inner_edges.__getitem__)
+        self._extensible.pop(small, None)
+        total, count, most_edges = self._extensible.pop(large, (0.0, 0, 0.0))
+        if self.inner_edges[cluster] > most_edges:
+            return None
+        graph, added = self.graph, self.members(small)
+        edges = np.concatenate([np.arange(*graph.indptr[site : site + 2]) for site in added])
+        heads = graph.indices[edges]
+        edges = edges[(self.current(self.parts[heads]) == cluster) & ~np.isin(heads, added)]
+        sides = self._sides[graph.indices[edges]]
+        pulls = without_rounding_noise(sum_by(sides, graph.weights[edges]))
+        self._sides[added] = side = pulls.argmax()
+        cut = graph.weights[edges[sides != side]]
+        self._extensible[cluster] = total + cut.sum(), count + len(cut), most_edges
+        return self._extensible[cluster][:2]
 
 
 @kernel(inline="always")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
 _SPLITTER = 2.0**21 + 1
+_FEW_LEAVES = 32  # too few for one cluster to run away with the rest
 
 # The rounded score, negated; the two clusters; whether to score the left again; the exact score.
 Entry = tuple[float, int, int, bool, float]
@@ -27,8 +28,9 @@ Entry = tuple[float, int, int, bool, float]
 class MergeLoop:
     """Merges clusters on the strategy's schedule for as long as it allows a pair."""
 
-    def __init__(self, clusters: Clusters, strategy: Strategy) -> None:
+    def __init__(self, clusters: Clusters, strategy: Strategy, in_tiers: bool = False) -> None:
         self._clusters, self._strategy = clusters, strategy
+        self._in_tiers, self._least_closeness = in_tiers and clusters.n_leaves > _FEW_LEAVES, 0.0
         self.scores: list[float] = []
         # Where any two clusters of a pool may merge: each cluster's pool, and the pools' members.
         self._pool_of: list[int] = []
@@ -40,7 +42,9 @@ class MergeLoop:
     def run(self) -> None:
         schedules = {"best": self._best_first, "passes": self._in_passes, "grow": self._grow}
         with np.errstate(all="ignore"):
-            schedules[self._strategy.schedule]()
+            for tier in self._strategy.tiers if self._in_tiers else (0,):
+                self._least_closeness = tier
+                schedules[self._strategy.schedule]()
 
     def _best_first(self) -> None:
         """Every live pair is either queued, or no better than a queued entry that renews it."""
@@ -62,18 +66,21 @@ class MergeLoop:
 
     def _in_passes(self) -> None:
         """Each cluster picks its best partner. Picks apply best first, once for each cluster."""
-        is_live = self._clusters.is_live
-        while True:
+        clusters, is_live = self._clusters, self._clusters.is_live
+        entries = [entry for pairs in self._all_pairs() for entry in self._entries(pairs, None)]
+        while entries:
+            entries.sort()
             picks: dict[int, tuple[float, int, int]] = {}
-            entries = (entry for pairs in self._all_pairs() for entry in self._entries(pairs, None))
-            for _, left, right, _, score in sorted(entries):
+            for _, left, right, _, score in entries:
                 picks.setdefault(left, (score, left, right))
                 picks.setdefault(right, (score, left, right))
-            if not picks:
-                return
+            first_new = clusters.count
             for score, left, right in picks.values():
                 if is_live[left] and is_live[right]:
                     self._merge(left, right, score)
+            entries = [entry for entry in entries if is_live[entry[1]] and is_live[entry[2]]]
+            for new in range(first_new, clusters.count):
+                entries += (e for e in self._entries(self._pairs_of(new), None) if e[2] < new)
 
     def _grow(self) -> None:
         """Grow the cluster with the first site until it has no partner, then retire it."""
@@ -120,7 +127,9 @@ class MergeLoop:
         if not self._pools:
             links = clusters.leaf_links
             if clusters.count > clusters.n_leaves:
-                links = np.concatenate([clusters.links_of(c) for c in clusters.live().tolist()])
+                links = np.concatenate(
+                    [clusters.links_of(c) for c in clusters.linked().tolist()] or [links[:0]]
+                )
             yield clusters.pairs(links[links[:, LEFT] > links[:, RIGHT]])
 
     def _entries(
@@ -135,6 +144,8 @@ class MergeLoop:
                 f"the merge strategy must return one score for each of the {len(pairs)} pairs, "
                 f"but it returned shape {scores.shape}"
             )
+        if self._least_closeness:  # an exact tie passes, whatever the rounding
+            scores[pairs.closeness < self._least_closeness * (1 - 1e-9)] = -np.inf
         if barred is not None:
             scores[barred[pairs.ids[1]]] = -np.inf
         entries = _shortlist(scores, np.ascontiguousarray(pairs.ids), limit or len(pairs))

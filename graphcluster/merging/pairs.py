@@ -113,6 +113,12 @@ class Pairs:
         return 2 * (self.cut_weight / self.total_volume - a * b)
 
     @property
+    def closeness(self) -> Floats:
+        """The cut, over what the degrees alone would give."""
+        volumes = np.maximum(self.volumes, 1e-300)
+        return self.cut_weight / volumes[0] / volumes[1] * self.total_volume
+
+    @property
     def is_spatial(self) -> bool:
         """Whether the graph joins nearest neighbours. If not, all spacings are 0."""
         return isinstance(self.sites, NeighborSites)

@@ -10,10 +10,13 @@ from graphcluster.merging.pairs import CONTACT, STANDARD_WEIGHT
 from graphcluster.strategies.base import Strategy, from_function
 
 
-def build_hierarchy(clusters: Clusters, strategy: Strategy) -> Hierarchy:
-    """Merge as the strategy says, then finish the tree so that any count can be cut from it."""
+def build_hierarchy(clusters: Clusters, strategy: Strategy, in_tiers: bool = False) -> Hierarchy:
+    """Merge as the strategy says, then finish the tree so that any count can be cut from it.
+
+    `in_tiers` says whether the strategy's `tiers` apply.
+    """
     strategy.start(clusters)
-    loop = MergeLoop(clusters, strategy)
+    loop = MergeLoop(clusters, strategy, in_tiers)
     loop.run()
     n_allowed = len(loop.scores)
     while _has_links(clusters, strategy) and strategy.relax():
@@ -52,8 +55,7 @@ def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
     """Whether any pair is left that the strategy could merge."""
     if strategy.reach == "all":
         return len(clusters.live()) > 1
-    leaves = clusters.leaf_graph
-    return bool((clusters.current(leaves.tails) != clusters.current(leaves.indices)).any())
+    return len(clusters.linked()) > 0
 
 
 def _modularity_after(clusters: Clusters) -> np.ndarray:

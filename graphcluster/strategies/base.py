@@ -45,6 +45,9 @@ class Strategy:
     connected_parts: bool = False
     """Whether sub-clusters are split into their connected components before merging."""
 
+    tiers: tuple[float, ...] = (0,)
+    """Among the METIS sub-clusters of a given graph, the least closeness of a pair, in turn."""
+
     def score(self, pairs: Pairs) -> ArrayLike:
         """One score for each pair. The highest merges first, and -inf forbids a merge."""
         raise NotImplementedError(f"{type(self).__name__} must define score(pairs)")

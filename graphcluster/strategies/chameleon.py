@@ -9,6 +9,9 @@ from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
 from graphcluster.support.arrays import Floats
 
 _RELAXATION = 0.8
+# A network has no geometry to keep a large cluster from touching all the others, and swallowing
+# them in turn. Its size makes them less close to it than to each other, so close pairs go first.
+_TIERS: tuple[float, ...] = (8, 4, 2, 1, 0.5, 0.25, 0)
 
 
 @dataclass
@@ -21,6 +24,7 @@ class RIRC(Strategy):
     """
 
     alpha: float = 2.0
+    tiers = _TIERS
 
     def __post_init__(self) -> None:
         check_not_negative(alpha=self.alpha)
@@ -41,6 +45,7 @@ class Threshold(Strategy):
     ri: float = 0.5
     rc: float = 0.7
     schedule = "passes"
+    tiers = tuple(tier for tier in _TIERS if tier >= 1)  # it stops short of pairs that are apart
     _share = 1.0
 
     def __post_init__(self) -> None:
@@ -53,6 +58,7 @@ class Threshold(Strategy):
 
     def relax(self) -> bool:
         self._share *= _RELAXATION if self._share > 0.01 else self._share
+        self.tiers = (self._share,)
         return True
 
     def rate_levels(self, merges: Pairs, n_allowed: int, stopped_early: bool) -> Floats:
@@ -71,6 +77,7 @@ class Chameleon2(Strategy):
     alpha: float = 2.0
     beta: float = 1.0
     connected_parts = True
+    tiers = _TIERS
 
     def __post_init__(self) -> None:
         check_not_negative(alpha=self.alpha, beta=self.beta)
