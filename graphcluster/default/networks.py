@@ -80,7 +80,12 @@ class NetworkRules:
     def separation(self, merges: Pairs) -> Floats:
         n_edges = merges.inner_edges.sum(axis=0) + merges.cut_edges
         degrees = 2 * n_edges / merges.sizes.sum(axis=0)
-        return separation(merges.cut_weight, merges.inner_weights, degrees)
+        separations = separation(merges.cut_weight, merges.inner_weights, degrees)
+        # Twigs hang on by one edge in any sparse graph. Only cycles make a group certain.
+        n_cycles = np.maximum(merges.inner_edges - merges.sizes + 1, 0).min(axis=0)
+        return np.minimum(
+            separations, np.where(merges.cut_weight > 0, 1 + np.log1p(n_cycles), np.inf)
+        )
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""

@@ -21,10 +21,13 @@ def gather(
     `links` is the graph of the groups, and is returned for the new ones. Modularity alone would
     join any two small groups that touch, so a group that is knit by many cycles ignores thin links.
     """
-    mean_weights = graph.degrees / np.maximum(np.diff(graph.indptr), 1)
+    unweighted = graph.with_weights(np.ones(len(graph.weights)))
     while links.n_nodes > target:
         sizes, volumes = sum_by(groups, np.ones(len(groups))), sum_by(groups, graph.degrees)
-        in_cycles = (volumes - links.degrees) / 2 - sum_by(groups, mean_weights) * (1 - 1 / sizes)
+        in_cycles = (volumes - links.degrees) / 2
+        if links is not graph:
+            n_edges = sum_by(groups, unweighted.weight_inside(groups)) / 2
+            in_cycles *= 1 - (sizes - 1) / np.maximum(n_edges, np.maximum(sizes - 1, 1))
         labels = np.arange(links.n_nodes)
         move_nodes(links, labels, _GATHER_SWEEPS, volumes, sizes, max_size, _THIN_LINK * in_cycles)
         labels = compact(labels)
