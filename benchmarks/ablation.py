@@ -39,8 +39,11 @@ GRAPH_STEPS = {
     "reweighting": (_NETWORKS + "NetworkRules.weigh", lambda rules: rules.sites.graph),
     "triangles": (_NETWORKS + "triangle_counts", lambda graph: None),
     "node moves": (_PARTS + "move_nodes", lambda *_: None),
-    "preferring large groups": (_NETWORKS + "_SIZE_BIAS", 0),
-    "lifetimes": (_NETWORKS + "_LIFETIME_POWER", 0),
+    "ignoring thin links": ("partitioning.moves._THIN_LINK", 0),
+    "settling faint groups": (_NETWORKS + "_FAINT", np.inf),
+    "chance by degree": ("default.chance._TWICE_PARISI", 0),
+    "size in the ranking": (_NETWORKS + "_SIZE_POWER", 0),
+    "lifetimes": (_NETWORKS + "_LIFETIME_WEIGHT", 0),
     "belief propagation": (_NETWORKS + "refine_by_beliefs", _unchanged),
 }
 

@@ -83,12 +83,12 @@ def _infomap(adjacency: Any, k: None) -> np.ndarray:
     return np.array(to_igraph(adjacency).community_infomap(edge_weights="weight").membership)
 
 
-def _tuned_leiden(graph: Any, k: int | None) -> np.ndarray:
+def _tuned_leiden(graph: Any, k: int | None, iterations: int = 2) -> np.ndarray:
     """With k, the resolution is bisected towards that many communities."""
     low, high, tried = -8.0, 8.0, []
     for _ in range(1 if k is None else 14):
         middle = (low + high) / 2
-        tried.append(leiden_on_igraph(graph, resolution=2**middle))
+        tried.append(leiden_on_igraph(graph, iterations, resolution=2**middle))
         if (count := tried[-1].max() + 1) == k:
             break
         low, high = (middle, high) if count < (k or 0) else (low, middle)
@@ -185,7 +185,7 @@ GRAPH_METHODS = _own_methods(
     "paris": Method(_paris),
     "metis": Method(_recursive_metis),
     "leiden": _choosing_k(_leiden),
-    "leiden towards k": Method(lambda adjacency, k: _tuned_leiden(to_igraph(adjacency), k)),
+    "leiden towards k": Method(lambda adjacency, k: _tuned_leiden(to_igraph(adjacency), k, -1)),
     "louvain": _choosing_k(_louvain),
     "infomap": _choosing_k(_infomap),
 }

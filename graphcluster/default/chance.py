@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.support.arrays import Floats, Ints, compact
+from graphcluster.support.arrays import Floats, Ints, crossed, sum_by
 
-_TWICE_PARISI = 1.53  # Dembo, Montanari and Sen, "Extremal cuts of sparse random graphs", 2017
+_TWICE_PARISI = 1.53  # twice the Parisi constant, which governs extreme cuts of random graphs
 _LEAST_CLOSENESS = 0.2  # the formula is for large degrees, and reaches 0 too soon
 _DENSE = 0.5
 _TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
@@ -35,11 +35,19 @@ def above_baseline(graph: Graph) -> Graph:
 
 
 def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:
-    """The share of the weight that is inside clusters, and what the degrees alone would give."""
+    """The share of the weight inside clusters, and what the degrees in each component predict."""
     total = graph.degrees.sum() or 1.0
-    volumes = np.bincount(labels, graph.degrees) / total
     inside = 1 - (graph.degrees - graph.weight_inside(labels)).sum() / total
-    return round(float(inside), 12), round(float(volumes @ volumes), 12)
+    expected = graph.degrees @ _shares_of_component(graph, labels, graph.degrees) / total
+    return round(float(inside), 12), round(float(expected), 12)
+
+
+def _shares_of_component(graph: Graph, labels: Ints, amounts: Floats) -> Floats:
+    """For each node, how much of its component's total is in its cluster."""
+    components = graph.component_labels
+    both = crossed(components, labels) if components.any() else labels
+    totals = sum_by(components, amounts)[components]
+    return sum_by(both, amounts)[both] / np.maximum(totals, 1e-300)
 
 
 def explanation(graph: Graph, labels: Ints, cautious: bool = False) -> float:
@@ -49,7 +57,7 @@ def explanation(graph: Graph, labels: Ints, cautious: bool = False) -> float:
     they always do, as it is no news that an edge is there.
     """
     inside, chance = np.clip(share_inside(graph, labels), 1e-12, 1 - 1e-12)
-    if inside <= chance or not len(weights := graph.weights):
+    if inside <= chance + 1e-9 or not len(weights := graph.weights):
         return 0.0
     gain = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
     density, n_arcs = _density(graph), float(len(weights))
@@ -57,8 +65,8 @@ def explanation(graph: Graph, labels: Ints, cautious: bool = False) -> float:
         n_arcs = weights.sum() ** 2 / (weights @ weights)
     if density <= _DENSE:
         n_arcs /= 1 - density  # a missing edge says something too
-    sizes = np.bincount(compact(labels[graph.degrees > 0]))
-    return float(gain * n_arcs / 2 / (sizes @ np.log(sizes.sum() / sizes)))
+    cost = -np.log(_shares_of_component(graph, labels, np.ones(len(labels)))).sum()
+    return float(gain * n_arcs / 2 / cost)
 
 
 def _density(graph: Graph) -> float:

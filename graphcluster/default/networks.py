@@ -34,7 +34,7 @@ from graphcluster.hierarchy.cut import (
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import Sites
-from graphcluster.support.arrays import Floats, Ints, Mask, compact, members
+from graphcluster.support.arrays import Floats, Ints, compact, members
 
 _TRIANGLE_POWER = 0.3
 _SUBCLUSTERS = 100
@@ -45,6 +45,7 @@ _LIFETIME_WEIGHT = 0.5
 _PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under this
 # What clusters must explain. In a random graph, beliefs reach about 0.2, and the tree 0.7.
 _BELIEVED, _BEYOND_CHANCE = 0.45, 0.9
+_FAINT = 0.4  # a closeness that greedy moves get under, wherever they see real groups
 _CRUMB_SHARE = 0.1  # of an average community's volume
 
 
@@ -66,7 +67,7 @@ class NetworkRules:
     def settle(self, communities: Ints) -> Ints:
         """Greedy moves are blind to faint groups: they find what any random graph has."""
         inside, expected = share_inside(self._graph, communities)
-        if inside > 0.5 or 1 - inside <= self._chance * (1 - expected):
+        if 1 - inside <= max(self._chance, _FAINT) * (1 - expected):
             return communities
         groups = _faint_groups(self._graph, communities)
         return groups if groups.any() else communities
@@ -99,9 +100,12 @@ class NetworkRules:
         c + resolution (1 - c), where c is that of the level's own borders. So faint groups are
         not fused, and nothing is gained by slicing a clique.
         """
-        shares, resolution = merges.volumes / merges.total_volume, _RESOLUTION * self._chance**2
-        modularity = undone(-merges.modularity_gain)
-        expected = undone(2 * shares.prod(axis=0)) + 1e-12
+        resolution = _RESOLUTION * self._chance**2
+        # Each component is judged as if alone, or their borders would outshine all others.
+        chance_cuts = merges.volumes.prod(axis=0) / np.maximum(_component_volumes(merges), 1e-300)
+        chance_cuts[merges.cut_weight == 0] = 0
+        modularity = undone(2 * (chance_cuts - merges.cut_weight) / merges.total_volume)
+        expected = undone(2 * chance_cuts / merges.total_volume) + 1e-12
         lives = _lifetimes(merges)
         # Where modularity is high it is also flat, and any knot of a few nodes would tip it.
         bonus = resolution * (1 - modularity.max()) * lives + np.maximum(lives - _PLAIN_LIFETIME, 0)
@@ -111,9 +115,12 @@ class NetworkRules:
         """The best ranked merges, with crumbs traded for the real borders that rank next."""
         order = splits_for_count(hierarchy, hierarchy.n_leaves, min_size, skip_strays=False)
         chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
-        volumes = hierarchy.bulks[hierarchy.children].min(axis=1)
+        joins = np.flatnonzero(np.isinf(hierarchy.separations))
+        volumes = _smaller_sides(hierarchy, hierarchy.bulks, joins)
         is_crumb = volumes < _CRUMB_SHARE * hierarchy.bulks[-1] / n_clusters
-        is_crumb &= ~_keeps_components_apart(hierarchy, n_clusters)
+        if len(joins) < n_clusters:  # every component can be a cluster, and only scraps give way
+            sizes = _smaller_sides(hierarchy, hierarchy.sizes, joins)
+            is_crumb[joins] &= sizes[joins] <= MOST_IN_A_SCRAP
         is_real = (hierarchy.separations[spare] > 0) & (smaller_sizes(hierarchy, spare) >= min_size)
         crumbs = np.flatnonzero(is_crumb[chosen])
         spare = spare[is_real & ~is_crumb[spare]][: len(crumbs)]
@@ -167,9 +174,22 @@ def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
     if explanation(graph, labels) <= _BELIEVED:
         return np.zeros_like(labels)
     for nodes in members(labels):
+        if len(nodes) <= MOST_IN_A_SCRAP:
+            continue
         inner = _faint_groups(graph.subgraph(nodes), seeds[nodes])
         labels[nodes[inner > 0]] = labels.max() + inner[inner > 0]
     return labels
+
+
+def _component_volumes(merges: Pairs) -> Floats:
+    """For each merge along an edge, the volume of the component in which it takes place."""
+    volumes = merges.volumes.sum(axis=0).tolist()
+    made_by = (merges.ids.T - len(merges) - 1).tolist()
+    for merge in np.flatnonzero(merges.cut_weight > 0)[::-1].tolist():
+        for child in made_by[merge]:
+            if child >= 0:
+                volumes[child] = volumes[merge]
+    return np.array(volumes)
 
 
 def _lifetimes(merges: Pairs) -> Floats:
@@ -178,15 +198,13 @@ def _lifetimes(merges: Pairs) -> Floats:
         -np.log(merges.closeness + _WELL_APART),
         merges.volumes / merges.total_volume,
     )
+    shares *= merges.cut_weight > 0  # a whole component has nothing around it
     return lifetimes(merges, heights, at_birth(merges, heights, heights), shares)
 
 
-def _keeps_components_apart(hierarchy: Hierarchy, n_clusters: int) -> Mask:
-    """The merges between components that are more than scraps, if each can be a cluster."""
-    joins, apart = np.flatnonzero(np.isinf(hierarchy.separations)), np.zeros(len(hierarchy), bool)
-    if len(joins) < n_clusters:
-        holds_group = hierarchy.sizes > MOST_IN_A_SCRAP
-        for merge in joins:
-            sides = holds_group[hierarchy.children[merge]]
-            holds_group[hierarchy.n_leaves + merge], apart[merge] = sides.any(), sides.all()
-    return apart
+def _smaller_sides(hierarchy: Hierarchy, amounts: np.ndarray, joins: Ints) -> np.ndarray:
+    """For each merge. A heap of components, made by the `joins`, counts as its largest."""
+    largest, children = amounts.tolist(), hierarchy.children.tolist()
+    for merge in joins.tolist():
+        largest[hierarchy.n_leaves + merge] = max(largest[child] for child in children[merge])
+    return np.array(largest)[hierarchy.children].min(axis=1)

@@ -52,6 +52,10 @@ class Graph:
         return _reverse_edges(self.indptr, self.indices)
 
     @cached_property
+    def component_labels(self) -> Ints:
+        return self.components()
+
+    @cached_property
     def normalized(self) -> Graph:
         """With weights up to 1 that are the same, to the last bit, in whatever unit they came."""
         return self.with_weights(without_rounding_noise(self.weights / self.weights.max(initial=0)))
