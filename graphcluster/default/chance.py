@@ -7,7 +7,7 @@ from graphcluster.support.arrays import Floats, Ints, crossed, sum_by
 
 _TWICE_PARISI = 1.53  # twice the Parisi constant, which governs extreme cuts of random graphs
 _LEAST_CLOSENESS = 0.2  # the formula is for large degrees, and reaches 0 too soon
-_DENSE = 0.5
+_DENSE = 0.5  # the share of all pairs that are linked
 _TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
 
 

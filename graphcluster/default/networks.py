@@ -84,9 +84,8 @@ class NetworkRules:
         separations = separation(merges.cut_weight, merges.inner_weights, degrees)
         # Twigs hang on by one edge in any sparse graph. Only cycles make a group certain.
         n_cycles = np.maximum(merges.inner_edges - merges.sizes + 1, 0).min(axis=0)
-        return np.minimum(
-            separations, np.where(merges.cut_weight > 0, 1 + np.log1p(n_cycles), np.inf)
-        )
+        most = np.where(merges.cut_weight > 0, 1 + np.log1p(n_cycles), np.inf)
+        return np.minimum(separations, most)
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""
@@ -149,13 +148,13 @@ class NetworkRules:
         return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
 
     def refine(self, labels: Ints) -> Ints:
-        """Beliefs may wear a cluster down to next to nothing, which then starts again elsewhere."""
+        """Beliefs may wear a cluster down to a remnant, which then starts again at a real border."""
         labels = self._settled(labels)
         mended = with_remnants_traded(self._graph, labels)
         return labels if mended is None else self._settled(mended)
 
     def _settled(self, labels: Ints) -> Ints:
-        return connected(self._graph, refine_by_beliefs(self._graph, labels, True))
+        return connected(self._graph, refine_by_beliefs(self._graph, labels, keep_count=True))
 
     @cached_property
     def _graph(self) -> Graph:
@@ -170,7 +169,7 @@ class NetworkRules:
 
 def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
     """What beliefs find from `seeds`. One label may take several groups, so each is tried again."""
-    labels = refine_by_beliefs(graph, compact(seeds), False)
+    labels = refine_by_beliefs(graph, compact(seeds), keep_count=False)
     if explanation(graph, labels) <= _BELIEVED:
         return np.zeros_like(labels)
     for nodes in members(labels):
@@ -194,11 +193,9 @@ def _component_volumes(merges: Pairs) -> Floats:
 
 def _lifetimes(merges: Pairs) -> Floats:
     """For each level, the mean log ratio of the closeness in its clusters to that around them."""
-    heights, shares = (
-        -np.log(merges.closeness + _WELL_APART),
-        merges.volumes / merges.total_volume,
-    )
-    shares *= merges.cut_weight > 0  # a whole component has nothing around it
+    heights = -np.log(merges.closeness + _WELL_APART)
+    # A whole component has nothing around it.
+    shares = merges.volumes / merges.total_volume * (merges.cut_weight > 0)
     return lifetimes(merges, heights, at_birth(merges, heights, heights), shares)
 
 
