@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
     parser.add_argument("suites", nargs="+", metavar="SUITE", help="as for benchmarks.quality")
     names = [family for name in parser.parse_args().suites for family in families(name)]
-    loaded = {Path(name).name: load_suite(name, seed=0) for name in names}
+    loaded = {"/".join(Path(name).parts[-2:]): load_suite(name, seed=0) for name in names}
     for is_points in True, False:
         suites = {
             name: [s for s in suite.sets if suite.is_real or not is_points or len(s.data) <= 11_000]

@@ -148,7 +148,7 @@ class NetworkRules:
         return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
 
     def refine(self, labels: Ints) -> Ints:
-        """Beliefs may wear a cluster down to a remnant, which then starts again at a real border."""
+        """Beliefs may wear a cluster down to a remnant, which starts again at a real border."""
         labels = self._settled(labels)
         mended = with_remnants_traded(self._graph, labels)
         return labels if mended is None else self._settled(mended)
