@@ -18,7 +18,7 @@ from graphcluster.pipeline.model import Model
 from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
 from graphcluster.sites.points import relink, sites_from_points
-from graphcluster.sites.sites import PointSites, Sites
+from graphcluster.sites.sites import NeighborSites, PointSites, Sites
 from graphcluster.sites.weights import CLOSEST, choose_neighbors
 from graphcluster.strategies import Strategy
 from graphcluster.support import progress
@@ -59,7 +59,8 @@ def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None =
             graph, parts = _partition(source, options, sites, strategy)
         parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
     progress.stage("merging")
-    hierarchy = build_hierarchy(Clusters(sites, graph, parts, options.seed), strategy)
+    in_tiers = options.uses_metis and not isinstance(sites, NeighborSites)
+    hierarchy = build_hierarchy(Clusters(sites, graph, parts, options.seed), strategy, in_tiers)
     return Model(
         source,
         options,
@@ -79,7 +80,8 @@ def _partition(
     progress.stage("partitioning")
     graph = strategy.weigh(sites)
     if options.uses_metis:
-        parts = metis_subclusters(sites, graph, strategy.max_subcluster_size(sites), options.seed)
+        max_size = strategy.max_subcluster_size(sites)
+        parts = metis_subclusters(sites, graph, max_size, options.seed, strategy.settle)
     elif not isinstance(options.partition, str):
         parts = given_subclusters(options.partition, source.ids, sites)
     elif options.partition == "components":
