@@ -150,8 +150,16 @@ class NetworkRules:
     def refine(self, labels: Ints) -> Ints:
         """Beliefs may wear a cluster down to a remnant, which starts again at a real border."""
         labels = self._settled(labels)
-        mended = with_remnants_traded(self._graph, labels)
-        return labels if mended is None else self._settled(mended)
+        graph = self._graph
+        if (mended := with_remnants_traded(graph, labels, largest_first=True)) is None:
+            return labels
+        labels = self._settled(mended)
+        # If that wears down too, no large group was missing. Small ones come next, unrefined.
+        for _ in range(labels.max()):
+            if (mended := with_remnants_traded(graph, labels, largest_first=False)) is None:
+                break
+            labels = mended
+        return labels
 
     def _settled(self, labels: Ints) -> Ints:
         return connected(self._graph, refine_by_beliefs(self._graph, labels, keep_count=True))

@@ -58,7 +58,7 @@ def without_scraps(graph: Graph, labels: Ints, min_size: int) -> Ints:
     return connected(graph, labels, dissolved) if dissolved.any() else labels
 
 
-def with_remnants_traded(graph: Graph, labels: Ints) -> Ints | None:
+def with_remnants_traded(graph: Graph, labels: Ints, largest_first: bool) -> Ints | None:
     """Give each remnant's place to a real border in another community; None if nothing changes."""
     sizes, volumes = np.bincount(labels), np.bincount(labels, graph.degrees)
     least = _REMNANT_SHARE * volumes.mean()
@@ -66,7 +66,10 @@ def with_remnants_traded(graph: Graph, labels: Ints) -> Ints | None:
     if len(remnants):  # a whole component is a community by right, unless it is a scrap
         has_neighbors = graph.contract(labels).degrees > 0
         remnants = remnants[(has_neighbors | (sizes <= MOST_IN_A_SCRAP))[remnants]]
-    halves = list(islice(_real_halves(graph, labels, least), len(remnants)))
+    if not len(remnants):
+        return None
+    communities = sorted(members(labels), key=len, reverse=largest_first)
+    halves = list(islice(_real_halves(graph, communities, least), len(remnants)))
     if not halves:
         return None
     dissolved = np.zeros(len(sizes) + len(halves), bool)
@@ -77,12 +80,12 @@ def with_remnants_traded(graph: Graph, labels: Ints) -> Ints | None:
     return connected(graph, labels, dissolved)
 
 
-def _real_halves(graph: Graph, labels: Ints, least_volume: float) -> Iterator[Ints]:
-    """From the largest community down, one side of each bisection that is a real border."""
-    bisector = Bisector(graph, np.ones_like(labels), seed=0)
-    for nodes in sorted(members(labels), key=len, reverse=True):
+def _real_halves(graph: Graph, communities: list[Ints], least_volume: float) -> Iterator[Ints]:
+    """One side of each bisection that is a real border."""
+    bisector = Bisector(graph, np.ones(graph.n_nodes, np.int64), seed=0)
+    for nodes in communities:
         if len(nodes) <= MOST_IN_A_SCRAP:
-            return
+            continue
         part, side = bisector.bisect(nodes)
         inner_volumes = np.bincount(side, part.weight_inside(side.astype(np.int64)))
         cut = part.weights[side[part.tails] & ~side[part.indices]].sum()
