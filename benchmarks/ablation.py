@@ -39,8 +39,11 @@ GRAPH_STEPS = {
     "reweighting": (_NETWORKS + "NetworkRules.weigh", lambda rules: rules.sites.graph),
     "triangles": (_NETWORKS + "triangle_counts", lambda graph: None),
     "node moves": (_PARTS + "move_nodes", lambda *_: None),
-    "preferring large groups": (_NETWORKS + "_SIZE_BIAS", 0),
-    "lifetimes": (_NETWORKS + "_LIFETIME_POWER", 0),
+    "ignoring thin links": ("partitioning.moves._THIN_LINK", 0),
+    "settling faint groups": (_NETWORKS + "_FAINT", np.inf),
+    "chance by degree": ("default.chance._TWICE_PARISI", 0),
+    "size in the ranking": (_NETWORKS + "_SIZE_POWER", 0),
+    "lifetimes": (_NETWORKS + "_LIFETIME_WEIGHT", 0),
     "belief propagation": (_NETWORKS + "refine_by_beliefs", _unchanged),
 }
 
@@ -60,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
     parser.add_argument("suites", nargs="+", metavar="SUITE", help="as for benchmarks.quality")
     names = [family for name in parser.parse_args().suites for family in families(name)]
-    loaded = {Path(name).name: load_suite(name, seed=0) for name in names}
+    loaded = {"/".join(Path(name).parts[-2:]): load_suite(name, seed=0) for name in names}
     for is_points in True, False:
         suites = {
             name: [s for s in suite.sets if suite.is_real or not is_points or len(s.data) <= 11_000]

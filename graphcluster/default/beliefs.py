@@ -17,7 +17,6 @@ _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mea
 _SWEEPS = 20
 _WAKING_CHANGE = 0.02
 _DOUBT = 0.005
-_LEAST_EXPLANATION = 0.45  # planted groups measure 0.7 and up, and random graphs under 0.2
 
 
 def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
@@ -47,18 +46,6 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
         if moved <= n_linked // 1000 and sweep > 2:
             break
     return compact(labels)
-
-
-def fits_only_chance(graph: Graph, labels: Ints) -> bool:
-    """Whether the clusters explain the edges by much less than their labels cost to state."""
-    degrees = graph.degrees
-    volumes = np.bincount(labels, degrees) / degrees.sum()
-    inside = graph.weight_inside(labels).sum() / degrees.sum()
-    inside, chance = np.clip([inside, volumes @ volumes], 1e-12, 1 - 1e-12)
-    gain = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
-    sizes = np.bincount(compact(labels[degrees > 0]))
-    cost = sizes @ np.log(sizes.sum() / sizes)
-    return bool(gain * len(graph.weights) / 2 <= _LEAST_EXPLANATION * cost)
 
 
 @kernel(fastmath=True)

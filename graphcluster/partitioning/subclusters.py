@@ -1,10 +1,12 @@
 """Sub-clusters: condense the graph, then bisect every part that is too large."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
-from graphcluster.partitioning.moves import move_nodes, tight_groups
+from graphcluster.partitioning.moves import gather, move_nodes
 from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.sites.weights import CLOSEST, THREAD
 from graphcluster.support import progress
@@ -17,12 +19,20 @@ _CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more
 _THIN_LINK = 0.05  # of the smaller group's volume
 _SWELLING = 3  # times the size at which bisection stopped
 
+Settler = Callable[[Sites, Ints], Ints]
 
-def metis_subclusters(sites: Sites, graph: Graph, max_size: float, seed: int) -> Ints:
-    """Label sites so that a sub-cluster has about `max_size` of them."""
+
+def metis_subclusters(
+    sites: Sites, graph: Graph, max_size: float, seed: int, settle: Settler | None = None
+) -> Ints:
+    """Label sites so that a sub-cluster has about `max_size` of them.
+
+    `settle` may improve the communities of a given graph before they are bisected.
+    """
     if isinstance(sites, NeighborSites):
         return _point_subclusters(graph, sites.masses, max_size, seed)
-    return _network_subclusters(graph, max_size, seed)
+    communities = _communities(graph, max_size, seed)
+    return _bisected(graph, settle(sites, communities) if settle else communities, max_size, seed)
 
 
 def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
@@ -45,15 +55,30 @@ def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -
     return graph.components(within=parts)
 
 
-def _network_subclusters(graph: Graph, max_size: float, seed: int) -> Ints:
-    groups = tight_groups(graph, max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size)))
-    small = _heavier_links(graph.contract(groups)) if groups.max() + 1 < len(groups) else graph
-    parts = bisect_until(small, np.bincount(groups), small.components(), max_size, seed)[groups]
+def _communities(graph: Graph, max_size: float, seed: int) -> Ints:
+    """METIS starts from these, as it would leave several small ones together in a sub-cluster."""
+    nodes = np.arange(graph.n_nodes)
+    if len(graph.weights) <= _CHEAP_EDGES:
+        parts = gather(graph, nodes, graph)[0]
+    else:  # the bisections come now, on a graph of small groups, where they cost far less
+        target = max(_CONDENSED_NODES, int(4 * graph.n_nodes / max_size))
+        groups, links = gather(graph, nodes, graph, 2 * graph.n_nodes / target, target)
+        parts = np.empty(links.n_nodes, np.int64)
+        parts[groups] = gather(graph, groups, links)[0]
+        links = _heavier_links(links)
+        parts = bisect_until(links, np.bincount(groups), parts, max_size, seed)[groups]
     move_nodes(graph, parts, _MOVE_SWEEPS, graph.degrees, np.ones(graph.n_nodes), np.inf)
+    return compact(parts)
+
+
+def _bisected(graph: Graph, communities: Ints, max_size: float, seed: int) -> Ints:
+    """Even a small community is bisected once: it may be two, and its halves show if it is one."""
+    sizes, ones = np.bincount(communities), np.ones_like(communities)
+    small = np.flatnonzero((sizes > 2) & (sizes <= max_size))
+    parts = compact(_halved(Bisector(graph, ones, seed), communities, small))
     if len(graph.weights) > _CHEAP_EDGES:
-        return compact(parts)
-    # The moves swell some parts into whole communities, which would leave nothing to merge.
-    return bisect_until(graph, np.ones_like(parts), compact(parts), max_size, seed)
+        return parts
+    return bisect_until(graph, ones, parts, max_size, seed)
 
 
 def _heavier_links(links: Graph) -> Graph:
@@ -71,18 +96,23 @@ def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: 
     bisector = Bisector(graph, sizes, seed)
     expected = parts.max() + 1 + 2 * sizes.sum() / max_size
     while True:
-        order, starts = group_by(parts)
-        large = np.flatnonzero((np.bincount(parts, sizes) > max_size) & (np.diff(starts) > 1))
+        large = np.flatnonzero((np.bincount(parts, sizes) > max_size) & (np.bincount(parts) > 1))
         if not len(large):
             return parts
-        halves = 2 * parts
-        for part in large:
-            nodes = order[starts[part] : starts[part + 1]]
-            halves[nodes] += bisector.bisect(nodes)[1]
+        halves = _halved(bisector, parts, large)
         # A side may fall apart. Its pieces become parts, unless losing a hub has shattered it.
         pieces = graph.components(within=halves)
         parts = pieces if pieces.max() < 2 * expected else compact(halves)
         progress.report(min(1, parts.max() / expected))
+
+
+def _halved(bisector: Bisector, parts: Ints, chosen: Ints) -> Ints:
+    """Part p becomes 2p, and one side of it 2p + 1 if it is among the `chosen`."""
+    (order, starts), halves = group_by(parts), 2 * parts
+    for part in chosen:
+        nodes = order[starts[part] : starts[part + 1]]
+        halves[nodes] += bisector.bisect(nodes)[1]
+    return halves
 
 
 def subdivide(graph: Graph, parts: Ints, count: int, seed: int) -> Ints:

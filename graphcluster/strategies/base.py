@@ -45,6 +45,9 @@ class Strategy:
     connected_parts: bool = False
     """Whether sub-clusters are split into their connected components before merging."""
 
+    tiers: tuple[float, ...] = (0,)
+    """Among the METIS sub-clusters of a given graph, the least closeness of a pair, in turn."""
+
     def score(self, pairs: Pairs) -> ArrayLike:
         """One score for each pair. The highest merges first, and -inf forbids a merge."""
         raise NotImplementedError(f"{type(self).__name__} must define score(pairs)")
@@ -56,6 +59,10 @@ class Strategy:
     def max_subcluster_size(self, sites: Sites) -> float:
         """METIS bisects until no sub-cluster has more sites than this."""
         return max(10, sites.graph.n_nodes / 100)
+
+    def settle(self, sites: Sites, communities: Ints) -> Ints:
+        """For a given graph: may improve the communities that METIS is about to bisect."""
+        return communities
 
     def start(self, clusters: Clusters) -> None:
         """Called once, before any pair is scored."""
@@ -90,6 +97,12 @@ class Strategy:
         ratings = rules_for(merges.sites).rate_levels(merges)
         ratings[np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 2 :] = -np.inf
         return ratings  # components always stay apart
+
+    def choose_splits(
+        self, hierarchy: Hierarchy, sites: Sites, n_clusters: int, min_size: int
+    ) -> Ints:
+        """With k, if `skip_strays` is set: the `n_clusters - 1` merges to undo."""
+        return rules_for(sites).choose_splits(hierarchy, n_clusters, min_size)
 
     def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
         """With no k: the merges to undo, and each site's cluster. `parts` are the sub-clusters."""
