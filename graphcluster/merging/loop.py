@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Literal, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import LEFT, RIGHT, Pairs
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints, members
 from graphcluster.support.runtime import kernel
-
-if TYPE_CHECKING:
-    from graphcluster.strategies import Strategy
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
 _SPLITTER = 2.0**21 + 1
@@ -25,10 +23,22 @@ _FEW_LEAVES = 32  # too few for one cluster to run away with the rest
 Entry = tuple[float, int, int, bool, float]
 
 
+class Scorer(Protocol):
+    """As much of a `Strategy` as the loop needs."""
+
+    schedule: Literal["best", "passes", "grow"]
+    reach: Literal["adjacent", "component", "all"]
+    tiers: tuple[float, ...]
+
+    def score(self, pairs: Pairs) -> ArrayLike: ...
+
+    def merged(self, left: int, right: int, new: int) -> None: ...
+
+
 class MergeLoop:
     """Merges clusters on the strategy's schedule for as long as it allows a pair."""
 
-    def __init__(self, clusters: Clusters, strategy: Strategy, in_tiers: bool = False) -> None:
+    def __init__(self, clusters: Clusters, strategy: Scorer, in_tiers: bool = False) -> None:
         self._clusters, self._strategy = clusters, strategy
         self._in_tiers, self._least_closeness = in_tiers and clusters.n_leaves > _FEW_LEAVES, 0.0
         self.scores: list[float] = []

@@ -4,6 +4,8 @@ METIS checks nothing and crashes on bad input. A `Graph` is symmetric and free o
 construction; its weights become small positive integers here.
 """
 
+import signal
+
 import numpy as np
 import pymetis
 
@@ -28,18 +30,37 @@ class Bisector:
         """The graph among two or more `nodes`, and which of them lie on one side."""
         part = self._graph.subgraph(nodes, self._scratch)
         if len(nodes) > 2 and len(part.weights):
+            side = self._sides(part, self._sizes[nodes])
+            if 0 < np.count_nonzero(side) < len(nodes):
+                return part, side
+        return part, np.arange(len(nodes)) >= len(nodes) // 2
+
+    def _sides(self, part: Graph, sizes: Ints) -> Mask:
+        try:
             _, sides = pymetis.part_graph(
                 2,
                 pymetis.CSRAdjacency(part.indptr, part.indices),
-                vweights=self._sizes[nodes],
+                vweights=sizes,
                 eweights=_whole_weights(part.weights),
                 recursive=True,
                 options=self._options,
             )
-            side = np.array(sides, bool)
-            if 0 < np.count_nonzero(side) < len(nodes):
-                return part, side
-        return part, np.arange(len(nodes)) >= len(nodes) // 2
+        except RuntimeError:
+            if not _pass_on_sigterm():
+                raise
+            return self._sides(part, sizes)  # the program's own handler chose to go on
+        return np.array(sides, bool)
+
+
+def _pass_on_sigterm() -> bool:
+    """METIS traps SIGTERM as an error of its own. It jumps out of the handler, which leaves the
+    signal blocked, and that is how to tell. Returns whether that happened."""
+    if not hasattr(signal, "pthread_sigmask"):
+        return False
+    if signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM]):
+        return False
+    signal.raise_signal(signal.SIGTERM)
+    return True
 
 
 @kernel

@@ -41,7 +41,7 @@ def build_hierarchy(clusters: Clusters, strategy: Strategy, in_tiers: bool = Fal
     return Hierarchy(
         children=merges.ids.T.copy(),
         scores=scores,
-        sizes=clusters.sizes.astype(np.int64),
+        sizes=np.ceil(clusters.sizes.round(6)).astype(np.int64),
         bulks=(clusters.sizes if merges.is_spatial else clusters.volumes).copy(),
         contacts=np.column_stack(contacts),
         separations=separations,

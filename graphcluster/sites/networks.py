@@ -4,6 +4,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.edges import read_edges
+from graphcluster.inputs.listed import node_attributes
 from graphcluster.inputs.ordering import node_ranks
 from graphcluster.inputs.source import DIMENSION_KEY, Source
 from graphcluster.sites.sites import NeighborSites, Sites, extended
@@ -24,7 +25,8 @@ def sites_from_network(source: Source) -> Sites:
 
     sites = Sites(graph, np.ones(n_nodes, np.int64), ranks)
     if source.network is not None and (dimension := source.network.graph.get(DIMENSION_KEY)):
-        values = np.array([value for _, value in source.network.nodes("spacing", 0)], np.float64)
+        nodes = node_attributes(source.network)
+        values = np.array([nodes[node].get("spacing", 0) for node in source.ids], np.float64)
         if (values > 0).all():
             return extended(sites, NeighborSites, np.log(values)[inverse(ranks)], float(dimension))
     return sites

@@ -59,3 +59,31 @@ print(double(21), len(double.stats.cache_hits))
     for hits in 0, 1:
         done = run(script, tmp_path, **cache)
         assert done.stdout == f"42 {hits}\n", done.stderr
+
+
+@posix_only
+@pytest.mark.parametrize("handler", ["signal.SIG_DFL", "lambda *_: print('handled')"])
+def test_sigterm_in_metis_is_the_programs_own(tmp_path, handler):
+    script = f"""
+import os, signal, subprocess
+import numpy as np, pymetis
+from graphcluster.graph.csr import Graph
+from graphcluster.partitioning.metis import Bisector
+
+signal.signal(signal.SIGTERM, {handler})
+n, part_graph, outcomes = 150_000, pymetis.part_graph, []
+graph = Graph.from_edges(n, *np.random.default_rng(0).integers(n, size=(2, 5 * n)), np.ones(5 * n))
+
+def interrupted(*arguments, **settings):
+    if not outcomes:
+        subprocess.Popen(f"sleep 0.1; kill {{os.getpid()}}", shell=True)
+    outcomes.append("started")
+    return part_graph(*arguments, **settings)
+
+pymetis.part_graph = interrupted
+side = Bisector(graph, np.ones(n, np.int64), 0).bisect(np.arange(n))[1]
+signal.pause() if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL else print(side.mean() > 0.2)
+"""
+    done = run(script, tmp_path)
+    expected = (-signal.SIGTERM, "") if "DFL" in handler else (0, "handled\nTrue\n")
+    assert (done.returncode, done.stdout) == expected, done.stderr
