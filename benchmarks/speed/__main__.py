@@ -10,11 +10,20 @@ import warnings
 from pathlib import Path
 
 from benchmarks.markdown import print_table
-from benchmarks.speed import fits, growth, interfaces, other_methods, out_of_core, outputs, tables
+from benchmarks.speed import (
+    fits,
+    growth,
+    interfaces,
+    other_methods,
+    out_of_core,
+    outputs,
+    real,
+    tables,
+)
 from benchmarks.speed.measuring import Settings
 
-DEFAULT_CASES = fits.CASES | other_methods.CASES | growth.CASES | interfaces.CASES | outputs.CASES
-DEFAULT_CASES |= tables.CASES
+DEFAULT_CASES = real.CASES | fits.CASES | other_methods.CASES | growth.CASES | interfaces.CASES
+DEFAULT_CASES |= outputs.CASES | tables.CASES
 CASES = DEFAULT_CASES | out_of_core.CASES
 
 
@@ -29,6 +38,9 @@ def main() -> int:
     add("cases", nargs="*", metavar="CASE")
     add("--scale", type=float, default=1, help="multiply the input sizes; targets hold for 1")
     add("--suite", type=Path, help="a point suite whose chameleon_t* sets the small case uses")
+    add("--real", type=Path, help="the real suite's folder, for the cases real-*")
+    add("--graphs", type=Path, help="a graph suite, whose large graphs join real-graphs")
+    add("--fashion", type=Path, help="the folder with Fashion-MNIST's four *-ubyte.gz files")
     options = parser.parse_args()
     if unknown := [name for name in options.cases if name not in CASES]:
         parser.error(f"no case {unknown[0]}; choose from {', '.join(CASES)}")
@@ -38,7 +50,14 @@ def main() -> int:
     status = 0
     for name in options.cases or DEFAULT_CASES:
         with tempfile.TemporaryDirectory() as folder:
-            settings = Settings(options.scale, options.suite, Path(folder))
+            settings = Settings(
+                options.scale,
+                options.suite,
+                options.real,
+                options.graphs,
+                options.fashion,
+                Path(folder),
+            )
             try:
                 print_table(f"{name}: {CASES[name].__doc__}", CASES[name](settings))
             except Exception:

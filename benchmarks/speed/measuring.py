@@ -22,6 +22,9 @@ _ARI_ALLOWANCE = 0.01
 class Settings:
     scale: float
     suite: Path | None
+    real: Path | None
+    graphs: Path | None
+    fashion: Path | None
     folder: Path
 
     def rows(self, full_size: int) -> int:

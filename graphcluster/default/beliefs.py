@@ -10,12 +10,12 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints, compact
-from graphcluster.support.runtime import kernel
+from graphcluster.support.runtime import kernel, unsigned
 
 _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)
 _SWEEPS = 20
-_WAKING_CHANGE = 0.02
+_NEWS = 0.02  # the mean change in its messages at which a node thinks again
 _DOUBT = 0.005
 
 
@@ -32,15 +32,18 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(len(graph.weights) / n_linked))
     shares, per_edge = degrees / degrees.sum(), 1 / graph.weights.mean()
     counts, volumes = np.bincount(labels, degrees > 0), np.bincount(labels, shares)
-    said, certainty, is_awake = labels[graph.indices], np.ones(len(graph.indices)), is_free.copy()
+    # For each edge, the label that its far end tells, and how certain that is.
+    said = labels.astype(np.uint32)[graph.indices]
+    certainty, heard = np.ones(len(said), np.float32), np.empty(np.diff(graph.indptr).max())
+    news, enough_news = np.where(is_free, np.inf, -np.inf), _NEWS * degrees * per_edge
     is_sure = np.ones(len(labels), bool)
     for sweep in range(_SWEEPS):
         priors = np.minimum(counts, n_linked - 0.5) / n_linked
         damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
-            is_free, is_awake, is_sure, labels, counts, volumes, volumes.copy(), priors, damping,
-            said, certainty, trust, keep_count, np.empty(np.diff(graph.indptr).max()),
+            news, enough_news, is_sure, labels, counts, volumes, volumes.copy(), priors, damping,
+            said, certainty, trust, keep_count, heard,
         )  # fmt: skip
         progress.report((sweep + 1) / _SWEEPS)
         if moved <= n_linked // 1000 and sweep > 2:
@@ -56,8 +59,8 @@ def _sweep(
     reverse: Ints,
     per_edge: float,
     shares: Floats,
-    is_free: np.ndarray,
-    is_awake: np.ndarray,
+    news: Floats,
+    enough_news: Floats,
     is_sure: np.ndarray,
     labels: Ints,
     counts: Floats,
@@ -65,38 +68,40 @@ def _sweep(
     volumes_before: Floats,
     priors: Floats,
     damping: Floats,
-    said: Ints,
-    certainty: Floats,
+    said: np.ndarray,
+    certainty: np.ndarray,
     trust: float,
     keep_count: bool,
     heard: Floats,
 ) -> int:
     evidence, beliefs = np.zeros(len(counts), np.float64), np.empty(len(counts), np.float64)
-    named, named_at = np.empty(len(counts), np.int64), np.zeros(len(counts), np.int64)
-    last_certainty, last_log = np.empty(len(counts), np.float64), np.empty(len(counts), np.float64)
+    named, named_at = np.empty(len(counts) + 1, np.uint32), np.zeros(len(counts), np.int64)
     moved = 0
     for node in range(len(labels)):
-        if not (is_awake[node] and is_free[node]):
+        if news[node] <= enough_news[node]:
             continue
-        is_awake[node] = False
-        first, old, n_named, loudest = indptr[node], labels[node], 0, 0.0
+        news[node], old, share = 0, labels[node], shares[node]
+        first, last = unsigned(indptr[node]), unsigned(indptr[node + 1])
 
-        # Listen to the neighbours.
-        for edge in range(first, indptr[node + 1]):
+        # Listen to the neighbours. There is no branch here, as none could be predicted.
+        n_named, loudest = unsigned(0), 0.0
+        for edge in range(first, last):
             label = said[edge]
-            if named_at[label] != node + 1:
-                named_at[label], named[n_named] = node + 1, label
-                n_named += 1
-                others = volumes[label] - (shares[node] if label == old else 0.0)
-                evidence[label] = damping[label] * shares[node] * (volumes_before[label] - others)
-                last_certainty[label] = -1
-            if certainty[edge] != last_certainty[label]:  # most messages are alike: spare the log
-                follows = trust * certainty[edge] if counts[label] else 0.0
-                odds = follows / ((1 - follows) * max(volumes[label], shares[node]))
-                last_certainty[label], last_log[label] = certainty[edge], np.log(1 + odds)
-            heard[edge - first] = weights[edge] * per_edge * last_log[label]
-            loudest = max(loudest, heard[edge - first])
-            evidence[label] += heard[edge - first]
+            named[n_named] = label
+            n_named += unsigned(named_at[label] != node + 1)
+            named_at[label] = node + 1
+            follows = trust * certainty[edge] * (counts[label] > 0)
+            heard[edge - first] = 1 + follows / ((1 - follows) * max(volumes[label], share))
+        for label in named[:n_named]:
+            others = volumes[label] - share * (label == old)
+            evidence[label] = damping[label] * share * (volumes_before[label] - others)
+        for edge in range(first, last):
+            power = weights[edge] * per_edge
+            strength = power * np.log(np.float32(heard[edge - first]))
+            evidence[said[edge]] += strength
+            loudest = max(loudest, strength)
+            # From here on it is the factor that takes the message out again.
+            heard[edge - first] = 1 / heard[edge - first] if power == 1 else np.exp(-strength)
 
         # Form beliefs. Clusters that no neighbour names keep their prior.
         peak = 0.0
@@ -123,18 +128,19 @@ def _sweep(
             continue
 
         # Tell each neighbour what is believed without its own message.
-        for edge in range(first, indptr[node + 1]):
-            without = beliefs[said[edge]] * np.exp(-heard[edge - first])
-            norm = max(total - beliefs[said[edge]], 0.0) + without + 1e-300
-            label, sure = top, 0.0
-            for option in (top, second):
-                chance = (without if option == said[edge] else beliefs[option]) / norm
-                excess = (chance - priors[option]) / (1 - priors[option])
-                if excess > sure:
-                    label, sure = option, min(excess, 1.0)
-            back = reverse[edge]
-            if said[back] != label or abs(certainty[back] - sure) > _WAKING_CHANGE:
-                said[back], certainty[back], is_awake[indices[edge]] = label, sure, True
+        scale_top, scale_second = 1 / (1 - priors[top]), 1 / (1 - priors[second])
+        for edge in range(first, last):
+            own = said[edge]
+            without = beliefs[own] * heard[edge - first]
+            scale = 1 / (max(total - beliefs[own], 0.0) + without + 1e-300)
+            for_top = ((without if own == top else beliefs[top]) * scale - priors[top]) * scale_top
+            for_second = (without if own == second else beliefs[second]) * scale - priors[second]
+            for_second *= scale_second
+            label = second if for_second > max(for_top, 0) else top
+            sure, back = min(max(for_top, for_second, 0.0), 1.0), unsigned(reverse[edge])
+            before = certainty[back] if said[back] == label else -certainty[back]
+            news[unsigned(indices[edge])] += abs(sure - before) * weights[edge] * per_edge
+            said[back], certainty[back] = label, sure
 
         if best != old and counts[best] and (counts[old] > 1 or not keep_count):
             counts[old] -= 1

@@ -10,7 +10,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, members, sum_by
 
-_REMNANT_SHARE = 0.02  # of an average community's volume
+_REMNANT_SHARE = 0.04  # of an average community's volume
 MOST_IN_A_SCRAP = 4  # a component of so few nodes is no group
 
 

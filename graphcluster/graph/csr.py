@@ -104,6 +104,10 @@ class Graph:
         scratch = np.full(self.n_nodes, -1) if scratch is None else scratch
         return Graph(*_subgraph(self.indptr, self.indices, self.weights, nodes, scratch))
 
+    def inside(self, labels: Ints) -> Graph:
+        """Without the edges between differently labelled nodes."""
+        return Graph(*_inside(self.indptr, self.indices, self.weights, labels))
+
     def components(self, within: Ints | None = None) -> Ints:
         """Label the connected components, ignoring edges between the groups of `within`."""
         within = np.zeros(self.n_nodes, np.int64) if within is None else within
@@ -183,12 +187,12 @@ def _subgraph(
     new_indptr = np.zeros(len(nodes) + 1, np.int64)
     new_indices = np.empty(capacity, np.int64)
     new_weights = np.empty(capacity, np.float64)
-    count = 0
+    count = unsigned(0)
     for index in range(len(nodes)):
-        for edge in range(indptr[nodes[index]], indptr[nodes[index] + 1]):
-            if position[indices[edge]] >= 0:
-                new_indices[count], new_weights[count] = position[indices[edge]], weights[edge]
-                count += 1
+        for edge in range(unsigned(indptr[nodes[index]]), unsigned(indptr[nodes[index] + 1])):
+            other = position[unsigned(indices[edge])]
+            new_indices[count], new_weights[count] = other, weights[edge]
+            count += unsigned(other >= 0)
         new_indptr[index + 1] = count
     for node in nodes:
         position[node] = -1
@@ -196,9 +200,24 @@ def _subgraph(
 
 
 @kernel
+def _inside(
+    indptr: Ints, indices: Ints, weights: Floats, labels: Ints
+) -> tuple[Ints, Ints, Floats]:
+    new_indptr = np.zeros(len(indptr), np.int64)
+    new_indices, new_weights = np.empty(len(indices), np.int64), np.empty(len(indices), np.float64)
+    count = unsigned(0)
+    for node in range(len(labels)):
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            new_indices[count], new_weights[count] = indices[edge], weights[edge]
+            count += unsigned(labels[unsigned(indices[edge])] == labels[node])
+        new_indptr[node + 1] = count
+    return new_indptr, new_indices[:count], new_weights[:count]
+
+
+@kernel
 def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
     labels = np.zeros(len(within), np.int64)  # numbered from 1 until the end; 0 is unvisited
-    stack = np.empty(len(within), np.int64)
+    stack = np.empty(len(within) + 1, np.int64)
     count = 0
     for seed in range(len(within)):
         if labels[seed] == 0:
@@ -208,10 +227,11 @@ def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
                 depth -= 1
                 node = stack[depth]
                 for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-                    other = indices[edge]
-                    if labels[other] == 0 and within[other] == within[node]:
-                        labels[other], stack[depth] = count, other
-                        depth += 1
+                    other = unsigned(indices[edge])
+                    is_new = (labels[other] == 0) & (within[other] == within[node])
+                    labels[other] += count * is_new  # with no branch, which could not be predicted
+                    stack[depth] = other
+                    depth += is_new
     for node in range(len(within)):
         labels[node] -= 1
     return labels

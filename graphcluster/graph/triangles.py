@@ -30,9 +30,10 @@ def triangle_counts(graph: Graph) -> Floats | None:
     n_upward = np.diff(starts)
     if n_upward @ (n_edges - n_upward) > _STEPS_PER_EDGE * starts[-1]:
         return None
+    steps_before = np.append(0, np.cumsum(n_upward**2 + n_upward))
 
-    def count(first: int, last: int) -> Floats:
-        counts = np.zeros(starts[-1])
+    def count(first: int, last: int) -> np.ndarray:
+        counts = np.zeros(starts[-1], np.int32)
         _count(starts, heads, first, last, counts)
         return counts
 
@@ -42,7 +43,7 @@ def triangle_counts(graph: Graph) -> Floats | None:
     ):
         return None
     counts, places = np.empty(len(graph.indices)), places[: starts[-1]]
-    counts[places] = counts[graph.reverse_edges[places]] = sum(map_shares(count, starts))
+    counts[places] = counts[graph.reverse_edges[places]] = sum(map_shares(count, steps_before))
     return counts
 
 
@@ -60,16 +61,22 @@ def _orient(
 
 @kernel
 def _count(
-    starts: Ints, heads: np.ndarray, first_node: int, last_node: int, counts: Floats
+    starts: Ints, heads: np.ndarray, first_node: int, last_node: int, counts: np.ndarray
 ) -> None:
-    edge_after = np.zeros(len(starts) - 1, np.int64)  # one past the edge from `node` to each head
+    # Counting at the node's neighbours, and not at its edges, takes no branch.
+    is_neighbor, closed = np.zeros(len(starts), np.int32), np.zeros(len(starts), np.int32)
     for node in range(first_node, last_node):
-        for first in range(starts[node], starts[node + 1]):
-            edge_after[heads[first]] = first + 1
-        for first in range(starts[node], starts[node + 1]):
+        edges = range(unsigned(starts[node]), unsigned(starts[node + 1]))
+        for edge in edges:
+            is_neighbor[heads[edge]], closed[heads[edge]] = 1, 0
+        for first in edges:
+            found = 0
             for second in range(unsigned(starts[heads[first]]), unsigned(starts[heads[first] + 1])):
-                closing = edge_after[heads[second]] - 1
-                if closing >= starts[node]:
-                    counts[first] += 1
-                    counts[second] += 1
-                    counts[closing] += 1
+                closes = is_neighbor[heads[second]]
+                found += closes
+                counts[second] += closes
+                closed[heads[second]] += closes
+            counts[first] += found
+        for edge in edges:
+            counts[edge] += closed[heads[edge]]
+            is_neighbor[heads[edge]] = 0

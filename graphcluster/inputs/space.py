@@ -126,7 +126,7 @@ class Space:
         """A new array or CSR array of floats."""
         if is_sparse(rows):
             return self._embed_sparse(rows)
-        if rows.ndim == 2 and len(rows) > 8 * block_rows(rows):  # in blocks that stay in the cache
+        if rows.ndim == 2 and len(rows) > 2 * block_rows(rows):  # in blocks that stay in the cache
             points = np.empty((len(rows), self._embed_dense(rows[:1]).shape[1]))
 
             def embed_block(span: slice) -> None:
@@ -209,13 +209,14 @@ def column_sums(
 def _to_unit_length(points: Floats) -> None:
     for point in points:
         largest = squares = 0.0
-        for value in point:
-            largest = max(largest, abs(value))
+        for column in range(len(point)):
+            largest = abs(point[column]) if abs(point[column]) > largest else largest
         for column in range(len(point) if largest else 0):
             point[column] /= largest  # first, so that no square overflows
-        for value in point:
-            squares += value * value
-        point *= 1 / max(np.sqrt(squares), 1)
+            squares += point[column] ** 2
+        factor = 1 / max(np.sqrt(squares), 1)
+        for column in range(len(point)):
+            point[column] *= factor
 
 
 def _snap(values: Floats) -> Floats:

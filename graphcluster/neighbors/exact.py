@@ -3,11 +3,13 @@
 All keep their candidates through `_offer`, so all send distance ties to the lower index.
 """
 
+from functools import partial
+
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.runtime import kernel, unsigned
+from graphcluster.support.runtime import kernel, map_blocks, unsigned
 
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
 PRUNING_COLUMNS = 64  # beyond this, a search can seldom pass over any points
@@ -15,6 +17,7 @@ _TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for 
 _TREE_VISITS = 300  # a search by cells costs about as much as measuring this many in a tree
 _LEAF_SIZE = 16
 _LANES = 128
+_SQUARE_ROWS = 1000
 _TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
 _ONE = unsigned(1)
 
@@ -47,9 +50,9 @@ class ProductScan:
         self._center = self._points.mean(axis=0)
         self._unit = max(float(np.ptp(self._points, axis=0).max()) or 1.0, 1e-150)
         rows = np.arange(len(among))
-        self._extended, norms = _extend(self._points, rows, self._center, self._unit)
+        self._extended, self._norms = _extend(self._points, rows, self._center, self._unit)
         self._extended *= -2
-        self._extended[:, -1] = norms
+        self._extended[:, -1] = self._norms
 
     def search(self, batch: Batch, rows: Ints) -> None:
         """Improve the lists of the queries at `rows`."""
@@ -60,6 +63,31 @@ class ProductScan:
             _scan(
                 estimates, norms, 1 / self._unit**2, False, self._points, self._among, some, *batch
             )
+
+    def search_own(self, batch: Batch) -> None:
+        """The same, if the queries are the points: each product then serves both of its points."""
+        n_blocks = 2 * -(-len(self._among) // (2 * _SQUARE_ROWS))
+        bounds = np.linspace(0, len(self._among), n_blocks + 1).astype(int).tolist()
+        blocks = list(map(slice, bounds, bounds[1:]))
+        # As in a tournament, no block is in two pairs of a round, so threads share no list.
+        rounds, others = [[(block, block) for block in blocks]], blocks[1:]
+        for turn in range(len(others)):
+            seats = [blocks[0], *others[turn:], *others[:turn]]
+            rounds.append(list(zip(seats[: n_blocks // 2], reversed(seats), strict=False)))
+        for pairs in rounds:
+            map_blocks(partial(self._compare, batch, pairs), len(pairs), 1)
+
+    def _compare(self, batch: Batch, pairs: list[tuple[slice, slice]], turn: slice) -> None:
+        first, second = pairs[turn.start]
+        products = self._extended[first, :-1] @ self._extended[second, :-1].T
+        products *= -0.5
+        sides = [(first, second, products), (second, first, products.T)]
+        for own, other, estimates in sides[: 1 + (first != second)]:
+            _scan(
+                np.add(estimates, self._extended[other, -1].copy(), order="C"), self._norms[own],
+                1 / self._unit**2, False, self._points[other], self._among[other],
+                self._among[own], *batch,
+            )  # fmt: skip
 
 
 class ManhattanScan:
@@ -85,9 +113,8 @@ class ManhattanScan:
         """In single precision and a multiple of four columns; and each row's share of the error."""
         shrunk = np.zeros((len(points), -(-points.shape[1] // 4) * 4), np.float32)
         shrunk[:, : points.shape[1]] = ((points - self._center) / self._unit).clip(-1e30, 1e30)
-        return shrunk, abs(shrunk).sum(axis=1, dtype=float) * (
-            points.shape[1] + 8
-        ) * 2.0**-23 + 1e-35
+        error = (points.shape[1] + 8) * 2.0**-23
+        return shrunk, error * abs(shrunk).sum(axis=1, dtype=float) + 1e-35
 
 
 def exact_method(

@@ -99,12 +99,19 @@ def nearest_others(
     With `only`, the lists of all other points are left empty.
     """
     n_points, cell_size = points.shape[0], None
+    if not is_sparse(points):
+        points = np.ascontiguousarray(points)  # another layout would compile every kernel again
     if groups is None:
         groups = np.arange(n_points)
         if n_points > _EXACT_ROWS:
             cell_size = usual_cell_size(n_points)
     is_wide = not (manhattan or is_sparse(points)) and points.shape[1] > WIDE_COLUMNS
     is_projected = is_wide and cell_size is not None
+    if is_wide and cell_size is None and only is None and n_points > 1:
+        batch = Batch.of(points, k, (groups, groups))
+        with single_threaded_blas:
+            ProductScan(points, batch.rows).search_own(batch)
+        return Neighbors(batch.found, np.sqrt(batch.costs))
     searched = project(points) if is_projected else points
     index, result = Index(searched, manhattan, cell_size), Neighbors.none(n_points, k)
     order = index.order if only is None else index.order[only[index.order]]

@@ -93,13 +93,13 @@ def _heavier_links(links: Graph) -> Graph:
 
 def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int) -> Ints:
     """Bisect parts until each is a single node or no larger than `max_size`."""
-    bisector = Bisector(graph, sizes, seed)
     expected = parts.max() + 1 + 2 * sizes.sum() / max_size
     while True:
         large = np.flatnonzero((np.bincount(parts, sizes) > max_size) & (np.bincount(parts) > 1))
         if not len(large):
             return parts
-        halves = _halved(bisector, parts, large)
+        graph = graph.inside(parts)
+        halves = _halved(Bisector(graph, sizes, seed), parts, large)
         # A side may fall apart. Its pieces become parts, unless losing a hub has shattered it.
         pieces = graph.components(within=halves)
         parts = pieces if pieces.max() < 2 * expected else compact(halves)

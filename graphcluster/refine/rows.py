@@ -48,7 +48,7 @@ class RowLabeller:
             labels[span] = self._label(rows[span], of_row[span], distances[span])
 
         with self._index.threads_apart():
-            map_blocks(label, len(of_row), 4 * block_rows(rows))
+            map_blocks(label, len(of_row), min(4 * block_rows(rows), 1 + len(of_row) // 4))
         return labels
 
     def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:
@@ -104,17 +104,18 @@ def _vote(voters: Ints, distances: Floats, labels: Ints) -> Ints:
 
     Returns the nearest voter of the winning label.
     """
-    winners = np.empty(len(voters), np.int64)
+    winners, votes = np.empty(len(voters), np.int64), np.zeros(len(labels), np.float64)
     for row in range(len(voters)):
         count = voters.shape[1]
         while voters[row, count - 1] < 0:
             count -= 1
         most = -1.0
+        for place in range(count):
+            votes[labels[voters[row, place]]] += (
+                distances[row, count - 1] - distances[row, place]
+            ) ** 2
         for candidate in voters[row, :count]:
-            votes = 0.0
-            for place in range(count):
-                if labels[voters[row, place]] == labels[candidate]:
-                    votes += (distances[row, count - 1] - distances[row, place]) ** 2
-            if votes > most * (1 + 1e-6):
-                winners[row], most = candidate, votes
+            own, votes[labels[candidate]] = votes[labels[candidate]], 0
+            if own > most * (1 + 1e-6):
+                winners[row], most = candidate, own
     return winners

@@ -61,7 +61,7 @@ class NeighborSites(Sites):
     def edge_spacing(self) -> Floats:
         """The smooth spacing at the sparser end of each edge."""
         spacing = self.smooth_spacing
-        return np.maximum(spacing[self.graph.tails], spacing[self.graph.indices])
+        return np.maximum(spacing.take(self.graph.tails), spacing.take(self.graph.indices))
 
 
 @dataclass(frozen=True, eq=False)

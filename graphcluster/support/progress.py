@@ -1,7 +1,7 @@
 """The progress bar of a fit: one line on standard error, naming the current stage."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -41,10 +41,3 @@ def report(share: float) -> None:
     """Say how much of the current stage is done."""
     if (bar := _bar.get()) is not None:
         bar.update(share - bar.n)
-
-
-def track(items: Iterable[T], total: int) -> Iterator[T]:
-    """Pass `items` through, reporting each one."""
-    for done, item in enumerate(items, 1):
-        report(done / total)
-        yield item

@@ -4,10 +4,10 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache, partial
+from itertools import takewhile
 from pickle import UnpicklingError
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 
 from graphcluster.support import progress
+from graphcluster.support.collector import collector_paused
 
 T = TypeVar("T")
 
@@ -58,18 +59,23 @@ class _ForgivingCache(FunctionCache):
 
 
 class _CompileNotice(event.Listener):
-    """Explains the wait, once, when a kernel is not in the cache."""
+    """Explains the wait, once, when a kernel is not in the cache, and shortens it."""
 
-    shown = False
+    def __init__(self) -> None:
+        self._shown, self._pauses = False, list[ExitStack]()
 
     def on_start(self, compiling: event.Event) -> None:
-        module = compiling.data["dispatcher"].py_func.__module__ or ""
-        if not self.shown and module.startswith("graphcluster."):
-            self.shown = True
-            print("graphcluster: compiling for first use; later runs skip this", file=sys.stderr)
+        self._pauses.append(ExitStack())
+        if (compiling.data["dispatcher"].py_func.__module__ or "").startswith("graphcluster."):
+            self._pauses[-1].enter_context(collector_paused())  # it would take a fifth of the time
+            if not self._shown:
+                print(
+                    "graphcluster: compiling for first use; later runs skip this", file=sys.stderr
+                )
+            self._shown = True
 
     def on_end(self, compiling: event.Event) -> None:
-        pass
+        self._pauses.pop().close()
 
 
 event.register("numba:compile", _CompileNotice())
@@ -88,8 +94,8 @@ def _available_cores() -> int:
 def using_threads(n_jobs: int | None) -> Iterator[None]:
     """Apply `n_jobs`: None or -1 is every core, -2 all but one."""
     if n_jobs is not None and n_jobs < 0:
-        n_jobs = max(1, _available_cores() + 1 + n_jobs)
-    token = _threads.set(n_jobs)
+        n_jobs = max(1, _available_cores() + 1 + int(n_jobs))
+    token = _threads.set(n_jobs and int(n_jobs))
     try:
         yield
     finally:
@@ -99,14 +105,35 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
 def map_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
     """Call `work` on each slice of `block` rows, in threads, and return the results in order."""
     blocks = [slice(start, min(start + block, length)) for start in range(0, length, block)]
-    if len(blocks) < 2 or thread_count() == 1:
-        return list(progress.track(map(work, blocks), len(blocks)))
-    # A pool per call, unlike Numba's own threads, survives fork and concurrent fits.
-    with ThreadPoolExecutor(thread_count()) as pool:
-        try:
-            return list(progress.track(pool.map(work, blocks), len(blocks)))
-        finally:
-            pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for queued blocks
+    results: list[Any] = [None] * len(blocks)
+    turns, errors = iter(range(len(blocks))), dict[int, BaseException]()
+
+    def take_turns() -> None:
+        for turn in takewhile(lambda _: not errors, turns):  # nothing waits after a Ctrl-C
+            try:
+                results[turn] = work(blocks[turn])
+                progress.report((turn + 1) / len(blocks))
+            except BaseException as error:
+                errors[turn] = error
+
+    # Threads made for the call, unlike Numba's own, survive fork and concurrent fits. This one
+    # works too, as starting another takes as long as many a block.
+    count = min(thread_count(), len(blocks))
+    helpers = [threading.Thread(target=_alone, args=(take_turns,)) for _ in range(count - 1)]
+    for helper in helpers:
+        helper.start()
+    _alone(take_turns) if helpers else take_turns()
+    for helper in helpers:
+        helper.join()
+    if errors:
+        raise errors[min(errors)]
+    return results
+
+
+def _alone(work: Callable[[], None]) -> None:
+    """The cores are taken, so `work` starts no threads of its own."""
+    with using_threads(1):
+        work()
 
 
 def map_shares(work: Callable[[int, int], T], work_before: Any) -> list[T]:

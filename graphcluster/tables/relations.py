@@ -62,7 +62,8 @@ def _bins(cells: Floats, tally: Tally, n_bins: int) -> Ints:
     if len(bins) > n_bins:
         middles = np.cumsum(tally.counts) - tally.counts / 2
         bins = (middles / tally.counts.sum() * n_bins + 1e-9).astype(int)
-    return np.append(bins, -1)[np.searchsorted(tally.values, cells)]
+    lasts = np.flatnonzero(np.diff(bins, append=n_bins))  # each bin's last value
+    return np.append(bins[lasts], -1)[np.searchsorted(tally.values[lasts], cells)]
 
 
 def _normal_scores(chi_squares: Floats, freedom: Floats) -> Floats:

@@ -49,8 +49,18 @@ def test_the_nearest_are_exact(kind, n_columns, metric, store):
     assert np.allclose(found.distances, np.take_along_axis(distances, expected, axis=1))
 
 
+@pytest.mark.parametrize("block", [7, 40, 1000])
+@pytest.mark.parametrize("kind", ["real", "tied", "far apart"])
+def test_wide_points_are_compared_once_and_exactly(kind, block, monkeypatch):
+    monkeypatch.setattr(exact, "_SQUARE_ROWS", block)
+    points = make_points(kind, 230)
+    expected = brute_force(cdist(points, points), 7)
+    assert np.array_equal(search.nearest_others(points, 7).indices, expected)
+    assert search.nearest_others(points[:2], 1).indices.tolist() == [[1], [0]]
+
+
 @pytest.mark.parametrize("store", STORES)
-@pytest.mark.parametrize("n_columns", [2, 12])
+@pytest.mark.parametrize("n_columns", [2, 12, 230])
 def test_groups_are_passed_over_and_missing_neighbours_are_marked(n_columns, store):
     points = make_points("real", n_columns)
     groups = (np.arange(len(points)) < 2).astype(np.int64)

@@ -1,0 +1,106 @@
+"""Real inputs against the fastest peers. These cases need --real, and `fashion` --fashion."""
+
+import gzip
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+
+from benchmarks.markdown import Row
+from benchmarks.methods import POINT_METHODS, leiden_on_igraph, ours, to_igraph
+from benchmarks.scoring import cluster_count
+from benchmarks.speed.measuring import Case, Settings, race, verdict
+from benchmarks.suites import LabelledSet, load_suite
+from benchmarks.tables import encoded
+
+_LEAST_EDGES = 50_000
+_ROWS, _COLUMNS = range(5_000, 35_001), range(6, 17)
+
+
+def graphs(settings: Settings) -> Iterator[Row]:
+    """Real graphs of 50,000 edges and more as matrices, no k; the peer's is built beforehand"""
+    sets = _sets(settings, "graphs")
+    if settings.graphs:
+        sets += load_suite(str(settings.graphs), 0).sets
+    rows = []
+    for each in sets:
+        if (n_edges := each.data.nnz // 2) >= _LEAST_EDGES:
+            own = partial(ours, each.data, None, metric="adjacency")
+            peers = {"igraph's Leiden": partial(leiden_on_igraph, to_igraph(each.data))}
+            title = f"{each.name}, {n_edges:,} edges"
+            rows.append(race(title, own, peers, None, each.references[0]))
+    return _with_mean(rows, 1)
+
+
+def tables(settings: Settings) -> Iterator[Row]:
+    """Real tables and cytometry, k given; the peer's columns are encoded already"""
+    rows = []
+    for each in _sets(settings, "tables", "cells"):
+        n_rows, n_columns = each.data.shape
+        if n_rows in _ROWS and n_columns in _COLUMNS:
+            k = cluster_count(each.references[0])
+            points = each.data if isinstance(each.data, np.ndarray) else encoded(each.data)
+            peers = {"lumbermark": partial(POINT_METHODS["lumbermark"].fit, points, k)}
+            own, title = partial(ours, each.data, k), f"{each.name}, {n_rows:,} × {n_columns}"
+            rows.append(race(title, own, peers, None, each.references[0]))
+    return _with_mean(rows, 1.5)
+
+
+def text(settings: Settings) -> Iterator[Row]:
+    """Real sentence embeddings, cosine, no k"""
+    rows = []
+    for each in _sets(settings, "text"):
+        title = "{}, {:,} × {}".format(each.name, *each.data.shape)
+        rows.append(race_evoc(title, each.data.astype(np.float32), each.references[0], None))
+    return _with_mean(rows, 3)
+
+
+def fashion(settings: Settings) -> Iterator[Row]:
+    """Fashion-MNIST, cosine, no k"""
+    if settings.fashion:
+        pixels = _read_idx(settings.fashion, "images-idx3", 16).reshape(-1, 784).astype(np.float32)
+        classes = _read_idx(settings.fashion, "labels-idx1", 8) + 1
+        n = settings.rows(len(pixels))
+        yield race_evoc(f"Fashion-MNIST, {n:,} × 784", pixels[:n], classes[:n], 3)
+
+
+def race_evoc(title: str, vectors: np.ndarray, classes: np.ndarray, target: float | None) -> Row:
+    evoc = POINT_METHODS["evoc"].fit
+    evoc(vectors[:3000], None)  # compiles the peer
+    own = partial(ours, vectors, None, metric="cosine")
+    return race(title, own, {"evoc": partial(evoc, vectors, None)}, target, classes)
+
+
+def _sets(settings: Settings, *families: str) -> list[LabelledSet]:
+    if settings.real is None:
+        return []
+    return [each for name in families for each in load_suite(str(settings.real / name), 0).sets]
+
+
+def _read_idx(folder: Path, kind: str, header_bytes: int) -> np.ndarray:
+    files = (folder / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k"))
+    parts = [np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8) for file in files]
+    return np.concatenate([part[header_bytes:] for part in parts])
+
+
+def _with_mean(rows: list[Row], target: float) -> Iterator[Row]:
+    yield from rows
+    if rows:
+        mean = geometric_mean(row["peer's seconds"] / row["seconds"] for row in rows)
+        yield dict.fromkeys(rows[0]) | {
+            "input": "geometric mean; the ARIs are plain means",
+            "speed-up": f"{mean:.2f}×",
+            **{name: float(np.mean([row[name] for row in rows])) for name in ("ARI", "peer's ARI")},
+            "target": f"{target:g}×",
+            "met": verdict(mean >= target),
+        }
+
+
+CASES: dict[str, Case] = {
+    "real-graphs": graphs,
+    "real-tables": tables,
+    "real-text": text,
+    "fashion": fashion,
+}
