@@ -69,17 +69,6 @@ def tables(settings: Settings) -> Iterator[Row]:
         yield race_points(inputs.gaussians(settings.rows(n), columns), TREE_PEERS, None)
 
 
-def embeddings(settings: Settings) -> Iterator[Row]:
-    """100,000 embeddings, cosine, no k"""
-    evoc = POINT_METHODS["evoc"].fit
-    evoc(inputs.embeddings(3000, "equal").data, None)  # compiles the peer
-    for sizes in ("equal", "unequal"):
-        vectors = inputs.embeddings(settings.rows(100_000), sizes)
-        own = partial(ours, vectors.data, None, metric="cosine")
-        peers = {"evoc": partial(evoc, vectors.data, None)}
-        yield race(vectors.title, own, peers, 2, vectors.reference, least_ari=0.95)
-
-
 def adjacency(settings: Settings) -> Iterator[Row]:
     """A sparse adjacency matrix, no k; the peer's graph is built beforehand"""
     for hubs in (False, True):
@@ -103,7 +92,6 @@ CASES: dict[str, Case] = {
     "large": large,
     "ten-columns": ten_columns,
     "tables": tables,
-    "embeddings": embeddings,
     "adjacency": adjacency,
     "networkx": networkx,
 }

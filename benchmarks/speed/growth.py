@@ -13,8 +13,8 @@ from benchmarks.markdown import Row
 from benchmarks.methods import OURS, ours
 from benchmarks.scoring import ari
 from benchmarks.speed import inputs
-from benchmarks.speed.measuring import Case, Settings, best_time, limit
-from benchmarks.speed.memory import peak_megabytes
+from benchmarks.speed.measuring import Case, Settings, best_time, limit, time_once
+from benchmarks.speed.memory import allocated_megabytes, peak_megabytes
 
 
 def scaling(settings: Settings) -> Iterator[Row]:
@@ -32,6 +32,16 @@ def scaling(settings: Settings) -> Iterator[Row]:
         yield limit(f"time, {more:,} over {fewer:,}", seconds[more] / seconds[fewer], 12)
         yield limit(f"memory, {more:,} over {fewer:,}", megabytes[more] / megabytes[fewer], 12)
     yield limit(f"peak MB at {sizes[-1]:,}", megabytes[sizes[-1]], 2000)
+
+
+def embeddings(settings: Settings) -> Iterator[Row]:
+    """Seconds for embeddings, cosine, no k, and the megabytes allocated beside them"""
+    for n in 100_000, 250_000, 1_000_000:
+        vectors = inputs.embeddings(settings.rows(n))
+        fit = partial(ours, vectors.data, None, metric="cosine")
+        megabytes, timing = allocated_megabytes(fit), time_once(fit)
+        detail = f"ARI {ari(vectors.reference, timing.value):.3f}, {megabytes:.0f} MB"
+        yield limit(vectors.title, timing.seconds, detail=detail)
 
 
 def memory(settings: Settings) -> Iterator[Row]:
@@ -84,6 +94,7 @@ def _worst_inputs(settings: Settings) -> Iterator[tuple[str, Any, int | None, st
 
 CASES: dict[str, Case] = {
     "scaling": scaling,
+    "embeddings": embeddings,
     "memory": memory,
     "survival": survival,
     "worst": worst,

@@ -67,14 +67,14 @@ def far_group(n: int) -> Input:
     return _drawn("a far group of 200", recipe)
 
 
-def embeddings(n: int, sizes: str) -> Input:
-    """Unit vectors in float32 around 20 directions, in "equal" or "unequal" numbers."""
+def embeddings(n: int) -> Input:
+    """Vectors in float32 around 50 directions."""
     rng = np.random.default_rng(0)
-    shares = np.geomspace(1, 1 if sizes == "equal" else 30, 20)
-    groups = rng.choice(20, n, p=shares / shares.sum())
-    vectors = sphere(rng, 20, 128)[groups] + 0.7 * sphere(rng, n, 128)
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    return Input(f"{n:,} × 128, {sizes} groups", vectors.astype(np.float32), groups + 1)
+    groups, directions = rng.integers(50, size=n), sphere(rng, 50, 384).astype(np.float32)
+    vectors = rng.standard_normal((n, 384), np.float32)
+    for start in range(0, n, 10_000):
+        vectors[start : start + 10_000] += 13 * directions[groups[start : start + 10_000]]
+    return Input(f"{n:,} × 384, embeddings", vectors, groups + 1)
 
 
 def documents(n: int) -> Input:

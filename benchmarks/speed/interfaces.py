@@ -14,6 +14,7 @@ from benchmarks.methods import estimator
 from benchmarks.speed import inputs
 from benchmarks.speed.fits import TREE_PEERS, race_points
 from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, run_python, time_once
+from benchmarks.speed.tables import mixed_table
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import TableOptions, read_table
 from graphcluster.readers.tables.features import read_features
@@ -88,10 +89,21 @@ def startup(settings: Settings) -> Iterator[Row]:
 def first_run(settings: Settings) -> Iterator[Row]:
     """Seconds that the first run ever spends compiling"""
     empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(settings.folder / "cache")}
-    job = partial(run_command, *_small_job(settings), env=empty_cache)
-    cold = time_once(job)
-    notice = "says so" if "compil" in cold.value.lower() else "gives **no** notice"
-    yield limit("a command on 10,000 rows", cold.seconds - best_time(job).seconds, 20, notice)
+    folder, output = settings.folder, ("-o", settings.folder / "clusters.csv")
+    mixed_table(1000)[0].to_csv(folder / "table.csv", index=False)
+    np.save(folder / "wide.npy", inputs.embeddings(1000).data)
+    edges = np.column_stack(triu(inputs.planted_graph(1000).data).nonzero())
+    np.savetxt(folder / "edges.txt", edges, fmt="%d")
+    for title, arguments, most in (
+        ("a command on 10,000 points", _small_job(settings), 4.25),
+        ("then a mixed table", ["points", folder / "table.csv", *output], 2.5),
+        ("then embeddings", ["points", folder / "wide.npy", "--metric", "cosine", *output], 2.5),
+        ("then a graph", ["graph", folder / "edges.txt", *output], 2.5),
+    ):
+        job = partial(run_command, *arguments, env=empty_cache)
+        cold = time_once(job)
+        notice = "says so" if "compil" in cold.value.lower() else "gives **no** notice"
+        yield limit(title, cold.seconds - best_time(job).seconds, most, notice)
 
 
 def _small_job(settings: Settings) -> list[str | Path]:

@@ -3,6 +3,8 @@
 import multiprocessing
 import resource
 import sys
+import tracemalloc
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -18,6 +20,16 @@ def peak_megabytes(method: str, points: np.ndarray, k: int, folder: Path) -> flo
     # A forked or spawned child would inherit this process's own peak.
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_fit, method, path, k).result()
+
+
+def allocated_megabytes(call: Callable[[], object]) -> float:
+    """The peak of what the call itself holds."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
 
 
 def _fit(method: str, path: Path, k: int) -> float:

@@ -39,6 +39,14 @@ def metrics(settings: Settings) -> Iterator[Row]:
         yield limit(f"{metric}: {points.title}", timing.seconds, detail=detail)
 
 
+def manhattan(settings: Settings) -> Iterator[Row]:
+    """A fit with Manhattan distances, as a multiple of a Euclidean one"""
+    points = inputs.gaussians(settings.rows(30_000), 30)
+    fit = partial(ours, points.data, points.k)
+    own, base = best_time(partial(fit, metric="manhattan")).seconds, best_time(fit).seconds
+    yield limit(points.title, own / base, 3, f"{own:.2f} s against {base:.2f} s")
+
+
 def mchameleon(settings: Settings) -> Iterator[Row]:
     """Exact M-Chameleon against the same steps in SciPy"""
     points = inputs.gaussians(settings.rows(5000))
@@ -81,6 +89,7 @@ def kmeans(settings: Settings) -> Iterator[Row]:
 CASES: dict[str, Case] = {
     "strategies": strategies,
     "metrics": metrics,
+    "manhattan": manhattan,
     "mchameleon": mchameleon,
     "kmeans": kmeans,
 }

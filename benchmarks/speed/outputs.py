@@ -1,6 +1,5 @@
-"""What follows a fit: cut, predict, graph and GraphML."""
+"""What follows a fit: cuts, predictions, analyses and files."""
 
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -11,6 +10,8 @@ import graphcluster as gc
 from benchmarks.markdown import Row
 from benchmarks.speed import inputs
 from benchmarks.speed.measuring import Case, Settings, best_time, limit, time_once
+from benchmarks.speed.memory import allocated_megabytes
+from benchmarks.speed.tables import mixed_table
 
 
 def result(settings: Settings) -> Iterator[Row]:
@@ -23,6 +24,34 @@ def result(settings: Settings) -> Iterator[Row]:
         yield limit(f"cut: {points.title}", cut.seconds)
         predict = best_time(partial(fit.value.predict, points.data + 0.01))
         yield limit(f"predict as many new rows: {points.title}", predict.seconds)
+
+
+def after(settings: Settings) -> Iterator[Row]:
+    """What explains a result, in multiples of its fit with no k"""
+    page = settings.folder / "page.html"
+    jobs = {
+        "summary": lambda fitted: str(fitted.summary()),
+        "stability": lambda fitted: fitted.stability(),
+        "split": lambda fitted: fitted.split(0),
+        "matched_to": lambda fitted: fitted.matched_to(fitted),
+        "write_html": lambda fitted: fitted.write_html(page),
+    }
+    for title, data in _inputs_to_explain(settings):
+        fit = best_time(partial(gc.cluster, data))
+        yield {"input": title, "seconds to fit": fit.seconds} | {
+            name: f"{best_time(partial(job, fit.value)).seconds / fit.seconds:.1f}"
+            for name, job in jobs.items()
+        }
+
+
+def _inputs_to_explain(settings: Settings) -> Iterator[tuple[str, Any]]:
+    for n in 30_000, 300_000:
+        points = inputs.gaussians(settings.rows(n), 10)
+        yield points.title, points.data
+    for n in map(settings.rows, (10_000, 100_000)):
+        yield f"{n:,} rows of 20 mixed columns", mixed_table(n, 0.03)[0]
+    for n in map(settings.rows, (10_000, 100_000)):
+        yield f"a power-law graph of {n:,} nodes", nx.barabasi_albert_graph(n, 3, seed=0)
 
 
 def _cut_labels(fitted: Any, k: int) -> object:
@@ -45,13 +74,9 @@ def graph(settings: Settings) -> Iterator[Row]:
     detail = f"{own:.2f} s against {theirs:.2f} s"
     yield limit("GraphML time over networkx.write_graphml's", own / theirs, 0.5, detail)
 
-    fresh = fit()
-    tracemalloc.start()
-    fresh.write_graphml(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = allocated_megabytes(partial(fit().write_graphml, path))
     detail = f"the file has {path.stat().st_size / 1e6:.0f} MB"
-    yield limit("peak MB allocated while writing GraphML", peak / 1e6, detail=detail)
+    yield limit("peak MB allocated while writing GraphML", peak, detail=detail)
 
 
-CASES: dict[str, Case] = {"result": result, "graph": graph}
+CASES: dict[str, Case] = {"result": result, "after": after, "graph": graph}

@@ -1,9 +1,9 @@
 """What preparing a table costs, and taking other libraries' objects."""
 
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy.sparse import triu
@@ -13,6 +13,7 @@ from benchmarks.markdown import Row
 from benchmarks.methods import to_igraph
 from benchmarks.speed import inputs
 from benchmarks.speed.measuring import Case, Settings, best_time, limit
+from benchmarks.speed.memory import allocated_megabytes
 
 
 def mixed_table(n_rows: int, empty: float = 0) -> tuple[pd.DataFrame, np.ndarray]:
@@ -47,27 +48,30 @@ def tables(settings: Settings) -> Iterator[Row]:
         table, plain = mixed_table(settings.rows(n), empty)
         yield _ratio(f"{len(table):,} rows, {empty:.0%} of cells empty", table, plain, 3)
 
-    def peak(data: pd.DataFrame) -> int:
-        tracemalloc.start()
-        gc.cluster(data, 6)
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
     shops = np.array([f"shop {number}" for number in range(100_000)], object)
     wide = table.assign(dd=shops[np.arange(len(table)) % len(shops)])
-    before, after = peak(table), peak(wide)
-    note = f"{after / 1e6:.0f} MB against {before / 1e6:.0f} MB"
+    before, after = (allocated_megabytes(partial(gc.cluster, data, 6)) for data in (table, wide))
+    note = f"{after:.0f} MB against {before:.0f} MB"
     yield limit("memory with a category of 100,000 values", after / before, 1.5, note)
 
 
 def objects(settings: Settings) -> Iterator[Row]:
-    """A fit of a graph in another form, as a multiple of a fit of its matrix"""
-    graph = inputs.planted_graph(settings.rows(50_000))
-    upper = triu(graph.data, format="coo")
-    edges = pd.DataFrame({"source": upper.row, "target": upper.col, "weight": upper.data})
-    for title, data in ("a table of edges", edges), ("igraph", to_igraph(graph.data)):
-        yield _ratio(f"{title}: {graph.title}", data, graph.data, 3, metric="adjacency")
+    """A fit of another library's object, as a multiple of a fit of its matrix"""
+    from anndata import AnnData
+
+    for n in 5_000, 50_000:
+        graph = inputs.planted_graph(settings.rows(n))
+        upper = triu(graph.data, format="coo")
+        edges = pd.DataFrame({"source": upper.row, "target": upper.col, "weight": upper.data})
+        for title, data in (
+            ("a table of edges", edges),
+            ("igraph", to_igraph(graph.data)),
+            ("NetworkX", nx.from_scipy_sparse_array(graph.data)),
+        ):
+            yield _ratio(f"{title}: {graph.title}", data, graph.data, 3, metric="adjacency")
+        cells = inputs.gaussians(settings.rows(n), 50)
+        data = AnnData(obsm={"X_pca": cells.data})
+        yield _ratio(f"AnnData: {cells.title}", data, cells.data, 3)
 
 
 CASES: dict[str, Case] = {"mixed": tables, "objects": objects}

@@ -79,7 +79,11 @@ class Index:
 
     def block_rows(self, queries: Matrix) -> int:
         """How many of these to ask at a time: cells need enough of them to visit each one."""
-        return block_rows(queries) if self.is_exact else min(2 * block_rows(queries), 16384)
+        return (
+            block_rows(queries)
+            if self.is_exact
+            else int(np.clip(2 * block_rows(queries), 4096, 16384))
+        )
 
     def threads_apart(self) -> AbstractContextManager[None]:
         """Keeps BLAS to the thread that calls it. Entered around many searches, it is set once."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.pipeline.resolution import budget_for
-from graphcluster.sites.sites import budget_of
+from graphcluster.sites.sites import CondensedSites, budget_of
 from graphcluster.support.arrays import Ints, overlaps
 from graphcluster.support.runtime import map_blocks, thread_count
 from graphcluster.views.profiles import Profile, Profiler
@@ -92,7 +92,10 @@ def offered_counts(result: Clustering) -> list[int]:
     most = min(most, model.sites.graph.n_nodes, n_rows // model.options.min_size)
     nearby = range(own - _NEARBY, own + _NEARBY + 1)
     wanted = {*range(1, _EVERY_COUNT_TO + 1), *_LADDER, *nearby}
-    if len(model.sites.graph.weights) > _QUICK_EDGES:  # each cut refines its borders afresh
+    work = float(len(model.sites.graph.weights))  # each cut refines its borders afresh
+    if isinstance(model.sites, CondensedSites):  # and in many dimensions most rows lie at one
+        work += n_rows * model.sites.dimension / 4
+    if work > _QUICK_EDGES:
         wanted = {*_SHORT_LADDER, own - 1, own, own + 1}
     wanted |= {*result.alternatives}
     return sorted(count for count in wanted if 1 <= count <= most and _has_sites_for(result, count))

@@ -63,8 +63,10 @@ def _clustered_columns(model: Model, rows: Ints) -> Iterator[Column]:
     source = model.source
     if source.table is not None:
         for column, cells in zip(source.table.used, source.table.cells.T, strict=True):
-            values = list(map(column.value, cells[rows].tolist()))
-            yield _column(column.name, values, column.kind not in NUMERIC_KINDS)
+            distinct, places = np.unique(cells[rows], return_inverse=True)
+            values = list(map(column.value, distinct.tolist()))
+            shown = _column(column.name, values, column.kind not in NUMERIC_KINDS)
+            yield shown | {"cells": np.array(shown["cells"], object)[places].tolist()}
     elif is_sparse(source.points):
         yield _column("largest values", _largest_entries(source.points[rows]), True)
     elif source.points is not None:
