@@ -17,6 +17,7 @@ _DENSE_DEGREE = 40
 _MOVE_SWEEPS = 10
 _CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more than they gain
 _THIN_LINK = 0.05  # of the smaller group's volume
+_TINY_COMPONENT = 5  # nodes: too few for two groups
 _SWELLING = 3  # times the size at which bisection stopped
 
 Settler = Callable[[Sites, Ints], Ints]
@@ -74,7 +75,10 @@ def _communities(graph: Graph, max_size: float, seed: int) -> Ints:
 def _bisected(graph: Graph, communities: Ints, max_size: float, seed: int) -> Ints:
     """Even a small community is bisected once: it may be two, and its halves show if it is one."""
     sizes, ones = np.bincount(communities), np.ones_like(communities)
-    small = np.flatnonzero((sizes > 2) & (sizes <= max_size))
+    crossing = np.bincount(communities, graph.degrees - graph.weight_inside(communities))
+    small = np.flatnonzero(
+        (sizes > np.where(crossing > 0, 2, _TINY_COMPONENT)) & (sizes <= max_size)
+    )
     parts = compact(_halved(Bisector(graph, ones, seed), communities, small))
     if len(graph.weights) > _CHEAP_EDGES:
         return parts
