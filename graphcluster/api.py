@@ -122,8 +122,8 @@ def knn_graph(
     around them, from which `partition` and `merge` find density valleys.
 
     Example:
-        >>> sorted(gc.knn_graph([[0], [1], [5], [7]], n_neighbors=1).edges(data="distance"))
-        [(0, 1, 1.0), (2, 3, 2.0)]
+        >>> sorted(gc.knn_graph([[0], [1], [5], [7]], n_neighbors=1).edges)
+        [(0, 1), (2, 3)]
     """
     check_choice("metric", metric, (*FEATURE_METRICS, "precomputed"))
     standardize = in_order(standardize, column_names(points), "standardize")

@@ -11,10 +11,9 @@ import numpy as np
 from graphcluster import pipeline
 from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, as_given
 from graphcluster.distributed.chunks import fold, map_rows
-from graphcluster.distributed.condense import sites_from_chunks
+from graphcluster.distributed.condense import sample_rows, sites_from_chunks
 from graphcluster.distributed.fit import first_model
 from graphcluster.distributed.predict import Work, predict_lazily
-from graphcluster.distributed.sampling import sample_rows
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options

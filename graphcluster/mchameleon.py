@@ -1,8 +1,9 @@
 """Exact M-Chameleon: the pipeline with one sub-cluster for each point."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from graphcluster.api import cluster
+from graphcluster.arguments import Points
 from graphcluster.inputs.dispatch import as_source, is_lazy
 from graphcluster.result import Result
 from graphcluster.strategies.structural import MAX_SUBCLUSTERS, StructuralEquivalence
@@ -11,7 +12,7 @@ MAX_POINTS = MAX_SUBCLUSTERS
 
 
 def mchameleon(
-    points: Any,
+    points: Points,
     n_clusters: int | None = None,
     stop: Literal["max", "first-drop"] = "max",
     n_jobs: int | None = None,

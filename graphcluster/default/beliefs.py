@@ -15,7 +15,7 @@ from graphcluster.support.runtime import kernel, unsigned
 _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)
 _SWEEPS = 20
-_NEWS = 0.02  # the mean change in its messages at which a node thinks again
+_TOLERANCE = 0.02  # a node is updated once its messages have changed by this, on average
 _DOUBT = 0.005
 
 
@@ -35,15 +35,15 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     # For each edge, the label that its far end tells, and how certain that is.
     said = labels.astype(np.uint32)[graph.indices]
     certainty, heard = np.ones(len(said), np.float32), np.empty(np.diff(graph.indptr).max())
-    news, enough_news = np.where(is_free, np.inf, -np.inf), _NEWS * degrees * per_edge
+    residuals, tolerances = np.where(is_free, np.inf, -np.inf), _TOLERANCE * degrees * per_edge
     is_sure = np.ones(len(labels), bool)
     for sweep in range(_SWEEPS):
         priors = np.minimum(counts, n_linked - 0.5) / n_linked
         damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
-            news, enough_news, is_sure, labels, counts, volumes, volumes.copy(), priors, damping,
-            said, certainty, trust, keep_count, heard,
+            residuals, tolerances, is_sure, labels, counts, volumes, volumes.copy(), priors,
+            damping, said, certainty, trust, keep_count, heard,
         )  # fmt: skip
         progress.report((sweep + 1) / _SWEEPS)
         if moved <= n_linked // 1000 and sweep > 2:
@@ -59,8 +59,8 @@ def _sweep(
     reverse: Ints,
     per_edge: float,
     shares: Floats,
-    news: Floats,
-    enough_news: Floats,
+    residuals: Floats,
+    tolerances: Floats,
     is_sure: np.ndarray,
     labels: Ints,
     counts: Floats,
@@ -78,12 +78,12 @@ def _sweep(
     named, named_at = np.empty(len(counts) + 1, np.uint32), np.zeros(len(counts), np.int64)
     moved = 0
     for node in range(len(labels)):
-        if news[node] <= enough_news[node]:
+        if residuals[node] <= tolerances[node]:
             continue
-        news[node], old, share = 0, labels[node], shares[node]
+        residuals[node], old, share = 0, labels[node], shares[node]
         first, last = unsigned(indptr[node]), unsigned(indptr[node + 1])
 
-        # Listen to the neighbours. There is no branch here, as none could be predicted.
+        # Listen to the neighbours. These loops avoid branches, which would be mispredicted.
         n_named, loudest = unsigned(0), 0.0
         for edge in range(first, last):
             label = said[edge]
@@ -100,7 +100,7 @@ def _sweep(
             strength = power * np.log(np.float32(heard[edge - first]))
             evidence[said[edge]] += strength
             loudest = max(loudest, strength)
-            # From here on it is the factor that takes the message out again.
+            # The next step needs the factor that removes this message from a belief.
             heard[edge - first] = 1 / heard[edge - first] if power == 1 else np.exp(-strength)
 
         # Form beliefs. Clusters that no neighbour names keep their prior.
@@ -121,7 +121,7 @@ def _sweep(
             elif gain > second_gain:
                 second, second_gain = label, gain
 
-        # A node that is sure even without its loudest neighbour, as it was, has nothing to tell.
+        # If the node was sure, and still is without its strongest message, its own stay the same.
         was_sure = is_sure[node]
         is_sure[node] = total - beliefs[best] < _DOUBT * beliefs[best] * np.exp(-loudest)
         if was_sure and is_sure[node] and best == old:
@@ -139,7 +139,7 @@ def _sweep(
             label = second if for_second > max(for_top, 0) else top
             sure, back = min(max(for_top, for_second, 0.0), 1.0), unsigned(reverse[edge])
             before = certainty[back] if said[back] == label else -certainty[back]
-            news[unsigned(indices[edge])] += abs(sure - before) * weights[edge] * per_edge
+            residuals[unsigned(indices[edge])] += abs(sure - before) * weights[edge] * per_edge
             said[back], certainty[back] = label, sure
 
         if best != old and counts[best] and (counts[old] > 1 or not keep_count):

@@ -16,9 +16,9 @@ from graphcluster.support.runtime import kernel
 _ITERATIONS = 15
 _FIT_SITES = 1000
 _LEAST_CUT = 0.5  # with less than about one edge across, two clusters do not overlap
-_BORDERS = 2  # each cluster's heaviest; in many dimensions it touches all the others
+_BORDERS = 2  # redrawn for each cluster, the heaviest first; in many dimensions all clusters touch
 _WALK_STEPS = 5
-_MOST_COLUMNS = 40  # a covariance costs their square
+_MOST_COLUMNS = 40  # a covariance takes time quadratic in the columns
 _SHRINKAGE = 0.3
 _LEAST_FIT = 0.5  # the correlation of the Gaussians' log density with the measured one
 _MOST_CROSSING = 2  # times that of the old border
@@ -66,7 +66,7 @@ def _gaussian_sides(sites: PointSites, pair: Ints, sides: Mask) -> Mask | None:
     columns = np.ascontiguousarray((sites.points[pair] - origin).T) / sites.unit
     chances = _chance_of_second(_log_densities(columns, *gaussians))
     new = np.where(abs(chances - 0.5) < 1e-6, sides, chances > 0.5)
-    # A side that all but vanishes has become a net for outliers, and is no longer that cluster.
+    # A side that all but vanishes now models the outliers, and is no longer that cluster.
     survives = min(new.sum() / sides.sum(), (~new).sum() / (~sides).sum()) > 0.2
     return new if survives and (new != sides).any() else None
 

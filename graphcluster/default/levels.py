@@ -21,9 +21,9 @@ def lifetimes(merges: Pairs, outer: Floats, inner: Floats, shares: Floats) -> Fl
     A cluster's outer border is the merge that ends it, and its inner one the merge that made it.
     `outer` has a value for each merge; `inner` and `shares` have one for each of its two sides.
     """
-    lives = np.zeros(2 * len(merges) + 1)
-    lives[merges.ids] = (outer - inner) * shares
-    return undone(lives[merges.ids].sum(axis=0) - lives[len(merges) + 1 :])
+    by_cluster = np.zeros(2 * len(merges) + 1)
+    by_cluster[merges.ids] = (outer - inner) * shares
+    return undone(by_cluster[merges.ids].sum(axis=0) - by_cluster[len(merges) + 1 :])
 
 
 def at_birth(merges: Pairs, values: Floats, for_subclusters: Floats | float) -> Floats:

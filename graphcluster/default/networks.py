@@ -40,12 +40,12 @@ _TRIANGLE_POWER = 0.3
 _SUBCLUSTERS = 100
 _SIZE_POWER = 0.2
 _RESOLUTION = 1.25  # times the square of the closeness that chance reaches
-_WELL_APART = 0.05  # all borders of a lower closeness mean the same
+_WELL_APART = 0.05  # a closeness below which a border is no clearer
 _LIFETIME_WEIGHT = 0.5
 _PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under this
 # What clusters must explain. In a random graph, beliefs reach about 0.2, and the tree 0.7.
 _BELIEVED, _BEYOND_CHANCE = 0.45, 0.9
-_FAINT = 0.4  # a closeness that greedy moves get under, wherever they see real groups
+_FAINT = 0.4  # communities closer than this may be an artefact of greedy moves
 _CRUMB_SHARE = 0.1  # of an average community's volume
 
 
@@ -82,7 +82,7 @@ class NetworkRules:
         n_edges = merges.inner_edges.sum(axis=0) + merges.cut_edges
         degrees = 2 * n_edges / merges.sizes.sum(axis=0)
         separations = separation(merges.cut_weight, merges.inner_weights, degrees)
-        # Twigs hang on by one edge in any sparse graph. Only cycles make a group certain.
+        # Small trees hang on by one edge in any sparse graph, so certainty needs cycles.
         n_cycles = np.maximum(merges.inner_edges - merges.sizes + 1, 0).min(axis=0)
         most = np.where(merges.cut_weight > 0, 1 + np.log1p(n_cycles), np.inf)
         return np.minimum(separations, most)
@@ -105,9 +105,11 @@ class NetworkRules:
         chance_cuts[merges.cut_weight == 0] = 0
         modularity = undone(2 * (chance_cuts - merges.cut_weight) / merges.total_volume)
         expected = undone(2 * chance_cuts / merges.total_volume) + 1e-12
-        lives = _lifetimes(merges)
+        lifetime = _lifetimes(merges)
         # Where modularity is high it is also flat, and any knot of a few nodes would tip it.
-        bonus = resolution * (1 - modularity.max()) * lives + np.maximum(lives - _PLAIN_LIFETIME, 0)
+        bonus = resolution * (1 - modularity.max()) * lifetime + np.maximum(
+            lifetime - _PLAIN_LIFETIME, 0
+        )
         return modularity * expected ** (resolution - 1) * np.exp(_LIFETIME_WEIGHT * bonus)
 
     def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
@@ -115,8 +117,8 @@ class NetworkRules:
         order = splits_for_count(hierarchy, hierarchy.n_leaves, min_size, skip_strays=False)
         chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
         joins = np.flatnonzero(np.isinf(hierarchy.separations))
-        volumes = _smaller_sides(hierarchy, hierarchy.bulks, joins)
-        is_crumb = volumes < _CRUMB_SHARE * hierarchy.bulks[-1] / n_clusters
+        volumes = _smaller_sides(hierarchy, hierarchy.volumes, joins)
+        is_crumb = volumes < _CRUMB_SHARE * hierarchy.volumes[-1] / n_clusters
         if len(joins) < n_clusters:  # every component can be a cluster, and only scraps give way
             sizes = _smaller_sides(hierarchy, hierarchy.sizes, joins)
             is_crumb[joins] &= sizes[joins] <= MOST_IN_A_SCRAP
@@ -154,7 +156,7 @@ class NetworkRules:
         if (mended := with_remnants_traded(graph, labels, largest_first=True)) is None:
             return labels
         labels = self._settled(mended)
-        # If that wears down too, no large group was missing. Small ones come next, unrefined.
+        # If the new cluster shrinks too, no large group was missing: try small ones, unrefined.
         for _ in range(labels.max()):
             if (mended := with_remnants_traded(graph, labels, largest_first=False)) is None:
                 break

@@ -47,7 +47,7 @@ class PointRules:
     def subcluster_size(self) -> float:
         """Larger in few dimensions, where a sub-cluster seldom reaches across a border."""
         n_points = self.sites.graph.degrees.sum() / USUAL_DEGREE
-        return max(_LEAST_SIZE, n_points * (1 + self._flatness) / _SUBCLUSTERS)
+        return max(_LEAST_SIZE, n_points * (1 + self._planarity) / _SUBCLUSTERS)
 
     def score(self, pairs: Pairs) -> Floats:
         """The cut for the clusters' size. Dense regions join first, and valleys last."""
@@ -66,7 +66,7 @@ class PointRules:
         """The weakest merges first, favouring real borders, which say most in few dimensions."""
         separations = separation(merges)
         ranks = _SIZE_BIAS * _log_sizes(merges).min(axis=0) - self.score(merges)
-        ranks += np.minimum(separations, CERTAIN) * self._flatness
+        ranks += np.minimum(separations, CERTAIN) * self._planarity
         return ranks + np.isinf(separations) * np.ptp(np.append(ranks, 0))  # detached groups first
 
     def rate_levels(self, merges: Pairs) -> Floats:
@@ -76,16 +76,16 @@ class PointRules:
         clarity = separations + for_size.min(axis=0)
         clarity = _CLEAREST * np.tanh(clarity / _CLEAREST)
         # A sub-cluster may be a whole group in many dimensions; of a thin shape it is a mere piece.
-        unmeasured = for_size + _INSIDE_A_SUBCLUSTER * (1 - self._flatness**2 / 2)
+        unmeasured = for_size + _INSIDE_A_SUBCLUSTER * (1 - self._planarity**2 / 2)
         inner = at_birth(merges, clarity, unmeasured)
         ratings = lifetimes(merges, clarity, _INNER_WEIGHT * inner, shares)
         # In many dimensions groups nest within groups, and the outermost border is the clearest.
         # There the graph is much like a network, and modularity knows the scale of its groups.
-        ratings += _MODULARITY_WEIGHT * (1 - self._flatness) * undone(-merges.modularity_gain)
+        ratings += _MODULARITY_WEIGHT * (1 - self._planarity) * undone(-merges.modularity_gain)
 
         # The best level stands only if its borders are real on average. In many dimensions, large
         # sub-clusters barely touch any one of their many neighbours, which calls for a margin.
-        margin = _MARGIN * (1 - self._flatness) * np.log(self.subcluster_size() / _LEAST_SIZE)
+        margin = _MARGIN * (1 - self._planarity) * np.log(self.subcluster_size() / _LEAST_SIZE)
         coarsest = np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 1
         best = int(ratings[: min(coarsest + 1, len(merges))].round(9).argmax())
         stakes = np.minimum(*shares)
@@ -93,7 +93,7 @@ class PointRules:
         evidence /= undone(stakes)[:-1]
         ratings[-1] = ratings[:-1].min() - 1
         if evidence[best] <= 0:
-            # A coarser level may stand instead, by more the more levels there were to try.
+            # A coarser level may stand instead. The more there are to try, the higher the bar.
             bar = _MARGIN * np.log(len(ratings)) / 2
             standing = best + np.flatnonzero(evidence[best:coarsest] > bar)
             level = standing[ratings[standing].round(9).argmax()] if len(standing) else coarsest
@@ -107,7 +107,7 @@ class PointRules:
         """The best level, and every border that is certain, however small its group."""
         merges = np.arange(len(hierarchy))[::-1]
         sizes = smaller_sizes(hierarchy, merges)
-        # The smaller a group, the more groups of its size have had the chance to look apart.
+        # Small groups are many, so one of them looks apart by chance more easily.
         bars = CERTAIN + np.log(hierarchy.sizes[-1] / sizes)
         is_certain = (hierarchy.separations[merges] > bars) & (sizes >= min_size)
         splits = merges[is_certain | np.isin(merges, believable_splits(hierarchy, min_size))]
@@ -118,14 +118,14 @@ class PointRules:
         sites = self.sites
         if not labels.any():
             return labels
-        if self._flatness < 0.5:  # on a map, beliefs would let a small cluster creep outwards
+        if self._planarity < 0.5:  # in few dimensions, beliefs let small clusters creep outwards
             labels = refine_by_beliefs(sites.graph, labels, keep_count=True)
         if isinstance(sites, PointSites) and not is_sparse(sites.points):
             labels = refine_by_gaussians(sites, labels)
         return labels
 
     @property
-    def _flatness(self) -> float:
+    def _planarity(self) -> float:
         """1 in the plane or on a line, and towards 0 as the dimensions grow."""
         return min(1, 2 / self.sites.dimension)
 

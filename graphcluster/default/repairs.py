@@ -1,4 +1,7 @@
-"""Mending the communities of a network after refinement: none in pieces, and none a mere crumb."""
+"""Mending the communities of a network after refinement: none in pieces, and none tiny.
+
+A *remnant* is a community that refinement has worn down. A *scrap* has only a few nodes.
+"""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -63,7 +66,7 @@ def with_remnants_traded(graph: Graph, labels: Ints, largest_first: bool) -> Int
     sizes, volumes = np.bincount(labels), np.bincount(labels, graph.degrees)
     least = _REMNANT_SHARE * volumes.mean()
     remnants = np.flatnonzero(volumes < least)
-    if len(remnants):  # a whole component is a community by right, unless it is a scrap
+    if len(remnants):  # a whole component may be a community, unless it is a scrap
         has_neighbors = graph.contract(labels).degrees > 0
         remnants = remnants[(has_neighbors | (sizes <= MOST_IN_A_SCRAP))[remnants]]
     if not len(remnants):

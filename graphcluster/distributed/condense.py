@@ -9,7 +9,6 @@ import dask.array as da
 import numpy as np
 
 from graphcluster.distributed.chunks import fold
-from graphcluster.distributed.sampling import row_hashes, sample_rows
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
@@ -21,8 +20,10 @@ from graphcluster.sites.sampling import EXTRA_SITES, distinct_points, extra_site
 from graphcluster.sites.sites import PointSites
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.hashing import row_hashes
 
 _CANDIDATES_PER_SITE = 8
+_HASHES = 2**64
 
 
 class Unresolved(NamedTuple):
@@ -115,3 +116,26 @@ def _few_of_each_cell(rows: np.ndarray, cells: Ints, copies: Ints) -> Unresolved
     kept = order[np.arange(len(order)) - np.searchsorted(sorted_cells, sorted_cells) < EXTRA_SITES]
     totals = np.bincount(same, copies).astype(np.int64)
     return Unresolved(rows[firsts[kept]], cells[firsts[kept]], totals[kept])
+
+
+def sample_rows(rows: da.Array, count: int) -> np.ndarray:
+    """About `count` distinct rows, or all of them if they are fewer.
+
+    They are those with the lowest hashes, so neither the order nor the chunks matter.
+    """
+    share = count / rows.shape[0]
+    while True:
+        highest = np.uint64(min(int(share * _HASHES), _HASHES - 1))
+        sample = fold(rows, partial(_hashed_up_to, highest), _distinct)
+        if share >= 1 or len(sample) >= count / 2:
+            return sample
+        share *= count / (len(sample) + 1)  # most rows are copies of others
+
+
+def _hashed_up_to(highest: np.uint64, rows: np.ndarray) -> np.ndarray:
+    return _distinct([rows[row_hashes(rows) <= highest]])
+
+
+def _distinct(samples: list[np.ndarray]) -> np.ndarray:
+    rows = np.concatenate(samples)
+    return rows[np.unique(row_hashes(rows), return_index=True)[1]]

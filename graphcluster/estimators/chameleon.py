@@ -1,5 +1,7 @@
 """Chameleon and M-Chameleon as scikit-learn estimators."""
 
+from __future__ import annotations
+
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -8,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api import cluster
+from graphcluster.arguments import Data, Merge, Metric, Partition, Points, Scaling, Seed, Weights
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.dispatch import (
@@ -62,7 +65,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         centres[:, [column.kind not in NUMERIC_KINDS for column in source.table.columns]] = np.nan
         return centres
 
-    def predict(self, X: Any) -> Ints:
+    def predict(self, X: Points) -> Ints:
         """Labels for new points, by the clustered points nearest to them."""
         check_is_fitted(self)
         if self.result_.source.points is not None and not is_anndata(X):
@@ -70,7 +73,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
             validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
         return self.result_.predict(X)
 
-    def score(self, X: Any, y: None = None) -> float:
+    def score(self, X: Points, y: None = None) -> float:
         """Modularity of the predicted labels on the 10-nearest-neighbour graph of X.
 
         Larger is better. The graph is unweighted and does not depend on the strategy or on
@@ -151,15 +154,15 @@ class Chameleon(_Clusterer):
         self,
         n_clusters: int | None = None,
         *,
-        merge: Any = "auto",
-        partition: Any = "metis",
-        metric: str = "euclidean",
+        merge: Merge = "auto",
+        partition: Partition = "metis",
+        metric: Metric = "euclidean",
         n_neighbors: int | None = None,
         weight: str | None = "weight",
-        standardize: Any = "auto",
+        standardize: Scaling = "auto",
         min_cluster_size: int | None = None,
         noise: bool | float = False,
-        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
@@ -176,7 +179,7 @@ class Chameleon(_Clusterer):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: None = None, sample_weight: Weights | None = None) -> Self:
         """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
         _check_array(X)
         keywords = self.get_params(deep=False)
@@ -212,6 +215,11 @@ class MChameleon(_Clusterer):
         Weighted modularity Q of the clusters on the complete graph.
     labels_, n_clusters_, probabilities_, cluster_centers_, result_
         As in `Chameleon`.
+
+    Examples
+    --------
+    >>> MChameleon().fit_predict([[0], [1], [2], [50], [51]]).tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def __init__(
@@ -223,7 +231,7 @@ class MChameleon(_Clusterer):
         self.stop = stop
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: None = None) -> Self:
+    def fit(self, X: Points, y: None = None) -> Self:
         """Cluster the rows of X."""
         _check_array(X)
         return self._keep(X, mchameleon(X, stop=self.stop, n_jobs=self.n_jobs))

@@ -1,8 +1,10 @@
 """k-means as a scikit-learn estimator."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterable, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -15,6 +17,7 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from graphcluster.arguments import Table, Weights
 from graphcluster.inputs.checks import largest_magnitude
 from graphcluster.inputs.dispatch import as_source, is_table
 from graphcluster.inputs.frames import new_cells
@@ -25,6 +28,7 @@ from graphcluster.kmeans.lloyd import lloyd
 from graphcluster.kmeans.magnitude import safe_exponent, scaled
 from graphcluster.kmeans.records import attribute_table
 from graphcluster.kmeans.starts import STARTS, distinct_with_weights
+from graphcluster.options import is_integer
 from graphcluster.support.runtime import using_threads
 from graphcluster.tables.frames import as_frame
 
@@ -96,7 +100,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.n_jobs = n_jobs
         self.keep_history = keep_history
 
-    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: ArrayLike | Table, y: None = None, sample_weight: Weights | None = None
+    ) -> Self:
         """Cluster the rows of X. A row of weight w counts as w identical rows.
 
         A table with categories or dates is first prepared as by `graphcluster.cluster`, and the
@@ -107,9 +113,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         rows = self._points(X, reset=True)
         largest = largest_magnitude(rows)
         if weights is None and sample_weight is not None:
-            weights = checked_weights(
-                sample_weight, X.index if hasattr(X, "iloc") else range(len(rows))
-            )
+            weights = _row_weights(sample_weight, X, len(rows))
         points = rows
         if weights is not None and not weights.all():
             points, weights = rows[weights > 0], weights[weights > 0]
@@ -147,26 +151,27 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             )
         return self
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: ArrayLike | Table) -> np.ndarray:
         """The nearest centre of each row."""
         points, centres, _ = self._beside_centres(X)
         with using_threads(self.n_jobs):
             return Assignment(points, centres).labels
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
+    def transform(self, X: ArrayLike | Table) -> np.ndarray:
         """The distance from each row to each centre."""
         points, centres, exponent = self._beside_centres(X)
         with using_threads(self.n_jobs):
             return scaled(np.sqrt(to_all_centres(points, centres).T), -exponent)
 
-    def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
+    def score(
+        self, X: ArrayLike | Table, y: None = None, sample_weight: Weights | None = None
+    ) -> float:
         """Minus the sum of squared distances from the rows to their nearest centres."""
         points, centres, exponent = self._beside_centres(X)
         with using_threads(self.n_jobs):
             squares = Assignment(points, centres).squared_distances()
         if sample_weight is not None:
-            ids = X.index if hasattr(X, "iloc") else range(len(points))
-            squares = squares * checked_weights(sample_weight, ids)
+            squares = squares * _row_weights(sample_weight, X, len(points))
         return -_unscaled_inertia(squares.sum(), exponent)
 
     def group(self, records: Iterable[Record], by: str | Sequence[str]) -> list[list[Record]]:
@@ -181,7 +186,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             groups[label].append(record)
         return groups
 
-    def _beside_centres(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, int]:
+    def _beside_centres(self, X: ArrayLike | Table) -> tuple[np.ndarray, np.ndarray, int]:
         """New points and the centres in one precision and scale, and that scale's exponent."""
         check_is_fitted(self, "cluster_centers_")
         points, centres = self._points(X, reset=False), self.cluster_centers_
@@ -234,17 +239,17 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
         for name in ("n_clusters", "n_init", "max_iter"):
             value = getattr(self, name)
-            require(name, _is_integer(value) and value >= 1, "a positive integer")
+            require(name, is_integer(value) and value >= 1, "a positive integer")
         require("tol", isinstance(self.tol, Real) and 0 <= self.tol < np.inf, "a number, 0 or more")
         jobs = self.n_jobs
-        require("n_jobs", jobs is None or (_is_integer(jobs) and jobs), "None or a nonzero integer")
+        require("n_jobs", jobs is None or (is_integer(jobs) and jobs), "None or a nonzero integer")
         require("keep_history", isinstance(self.keep_history, bool | np.bool_), "True or False")
         known = self.init in STARTS if isinstance(self.init, str) else np.iterable(self.init)
         require("init", known, f"{', '.join(map(repr, STARTS))} or an array of centres")
 
 
-def _is_integer(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+def _row_weights(sample_weight: Any, X: Any, n_rows: int) -> np.ndarray:
+    return checked_weights(sample_weight, X.index if hasattr(X, "iloc") else range(n_rows))
 
 
 def _unscaled_inertia(inertia: float, exponent: int) -> float:

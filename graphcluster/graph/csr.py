@@ -229,7 +229,7 @@ def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
                 for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
                     other = unsigned(indices[edge])
                     is_new = (labels[other] == 0) & (within[other] == within[node])
-                    labels[other] += count * is_new  # with no branch, which could not be predicted
+                    labels[other] += count * is_new  # a branch would often be mispredicted
                     stack[depth] = other
                     depth += is_new
     for node in range(len(within)):

@@ -9,7 +9,7 @@ from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.support.arrays import Floats, Ints
 
 CERTAIN = 3.0  # the separation beyond which all borders are alike
-CLEAR = 1.0  # one that a line through a single cloud seldom reaches, even the best of many
+CLEAR = 1.0  # a separation that even the best line through a single cloud seldom reaches
 _STRAY_SHARE = 0.2  # of an average cluster
 _BEND_WEIGHT = 5
 LIFETIME = "lifetime"  # a detail of each merge: how long the clusters that it leaves last
@@ -27,12 +27,12 @@ class Cut(NamedTuple):
 def splits_for_count(
     hierarchy: Hierarchy, n_clusters: int, min_size: int = 1, skip_strays: bool = True
 ) -> Ints:
-    """The `n_clusters - 1` most urgent merges, passing over those that only add a stray group.
+    """The `n_clusters - 1` highest ranked merges, passing over those that only add a stray group.
 
     A group that is small beside an average cluster must not take a place while a real border is
     left, but it does come before a line drawn through a large cluster.
     """
-    order = np.argsort(hierarchy.urgencies, kind="stable")[::-1]
+    order = np.argsort(hierarchy.split_ranks, kind="stable")[::-1]
     order = order[np.argsort(smaller_sizes(hierarchy, order) < min_size, kind="stable")]
     chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
     if not skip_strays:
@@ -57,10 +57,10 @@ def smaller_sizes(hierarchy: Hierarchy, merges: Ints) -> Ints:
 
 
 def smallness(hierarchy: Hierarchy, merges: Ints, n_clusters: int) -> Floats:
-    """How far each merge's smaller side is below the bulk of a stray, as a log ratio; else 0."""
-    bulks = np.minimum(*hierarchy.bulks[hierarchy.children[merges].T])
-    limit = _STRAY_SHARE * hierarchy.bulks[-1] / n_clusters
-    return np.log(np.maximum(limit / np.maximum(bulks, 1e-9 * limit + 1e-300), 1)).round(8)
+    """How far each merge's smaller side is below the volume of a stray, as a log ratio; else 0."""
+    volumes = np.minimum(*hierarchy.volumes[hierarchy.children[merges].T])
+    limit = _STRAY_SHARE * hierarchy.volumes[-1] / n_clusters
+    return np.log(np.maximum(limit / np.maximum(volumes, 1e-9 * limit + 1e-300), 1)).round(8)
 
 
 def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | None = None) -> Ints:
@@ -101,11 +101,14 @@ def ranked_counts(hierarchy: Hierarchy) -> list[int]:
 
 def _lasting_levels(hierarchy: Hierarchy) -> Ints:
     """The longest lasting level of each scale, if the strategy measured lifetimes."""
-    lives = np.append(0, hierarchy.details.get(LIFETIME, np.zeros(len(hierarchy)))).round(9)
+    lifetime = np.append(0, hierarchy.details.get(LIFETIME, np.zeros(len(hierarchy)))).round(9)
     log_counts, peaks = np.log(np.arange(hierarchy.n_leaves, 0, -1)), []
-    levels = np.flatnonzero((lives > _LASTING) & np.isfinite(hierarchy.ratings))
-    for level in levels[np.argsort(-lives[levels], kind="stable")]:
-        if lives[level] == lives[abs(log_counts - log_counts[level]) < np.log(_SCALE_RATIO)].max():
+    levels = np.flatnonzero((lifetime > _LASTING) & np.isfinite(hierarchy.ratings))
+    for level in levels[np.argsort(-lifetime[levels], kind="stable")]:
+        if (
+            lifetime[level]
+            == lifetime[abs(log_counts - log_counts[level]) < np.log(_SCALE_RATIO)].max()
+        ):
             peaks.append(level)
     return np.array(peaks, np.int64)
 

@@ -30,10 +30,10 @@ class Hierarchy:
     children: Ints  # by merge: the two clusters
     scores: Floats  # by merge; -inf where the strategy did not choose it
     sizes: Ints  # by cluster: rows
-    bulks: Floats  # by cluster: rows for points, and volume for a given graph
+    volumes: Floats  # by cluster: the sum of degrees in a given graph, and rows for points
     contacts: Ints  # by merge: two sub-clusters, one on each side, where the sides touch
     separations: Floats  # by merge: above 0 where the sides are clearly apart
-    urgencies: Floats  # by merge: a cut at k undoes the most urgent first
+    split_ranks: Floats  # by merge: a cut at k undoes the highest first
     ratings: Floats  # by level, after 0, 1, ... merges: the best is the answer with no k
     details: Mapping[str, Floats]  # by merge
 

@@ -66,7 +66,7 @@ class Clusters:
         if isinstance(sites, NeighborSites):
             spacing_sums = graph.weights * sites.edge_spacing
             self.spacing_sums[leaves] = np.bincount(parts, degrees * sites.smooth_spacing)
-            # A peak is the least of many means, so it needs more smoothing than a border.
+            # A density peak is an extreme of many noisy values, so it is smoothed twice.
             spacing = sites.graph.local_mean(sites.smooth_spacing)
             self.peak_spacings[leaves] = np.bincount(parts, spacing) / np.diff(self._site_starts)
         values = graph.weights, np.ones(len(graph.weights)), spacing_sums, self.sites.graph.weights

@@ -17,7 +17,7 @@ from graphcluster.support.runtime import kernel
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
 _SPLITTER = 2.0**21 + 1
-_FEW_LEAVES = 32  # too few for one cluster to run away with the rest
+_FEW_LEAVES = 32  # with no more sub-clusters than this, none snowballs, so tiers are not used
 
 # The rounded score, negated; the two clusters; whether to score the left again; the exact score.
 Entry = tuple[float, int, int, bool, float]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphcluster.neighbors.cells import CellsInReach, NearestCells
+from graphcluster.neighbors.buckets import BucketsInReach, NearestBuckets
 from graphcluster.neighbors.exact import (
     PRUNING_COLUMNS,
     KDTree,
@@ -13,25 +13,25 @@ from graphcluster.neighbors.exact import (
 )
 from graphcluster.support.arrays import Floats
 
-DenseMethod = KDTree | NearestCells | CellsInReach | ProductScan | ManhattanScan
+DenseMethod = KDTree | NearestBuckets | BucketsInReach | ProductScan | ManhattanScan
 
-_CELL_ROWS = 400
-_EXACT_CELL_ROWS, _FEWEST_CELLS, _MOST_CELLS = 640, 6, 64
+_BUCKET_ROWS = 400
+_EXACT_BUCKET_ROWS, _FEWEST_BUCKETS, _MOST_BUCKETS = 640, 6, 64
 
 
-def dense_method(points: Floats, manhattan: bool, cell_size: int | None) -> DenseMethod:
-    """With a `cell_size`, the search is approximate where no tree suits the points."""
+def dense_method(points: Floats, manhattan: bool, bucket_size: int | None) -> DenseMethod:
+    """With a `bucket_size`, the search is approximate where no tree suits the points."""
     (n_points, n_columns), everyone = points.shape, np.arange(len(points))
-    can_prune = n_points >= _FEWEST_CELLS * _EXACT_CELL_ROWS and n_columns <= PRUNING_COLUMNS
-    if cell_size is None and (manhattan or not can_prune):
+    can_prune = n_points >= _FEWEST_BUCKETS * _EXACT_BUCKET_ROWS and n_columns <= PRUNING_COLUMNS
+    if bucket_size is None and (manhattan or not can_prune):
         return exact_method(points, everyone, manhattan)
     if tree := pruning_tree(points, everyone, manhattan):
         return tree
-    if cell_size is None:
-        return CellsInReach(points, max(_EXACT_CELL_ROWS, n_points // _MOST_CELLS))
-    return NearestCells(points, cell_size, manhattan)
+    if bucket_size is None:
+        return BucketsInReach(points, max(_EXACT_BUCKET_ROWS, n_points // _MOST_BUCKETS))
+    return NearestBuckets(points, bucket_size, manhattan)
 
 
-def usual_cell_size(n_points: int) -> int:
-    """The `cell_size` for a search from every point."""
-    return max(_CELL_ROWS, int(n_points**0.5))
+def usual_bucket_size(n_points: int) -> int:
+    """The `bucket_size` for a search from every point."""
+    return max(_BUCKET_ROWS, int(n_points**0.5))

@@ -14,7 +14,7 @@ from graphcluster.support.runtime import kernel, map_blocks, unsigned
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
 PRUNING_COLUMNS = 64  # beyond this, a search can seldom pass over any points
 _TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for each point
-_TREE_VISITS = 300  # a search by cells costs about as much as measuring this many in a tree
+_TREE_VISITS = 300  # a search by buckets costs about as much as measuring this many in a tree
 _LEAF_SIZE = 16
 _LANES = 128
 _SQUARE_ROWS = 1000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
-from graphcluster.neighbors.cells import Cells, NearestCells
-from graphcluster.neighbors.dense import DenseMethod, dense_method, usual_cell_size
+from graphcluster.neighbors.buckets import Buckets, NearestBuckets
+from graphcluster.neighbors.dense import DenseMethod, dense_method, usual_bucket_size
 from graphcluster.neighbors.exact import ProductScan
 from graphcluster.neighbors.projection import (
     CANDIDATES_PER_NEIGHBOR,
@@ -48,22 +48,22 @@ class Index:
         order: an order of the points in which they are quick to search for.
     """
 
-    def __init__(self, points: Matrix, manhattan: bool, cell_size: int | None = None) -> None:
-        """With a `cell_size`, the search is approximate where no tree suits the points."""
+    def __init__(self, points: Matrix, manhattan: bool, bucket_size: int | None = None) -> None:
+        """With a `bucket_size`, the search is approximate where no tree suits the points."""
         self._manhattan = manhattan
         self._method: InvertedIndex | DenseMethod
         if is_sparse(points):
             self._method = InvertedIndex(points, manhattan)
             self._dense = self._method.sketch.method if self._method.sketch else None
         else:
-            self._method = self._dense = dense_method(points, manhattan, cell_size)
+            self._method = self._dense = dense_method(points, manhattan, bucket_size)
         dense = self._dense
-        self.order = dense.order if isinstance(dense, Cells) else np.arange(points.shape[0])
+        self.order = dense.order if isinstance(dense, Buckets) else np.arange(points.shape[0])
 
     @property
     def is_exact(self) -> bool:
         """For dense points, whether the nearest are always found."""
-        return not isinstance(self._dense, NearestCells)
+        return not isinstance(self._dense, NearestBuckets)
 
     def nearest(
         self, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None
@@ -78,7 +78,7 @@ class Index:
         return Neighbors(batch.found, batch.costs if self._manhattan else np.sqrt(batch.costs))
 
     def block_rows(self, queries: Matrix) -> int:
-        """How many of these to ask at a time: cells need enough of them to visit each one."""
+        """How many of these to ask at a time: buckets need enough of them to visit each one."""
         return (
             block_rows(queries)
             if self.is_exact
@@ -87,7 +87,7 @@ class Index:
 
     def threads_apart(self) -> AbstractContextManager[None]:
         """Keeps BLAS to the thread that calls it. Entered around many searches, it is set once."""
-        uses_blas = isinstance(self._dense, ProductScan | Cells)
+        uses_blas = isinstance(self._dense, ProductScan | Buckets)
         return single_threaded_blas if uses_blas else nullcontext()
 
 
@@ -102,22 +102,22 @@ def nearest_others(
 
     With `only`, the lists of all other points are left empty.
     """
-    n_points, cell_size = points.shape[0], None
+    n_points, bucket_size = points.shape[0], None
     if not is_sparse(points):
         points = np.ascontiguousarray(points)  # another layout would compile every kernel again
     if groups is None:
         groups = np.arange(n_points)
         if n_points > _EXACT_ROWS:
-            cell_size = usual_cell_size(n_points)
+            bucket_size = usual_bucket_size(n_points)
     is_wide = not (manhattan or is_sparse(points)) and points.shape[1] > WIDE_COLUMNS
-    is_projected = is_wide and cell_size is not None
-    if is_wide and cell_size is None and only is None and n_points > 1:
+    is_projected = is_wide and bucket_size is not None
+    if is_wide and bucket_size is None and only is None and n_points > 1:
         batch = Batch.of(points, k, (groups, groups))
         with single_threaded_blas:
             ProductScan(points, batch.rows).search_own(batch)
         return Neighbors(batch.found, np.sqrt(batch.costs))
     searched = project(points) if is_projected else points
-    index, result = Index(searched, manhattan, cell_size), Neighbors.none(n_points, k)
+    index, result = Index(searched, manhattan, bucket_size), Neighbors.none(n_points, k)
     order = index.order if only is None else index.order[only[index.order]]
 
     def search(span: slice) -> None:

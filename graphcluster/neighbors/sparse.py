@@ -3,14 +3,22 @@
 import numpy as np
 
 from graphcluster.neighbors.batch import Batch
-from graphcluster.neighbors.sketch import Sketch
-from graphcluster.support.arrays import Floats, Ints, Matrix, group_by, without_rounding_noise
+from graphcluster.neighbors.dense import dense_method, usual_bucket_size
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    group_by,
+    inverse,
+    without_rounding_noise,
+)
 from graphcluster.support.runtime import kernel, unsigned
 
 _EXACT_WORK = 1e9  # products that an exact search of all rows may take
 _SHORTLIST = 6  # candidates measured for each neighbour wanted, when lists are cut short
 _SKETCHED = 3  # further candidates for each, from a sketch
 _DOUBT = 0.25  # a query asks the sketch if its costs may be wrong by this share
+_SKETCH_WIDTH = 128
 
 
 class InvertedIndex:
@@ -169,3 +177,27 @@ def _measure(
                     total += abs(offset) if manhattan else offset * offset
             costs[query, slot] = total
     return costs
+
+
+class Sketch:
+    """A count sketch: a dense copy in which the columns are added into a few, with random signs.
+
+    That keeps distances on average. The heaviest columns are dealt first, so they share no place.
+    """
+
+    def __init__(self, points: Matrix, manhattan: bool) -> None:
+        weights = np.bincount(points.indices, points.data**2, points.shape[1])
+        self._width = int(np.clip(np.count_nonzero(weights), 1, _SKETCH_WIDTH))
+        heaviest_first = np.argsort(-without_rounding_noise(weights / weights.max()), kind="stable")
+        self._places = inverse(heaviest_first) % self._width
+        self._signs = np.random.default_rng(0).choice([-1, 1], len(weights)) * (weights > 0)
+        self.method = dense_method(self._of(points), manhattan, usual_bucket_size(points.shape[0]))
+
+    def _of(self, rows: Matrix) -> Floats:
+        parts = rows.data * self._signs[rows.indices], self._places[rows.indices], rows.indptr
+        return type(rows)(parts, shape=(rows.shape[0], self._width)).toarray()
+
+    def nearest(self, queries: Matrix, k: int, groups: tuple[Ints, Ints]) -> Ints:
+        batch = Batch.of(self._of(queries), k, groups)
+        self.method.search(batch, batch.rows)
+        return batch.found

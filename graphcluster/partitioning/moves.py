@@ -87,7 +87,7 @@ def _sweep(
         old, n_touched = labels[node], unsigned(0)
         for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
             group = labels[unsigned(indices[edge])]
-            touched[n_touched] = group  # with no branch, which could not be predicted
+            touched[n_touched] = group  # a branch here would often be mispredicted
             n_touched += unsigned(links[group] == 0)
             links[group] += weights[edge]
         volumes[old] -= shares[node]

@@ -18,7 +18,7 @@ _MOVE_SWEEPS = 10
 _CHEAP_EDGES = 500_000  # stored ones; in a larger graph, further cuts cost more than they gain
 _THIN_LINK = 0.05  # of the smaller group's volume
 _TINY_COMPONENT = 5  # nodes: too few for two groups
-_SWELLING = 3  # times the size at which bisection stopped
+_MOST_GROWTH = 3  # how many times too large a sub-cluster may become by the moves that follow
 
 Settler = Callable[[Sites, Ints], Ints]
 
@@ -38,9 +38,9 @@ def metis_subclusters(
 
 def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
     """Gather close neighbours, bisect the graph of those groups, then let the sites settle."""
-    # A heap of identical rows is a group in itself, which a faint link must not pull away.
-    is_heap = (masses > CLOSEST) & (graph.degrees < THREAD)
-    degrees, groups = np.maximum(graph.degrees, is_heap), np.arange(graph.n_nodes)
+    # Many identical rows are a group in itself, which a faint link must not pull away.
+    is_repeated = (masses > CLOSEST) & (graph.degrees < THREAD)
+    degrees, groups = np.maximum(graph.degrees, is_repeated), np.arange(graph.n_nodes)
     # Sizes follow weight, so a crowded site counts for more, and a near-copy for nothing.
     sizes = without_rounding_noise(degrees / (degrees @ degrees or 1) * degrees.sum())
     move_nodes(graph, groups, _MOVE_SWEEPS // 2, degrees, sizes, max_size)
@@ -52,7 +52,7 @@ def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -
     links = Graph.from_edges(len(volumes), tails[keep], heads[keep], cuts[keep])
     counts = np.maximum(np.bincount(groups, sizes) + 0.51, 1).astype(np.int64)
     parts = bisect_until(links, counts, links.components(), max_size, seed)[groups]
-    move_nodes(graph, parts, _MOVE_SWEEPS // 2, degrees, sizes, _SWELLING * max_size)
+    move_nodes(graph, parts, _MOVE_SWEEPS // 2, degrees, sizes, _MOST_GROWTH * max_size)
     return graph.components(within=parts)
 
 
@@ -128,8 +128,11 @@ def subdivide(graph: Graph, parts: Ints, count: int, seed: int) -> Ints:
 
 
 def bounded_subclusters(sites: Sites, max_size: float, seed: int) -> Ints:
-    """As `metis_subclusters`, but no part is left above `max_size` by the moves that follow."""
-    parts = metis_subclusters(sites, sites.graph, max_size, seed)
+    """As `metis_subclusters`, but no part exceeds `max_size`, and one that fits stays whole."""
+    if isinstance(sites, NeighborSites):
+        parts = _point_subclusters(sites.graph, sites.masses, max_size, seed)
+    else:
+        parts = _communities(sites.graph, max_size, seed)
     return bisect_until(sites.graph, np.ones_like(parts), parts, max_size, seed)
 
 

@@ -46,7 +46,7 @@ def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None =
     """Partition and merge. `n_clusters` matters only if it needs more sub-clusters."""
     strategy = copy.copy(make_strategy(options.merge))
     clusters, subdivided_for = None, None
-    if _is_mostly_heaps(sites, options):
+    if _is_mostly_repeats(sites, options):
         clusters, parts = _partition_spread(source, options, sites, strategy)
     else:
         graph, parts = _partition(source, options, sites, strategy)
@@ -74,7 +74,7 @@ def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None =
     )
 
 
-def _is_mostly_heaps(sites: Sites, options: Options) -> TypeGuard[PointSites]:
+def _is_mostly_repeats(sites: Sites, options: Options) -> TypeGuard[PointSites]:
     """Whether the sites are a table's few combinations of values, with many rows at each."""
     if not (options.chooses_neighbors and isinstance(sites, PointSites)):
         return False

@@ -13,7 +13,7 @@ from graphcluster.sites.sites import NeighborSites, PointSites, Sites
 from graphcluster.sites.weights import CLOSEST
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, without_rounding_noise
 
-_CROWD = 20  # rows; a point is as sparse as the ball that holds this many is wide
+_CROWD = 20  # rows; the radius of the ball that holds this many measures a point's sparseness
 _BRIDGE = 2  # times that radius at the threshold: dense points this close are one patch
 _ROUNDS = 4
 
@@ -28,7 +28,7 @@ def hot_spots(model: Model, whole: Cut, n_clusters: int | None) -> tuple[Cut, Ma
     order = np.argsort(sparseness, kind="stable")
     rows = np.cumsum(sites.masses[order])
     wanted = max(round((1 - model.options.noise) * rows[-1]), min_size * (n_clusters or 1))
-    lost = 0.0  # to specks, and made up for in the next round
+    lost = 0.0  # rows in patches too small to keep, which the next round makes up for
     for _ in range(_ROUNDS):
         count = max(int(np.searchsorted(rows, wanted + lost)) + 1, n_clusters or 1)
         kept = np.sort(order[:count])

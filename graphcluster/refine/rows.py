@@ -21,7 +21,8 @@ class RowLabeller:
     ) -> None:
         """Sites vote for their group in `voting_as`: their cluster, before any split."""
         self._space, self._index, self._unit = sites.space, sites.search, sites.unit
-        self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))  # the nearest says less in many
+        # In more dimensions the nearest site is a poorer guide, so more of them vote.
+        self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))
         self._labels, graph = labels, sites.graph
         self._groups = labels if voting_as is None else voting_as
         self._at_border = graph.weight_inside(self._groups) < 0.95 * graph.degrees

@@ -75,8 +75,8 @@ def _check_sites(sites: Sites, n_held: int) -> None:
         _check_shape("sites/lengths", sites.lengths, (n_arcs,))
     if isinstance(sites, CondensedSites):
         _check_shape("sites/row_distances", sites.row_distances, (n_held,))
-        if (cell_size := sites.search_cell_size) is not None:
-            check_indices("sites/search_cell_size", np.array(cell_size), (), 2**31, 1)
+        if sites.bucket_size is not None:
+            check_indices("sites/search_cell_size", np.array(sites.bucket_size), (), 2**31, 1)
     tails, heads = graph.tails, graph.indices
     if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
         raise ValueError("sites/graph is not symmetric")

@@ -35,16 +35,27 @@ from graphcluster.strategies import BY_NAME, Strategy
 OPTION_FIELDS = (
     "metric", "n_neighbors", "standardize", "min_cluster_size", "noise", "seed", "n_jobs",
 )  # fmt: skip
-SITE_FIELDS = (
-    "masses", "of_row", "spacing", "lengths", "unit", "dimension",
-    "points", "budget", "row_distances", "search_cell_size",
-)  # fmt: skip
+# These two give each field's name in the file.
+SITE_FIELDS = {
+    name: name
+    for name in (
+        "masses",
+        "of_row",
+        "spacing",
+        "lengths",
+        "unit",
+        "dimension",
+        "points",
+        "budget",
+        "row_distances",
+    )
+} | {"bucket_size": "search_cell_size"}
+HIERARCHY_FIELDS = {
+    name: name for name in ("children", "scores", "sizes", "contacts", "separations", "ratings")
+} | {"volumes": "bulks", "split_ranks": "urgencies"}
 GRAPH_FIELDS = ("indptr", "indices", "weights")
 SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants", "columns", "blur")
 MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
-HIERARCHY_FIELDS = (
-    "children", "scores", "sizes", "bulks", "contacts", "separations", "urgencies", "ratings",
-)  # fmt: skip
 CLUSTERING_FIELDS = ("metadata", "splits", "site_labels", "is_outlier", "unsplit", "changes")
 
 
@@ -78,12 +89,13 @@ def write_clustering(archive: Writer, clustering: Clustering) -> None:
     write_source(archive, source)
     _write_options(archive, model)
     archive.put_fields("model", model, MODEL_FIELDS)
-    for field in SITE_FIELDS:
-        archive.put(f"sites/{field}", getattr(model.sites, field, None))
+    for field, name in SITE_FIELDS.items():
+        archive.put(f"sites/{name}", getattr(model.sites, field, None))
     archive.put_fields("sites/graph", model.sites.graph, GRAPH_FIELDS)
     if model.space is not None:
         archive.put_fields("sites/space", model.space, SPACE_FIELDS)
-    archive.put_fields("hierarchy", model.hierarchy, HIERARCHY_FIELDS)
+    for field, name in HIERARCHY_FIELDS.items():
+        archive.put(f"hierarchy/{name}", getattr(model.hierarchy, field))
     archive.put("hierarchy/details", list(model.hierarchy.details))
     for number, values in enumerate(model.hierarchy.details.values()):
         archive.put(f"hierarchy/details/{number}", np.asarray(values, np.float64))
@@ -93,11 +105,12 @@ def read_clustering(archive: Reader) -> Clustering:
     source, options = read_source(archive), _read_options(archive)
     names = enumerate(archive.get("hierarchy/details"))
     details = {name: archive.get(f"hierarchy/details/{number}") for number, name in names}
+    tree = {field: archive.get(f"hierarchy/{name}") for field, name in HIERARCHY_FIELDS.items()}
     model = Model(
         source=source,
         options=options,
         sites=_read_sites(archive, source),
-        hierarchy=Hierarchy(**archive.get_fields("hierarchy", HIERARCHY_FIELDS), details=details),
+        hierarchy=Hierarchy(**tree, details=details),
         **archive.get_fields("model", MODEL_FIELDS),
     )
     if isinstance(options.merge, UnsavedStrategy):
@@ -150,7 +163,7 @@ def _read_options(archive: Reader) -> Options:
 
 def _read_sites(archive: Reader, source: Source) -> Sites:
     graph = Graph(**archive.get_fields("sites/graph", GRAPH_FIELDS))
-    saved = archive.get_fields("sites", SITE_FIELDS)
+    saved = {field: archive.get(f"sites/{name}") for field, name in SITE_FIELDS.items()}
     sites = Sites(graph, saved["masses"], saved["of_row"])
     if saved["spacing"] is None:
         return sites
@@ -165,5 +178,5 @@ def _read_sites(archive: Reader, source: Source) -> Sites:
     sites = extended(sites, PointSites, saved["points"], space)
     if saved["row_distances"] is None:
         return sites
-    sample = (saved[name] for name in ("budget", "row_distances", "search_cell_size"))
+    sample = (saved[name] for name in ("budget", "row_distances", "bucket_size"))
     return extended(sites, CondensedSites, *sample)

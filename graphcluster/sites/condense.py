@@ -1,7 +1,7 @@
 """Condensing many rows into a few thousand weighted points.
 
 `condense_points` takes the steps in memory; `distributed.condense` takes them chunk by chunk.
-A site's *cell* is the rows that are nearest to it.
+A site's (Voronoi) cell is the rows that are nearest to it.
 """
 
 from typing import NamedTuple
@@ -46,10 +46,10 @@ def sampled_cells(rows: Matrix, space: Space, budget: int) -> Condensed:
 
 
 def site_index(sites: Floats, space: Space) -> Index:
-    return Index(sites, space.manhattan, search_cell_size(sites))
+    return Index(sites, space.manhattan, bucket_size(sites))
 
 
-def search_cell_size(sites: Floats) -> int:
+def bucket_size(sites: Floats) -> int:
     """Any site that is almost the nearest will do for a row, so wide rows meet only some."""
     return max(100, int(len(sites) ** 0.5))
 

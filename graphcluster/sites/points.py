@@ -10,7 +10,7 @@ from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.artefacts import originals, rounding_steps
 from graphcluster.sites.blurring import spread_points
-from graphcluster.sites.condense import condense_points, search_cell_size
+from graphcluster.sites.condense import bucket_size, condense_points
 from graphcluster.sites.sites import (
     CondensedSites,
     MeasuredSites,
@@ -63,7 +63,7 @@ def _with_weightless_rows(sites: PointSites, rows: Matrix, is_weightless: Mask) 
 
 
 def as_condensed(sites: PointSites, budget: int, row_distances: Floats) -> CondensedSites:
-    return extended(sites, CondensedSites, budget, row_distances, search_cell_size(sites.points))
+    return extended(sites, CondensedSites, budget, row_distances, bucket_size(sites.points))
 
 
 def relink(sites: PointSites, n_neighbors: int | None) -> PointSites:

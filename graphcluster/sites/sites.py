@@ -108,11 +108,11 @@ class CondensedSites(PointSites):
 
     budget: int  # the number of sites asked for
     row_distances: Floats  # from each row to its site
-    search_cell_size: int | None  # of the index that gave rows their sites; None is exact
+    bucket_size: int | None  # of the index that gave rows their sites; None is exact
 
     @cached_property
     def search(self) -> Index:
-        return Index(self.points, self.space.manhattan, self.search_cell_size)
+        return Index(self.points, self.space.manhattan, self.bucket_size)
 
 
 def extended(sites: Sites, kind: type[S], *more: Any) -> S:

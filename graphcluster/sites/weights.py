@@ -11,7 +11,7 @@ from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 from graphcluster.support.runtime import kernel, unsigned
 
 _NEIGHBORS, _NEIGHBORS_ON_A_LINE = 10, 50
-CLOSEST = 4  # neighbours that even the smallest group of rows holds itself
+CLOSEST = 4  # neighbours that lie inside even the smallest group of rows
 USUAL_DEGREE = 5  # the total weight at a typical site, given the constants below
 THREAD = 1e-3  # a link lighter than this is as good as none
 _SHARPNESS = 0.8

@@ -28,6 +28,13 @@ class Strategy:
     """Decides which clusters merge. Only `score` is required.
 
     Each fit works on its own shallow copy, so `start` and `merged` may keep state on `self`.
+
+    Example:
+        >>> class Greedy(Strategy):
+        ...     def score(self, pairs):
+        ...         return pairs.modularity_gain
+        >>> gc.cluster(nx.ring_of_cliques(3, 8), 3, merge=Greedy())
+        <Result: 24 nodes in 3 clusters of 8, 8, 8>
     """
 
     schedule: Schedule = "best"
@@ -46,7 +53,7 @@ class Strategy:
     """Whether sub-clusters are split into their connected components before merging."""
 
     tiers: tuple[float, ...] = (0,)
-    """Among the METIS sub-clusters of a given graph, the least closeness of a pair, in turn."""
+    """On a given graph, merging runs once for each of these, among pairs at least that close."""
 
     def score(self, pairs: Pairs) -> ArrayLike:
         """One score for each pair. The highest merges first, and -inf forbids a merge."""

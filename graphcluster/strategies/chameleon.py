@@ -21,6 +21,10 @@ class RIRC(Strategy):
     RI = 2 cut(i,j) / (cut(i) + cut(j)) and RC = mean(i,j) (n_i + n_j) / (n_i mean(i) +
     n_j mean(j)), where cut(i) and mean(i) come from a min-cut bisection of cluster i. Each merge
     costs one such bisection.
+
+    Example:
+        >>> gc.cluster(nx.ring_of_cliques(3, 8), 3, merge=RIRC(alpha=1))
+        <Result: 24 nodes in 3 clusters of 8, 8, 8>
     """
 
     alpha: float = 2.0
@@ -40,6 +44,10 @@ class Threshold(Strategy):
     Each cluster picks the passing neighbour with the heaviest cut. Picks apply heaviest first,
     and a cluster merges once in a pass, so the rest of a chain is judged again in the next.
     With no k it stops when no pair passes; to reach k, both thresholds shrink step by step.
+
+    Example:
+        >>> gc.cluster(nx.ring_of_cliques(3, 8), 3, merge=Threshold(ri=0.3, rc=0.5))
+        <Result: 24 nodes in 3 clusters of 8, 8, 8>
     """
 
     ri: float = 0.5
@@ -72,6 +80,10 @@ class Chameleon2(Strategy):
     With e and s the count and mean weight of edges inside a cluster or between the two:
     e_ij / min(e_i, e_j) · (min(s_i, s_j) / max(s_i, s_j))^beta ·
     (s_ij (e_i + e_j) / (e_i s_i + e_j s_j))^alpha. A cluster with no inner edge merges first.
+
+    Example:
+        >>> gc.cluster(nx.ring_of_cliques(3, 8), 3, merge=Chameleon2())
+        <Result: 24 nodes in 3 clusters of 8, 8, 8>
     """
 
     alpha: float = 2.0

@@ -21,9 +21,9 @@ class CutAndValley(Strategy):
     The borders that it keeps are those at which the data thins out by more than chance would have
     it. It has no parameters; docs/method.md explains each step.
 
-    >>> import graphcluster as gc
-    >>> gc.cluster([[0], [1], [2], [20], [21]], 2, merge=CutAndValley()).labels.tolist()
-    [0, 0, 0, 1, 1]
+    Example:
+        >>> gc.cluster([[0], [1], [2], [20], [21]], 2, merge=CutAndValley()).labels.tolist()
+        [0, 0, 0, 1, 1]
     """
 
     refine = True

@@ -25,6 +25,10 @@ class NearestPairs(Strategy):
     Edges weigh 1 / distance. EC(i) is the weight inside cluster i, and EC(i,j) that of two
     bridges: the closest pair across, and the closest pair of the points left.
     RI = 2 EC(i,j) / (EC(i) + EC(j)) and RC = EC(i,j) (n_i + n_j) / (n_j EC(i) + n_i EC(j)).
+
+    Example:
+        >>> gc.cluster([[0], [1], [2], [20], [21]], 2, merge=NearestPairs()).labels.tolist()
+        [0, 0, 0, 1, 1]
     """
 
     min_score: float = 0.1

@@ -32,6 +32,11 @@ class StructuralEquivalence(Strategy):
 
     The formulas run over size-weighted sub-clusters, so memory is quadratic in their number.
     For a given graph, W is the mean weight between the nodes of two sub-clusters.
+
+    Example:
+        >>> points, strategy = [[0], [1], [2], [20], [21]], StructuralEquivalence()
+        >>> gc.cluster(points, merge=strategy, partition="singletons").labels.tolist()
+        [0, 0, 0, 1, 1]
     """
 
     stop: Literal["max", "first-drop"] = "max"

@@ -117,7 +117,7 @@ def map_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
                 errors[turn] = error
 
     # Threads made for the call, unlike Numba's own, survive fork and concurrent fits. This one
-    # works too, as starting another takes as long as many a block.
+    # works too, as starting a thread can take longer than a block.
     count = min(thread_count(), len(blocks))
     helpers = [threading.Thread(target=_alone, args=(take_turns,)) for _ in range(count - 1)]
     for helper in helpers:

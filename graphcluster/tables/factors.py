@@ -12,7 +12,7 @@ import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints, Mask
 
-_RIDGE = 0.05  # the share of its variance that a column always has to itself
+_RIDGE = 0.05  # the least share of a column's variance that is unique to it
 _NOISE_MARGIN = 1.2
 _MOST_FACTORS = 30
 _BLUR = 0.6  # in standard deviations of a column's steps: just enough to close them
@@ -20,7 +20,7 @@ _BLUR = 0.6  # in standard deviations of a column's steps: just enough to close 
 
 class Factors(NamedTuple):
     loadings: Floats  # from the centred terms to the coordinates
-    blur: Floats  # from unit normal noise to moves as long as one cell can cause
+    blur: Floats  # maps unit noise to jitter as large as a change in one cell
 
 
 def fit_factors(
@@ -29,7 +29,7 @@ def fit_factors(
     """Each *term* is a number or one level of a category; `owners` are their columns."""
     covariance = covariance + np.diag(_RIDGE * np.diag(covariance) + 1e-12)
     precision = np.linalg.inv(covariance)
-    # Measured in what each column has to itself, noise has variance 1 and factors have more.
+    # Scaled by each column's unique variance, noise has variance 1 and factors have more.
     whiten, colour = np.zeros((2, *covariance.shape))
     for owner in np.unique(owners):
         block = np.ix_(owners == owner, owners == owner)

@@ -19,7 +19,7 @@ from graphcluster.tables.scales import Scales, find_discrete, fit_scales
 MOST_CATEGORIES = 1000
 _MOST_LEVELS, _MOST_TERMS = 100, 2000  # of one category, and of all
 _MOST_NUMBERS = 300  # that the factors are found from
-_FEW_DIMENSIONS = 32  # in more, neighbours reach across steps unaided
+_FEW_DIMENSIONS = 32  # in more, nearest neighbours span the gaps between discrete values anyway
 _FARTHEST = 6  # standard deviations; a wilder value would bend the factors
 
 
@@ -34,7 +34,7 @@ class Preparation:
     n_levels: Ints  # of each category, the commonest that count; 0 for other columns
     loadings: Floats  # for each of `_terms`, what it adds to the factors
     fold: Floats | None = None
-    blur: Floats | None = None  # from unit normal noise to moves that close the table's steps
+    blur: Floats | None = None  # maps unit noise to jitter that closes gaps between discrete values
 
     def points(self, cells: np.ndarray, columns: Sequence[Column]) -> np.ndarray:
         """For the used `columns`. These are the cells themselves if nothing has to be done."""
@@ -157,7 +157,7 @@ def _with_factors(
     if len(measured) > _FEW_DIMENSIONS:
         return unfolded
 
-    # A dimension of the discrete columns' own would part the rows into parallel sheets.
+    # An axis for the discrete columns alone would part the rows into parallel sheets.
     points = unfolded.points(sample.cells, columns).clip(-_FARTHEST, _FARTHEST)
     axes = principal_axes(_covariance(points, sample.counts))[1]
     fold = np.ascontiguousarray(axes[:, : max(len(measured), len(factors.blur))])

@@ -8,7 +8,7 @@ from graphcluster.support.arrays import Floats, Ints, Mask
 from graphcluster.support.runtime import kernel
 from graphcluster.tables.sample import Sample, Tally
 
-_WITNESSES = 100  # in a wider table, each column is compared with only this many
+_MOST_PARTNERS = 100  # in a wider table, each column is compared with only this many
 _FALSE_ALARM, _FALSE_ALARM_FOR_A_COLUMN = 0.002, 0.01
 _POWER = 0.25  # on V², so a weight is the square root of Cramér's V
 _LEAST_FOR_MEASURED = 0.4  # a small table, or a small group, can hide a relation from the test
@@ -43,17 +43,17 @@ def _strongest_relations(sample: Sample, n_levels: Ints) -> Floats:
         ],
         np.int16,
     )
-    witnesses = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _WITNESSES)).astype(int))
+    partners = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MOST_PARTNERS)).astype(int))
     shares = sample.counts / sample.counts.sum()
-    pearson, information, freedom, rank, filled = _cross_tabulate(codes, witnesses, shares)
+    pearson, information, freedom, rank, filled = _cross_tabulate(codes, partners, shares)
     n_rows = np.maximum(size * filled, 2)
     # Pearson's statistic is fooled by rare values, and the G-test by many small cells.
     scores = _normal_scores(n_rows * np.minimum(pearson, 2 * information), freedom)
     quantile = NormalDist().inv_cdf
-    if scores.max() < -quantile(_FALSE_ALARM / max(1, n_columns * (len(witnesses) - 1) / 2)):
+    if scores.max() < -quantile(_FALSE_ALARM / max(1, n_columns * (len(partners) - 1) / 2)):
         return np.zeros(n_columns)
     strengths = np.maximum(pearson - freedom / (n_rows - 1), 0) / rank
-    return (strengths * (scores > -quantile(_FALSE_ALARM_FOR_A_COLUMN / len(witnesses)))).max(1)
+    return (strengths * (scores > -quantile(_FALSE_ALARM_FOR_A_COLUMN / len(partners)))).max(1)
 
 
 def _bins(cells: Floats, tally: Tally, n_bins: int) -> Ints:
@@ -73,16 +73,16 @@ def _normal_scores(chi_squares: Floats, freedom: Floats) -> Floats:
 
 
 @kernel
-def _cross_tabulate(codes: np.ndarray, witnesses: Ints, shares: Floats) -> Floats:
-    """By column and witness: φ², mutual information, degrees of freedom, rank, filled share."""
-    found = np.zeros((5, len(codes), len(witnesses)))
+def _cross_tabulate(codes: np.ndarray, partners: Ints, shares: Floats) -> Floats:
+    """By column and partner: φ², mutual information, degrees of freedom, rank, filled share."""
+    found = np.zeros((5, len(codes), len(partners)))
     found[2:4] = 1
     sizes = np.full(len(codes), 2)
     for column in range(len(codes)):
         for code in codes[column]:
             sizes[column] = max(sizes[column], code + 2)
     for column in range(len(codes)):
-        for place, other in enumerate(witnesses):
+        for place, other in enumerate(partners):
             if other == column:
                 continue
             table = np.zeros((sizes[column], sizes[other]))  # the first row and column are empties

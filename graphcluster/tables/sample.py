@@ -93,7 +93,7 @@ def _unit_free_hashes(cells: np.ndarray) -> np.ndarray:
     medians, spans = medians[varying], spans[varying]
 
     def hash_block(span: slice) -> np.ndarray:
-        # The factor keeps round shares of the range away from the edges of the rounding.
+        # An irrational factor keeps values such as 1/2 from lying just where rounding flips.
         places = (cells[span, varying] / 2 - medians) / spans * (np.pi / 4)
         return row_hashes(without_rounding_noise(np.nan_to_num(places, copy=False, nan=2)))
 

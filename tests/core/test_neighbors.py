@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 import graphcluster as gc
 from graphcluster.inputs.ordering import distinct_rows
-from graphcluster.neighbors import cells, dense, exact, search
+from graphcluster.neighbors import buckets, dense, exact, search
 from graphcluster.neighbors import sparse as inverted
 
 STORES = [np.asarray, sparse.csr_array]
@@ -71,23 +71,23 @@ def test_groups_are_passed_over_and_missing_neighbours_are_marked(n_columns, sto
 
 
 @pytest.fixture
-def tiny_cells(monkeypatch):
+def tiny_buckets(monkeypatch):
     """Sends a few hundred points to the search that thousands get."""
-    monkeypatch.setattr(dense, "_EXACT_CELL_ROWS", 5)
+    monkeypatch.setattr(dense, "_EXACT_BUCKET_ROWS", 5)
     monkeypatch.setattr(dense, "pruning_tree", lambda *_: None)
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
 @pytest.mark.parametrize("n_columns", [2, 3, 5, 12])
 @pytest.mark.parametrize("kind", ["real", "tied", "far apart"])
-def test_passing_over_cells_loses_no_neighbour(kind, n_columns, unit, tiny_cells):
+def test_passing_over_buckets_loses_no_neighbour(kind, n_columns, unit, tiny_buckets):
     points = make_points(kind, n_columns)
-    assert isinstance(search.Index(points, False)._method, cells.CellsInReach)
+    assert isinstance(search.Index(points, False)._method, buckets.BucketsInReach)
     found = search.nearest_others(points * unit, 7)
     assert np.array_equal(found.indices, brute_force(cdist(points, points), 7))
 
 
-def test_cells_serve_far_queries_and_groups(tiny_cells):
+def test_buckets_serve_far_queries_and_groups(tiny_buckets):
     points = make_points("real", 5)
     queries = np.vstack([points[:50] * 3, points[:50] * 1e4])
     found = search.Index(points, False).nearest(queries, 1)
@@ -118,9 +118,9 @@ def test_the_approximate_search_finds_nearly_all(monkeypatch):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
-def test_cells_find_nearly_every_nearest_point_in_any_batch(metric):
+def test_buckets_find_nearly_every_nearest_point_in_any_batch(metric):
     points, queries = np.split(mixture(5000, 12)[0], [4000])
-    index = search.Index(points, metric == "cityblock", cell_size=60)
+    index = search.Index(points, metric == "cityblock", bucket_size=60)
     found, distances = index.nearest(queries, 1), cdist(queries, points, metric)
     assert not index.is_exact
     assert (found.indices[:, 0] == distances.argmin(axis=1)).mean() > 0.95

@@ -130,6 +130,11 @@ def test_no_crumb_takes_the_place_of_a_group(strays, seed):
     assert adjusted_rand_score(np.arange(600) % 4, gc.cluster(graph, 4).labels[:600]) > 0.95
 
 
+def test_partition_keeps_communities_that_fit():
+    parts = gc.partition(nx.ring_of_cliques(12, 6), max_size=6)
+    assert as_sets(parts) == {frozenset(range(start, start + 6)) for start in range(0, 72, 6)}
+
+
 def test_a_heap_of_small_components_changes_no_group():
     graph = nx.disjoint_union_all([planted(800)] + [nx.path_graph(2 + n % 6) for n in range(150)])
     for count in None, 4:

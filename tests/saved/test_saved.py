@@ -286,7 +286,7 @@ def test_wide_condensed_rows_get_their_labels_back_after_loading(reload):
 def test_version_1_keeps_the_exact_search_that_labelled_its_rows(path, reload, monkeypatch):
     with monkeypatch.context() as patch:
         for module in condense, points:
-            patch.setattr(module, "search_cell_size", lambda sites: None)
+            patch.setattr(module, "bucket_size", lambda sites: None)
         gc.cluster(WIDE, 8).save(path)
     with zipfile.ZipFile(path) as archive:
         values = json.loads(archive.read("values.json"))

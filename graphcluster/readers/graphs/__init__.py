@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import Contents, read_contents
 from graphcluster.readers.graphs.edge_list import read_adjacency_list, read_edge_list
-from graphcluster.readers.graphs.edge_table import graph_from_table
-from graphcluster.readers.graphs.ends import Ends
+from graphcluster.readers.graphs.edge_table import Ends, graph_from_table
 from graphcluster.readers.graphs.gml import read_gml
 from graphcluster.readers.graphs.matrix_market import is_matrix_market, read_matrix_market
 from graphcluster.readers.graphs.metis import is_metis, read_metis
@@ -44,6 +43,8 @@ _BY_SUFFIX = {
     **{f".{name}": name for name in ("gml", "mtx", "json", "adjlist")},
 }
 _XML_START = re.compile(rb"[^<\w]*<(\?xml|!|(\w+:)?(graph|gexf))")
+# A title may stand above it.
+_PAJEK_START = re.compile(r"(.*\n){0,5}\*(vertices\s+\d|network\b)|\*vertices\b", re.IGNORECASE)
 _UNSUPPORTED = {
     "Graphviz DOT": r"(strict\s+)?(di)?graph\b[^\n\[]*\s*\{",
     "UCINET DL": r"dl\s+n\s*=",
@@ -97,6 +98,12 @@ def read_graph(
         Directed or a multigraph if the file needs it. Edges have the chosen value as `weight`,
         `graph.graph["weight_from"]` is its name in the file, and `graph.graph["reading"]`
         says in words what was decided.
+
+    Examples
+    --------
+    >>> nx.write_edgelist(nx.path_graph("abc"), "path.txt")
+    >>> list(gc.read_graph("path.txt").edges)
+    [('a', 'b'), ('b', 'c')]
     """
     options = TableOptions(delimiter, decimal, header, sheet)
     contents = read_contents(path, encoding)
@@ -153,9 +160,7 @@ def _recognise(text: str, suffix: str) -> str:
             raise ValueError(f"{name} files are not supported: export GraphML or a list of edges")
     if re.match(r'\{\s*"|\[\s*[\[{]', start):
         return "json"
-    if re.match(
-        r"(.*\n){0,5}\*(vertices\s+\d|network\b)|\*vertices\b", start, re.IGNORECASE
-    ):  # under a title
+    if _PAJEK_START.match(start):
         return "pajek"
     if re.search(r"^[ \t]*graph\s*\[", start[:2000], re.MULTILINE):
         return "gml"

@@ -2,15 +2,21 @@
 
 import ast
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from graphcluster.inputs.listed import ListedGraph
+from graphcluster.inputs.listed import Attributes, ListedGraph
 from graphcluster.readers.graphs.draft import Draft
-from graphcluster.readers.graphs.edge_table import graph_from_table, node_ids
-from graphcluster.readers.graphs.ends import Ends, named_ends, paired_ends
+from graphcluster.readers.graphs.edge_table import (
+    Ends,
+    graph_from_table,
+    named_ends,
+    node_ids,
+    paired_ends,
+)
 from graphcluster.readers.tables.delimited import parse_rows
 from graphcluster.readers.tables.dialect import SPACES, Delimited, split_text
 from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
@@ -27,12 +33,8 @@ def read_edge_list(text: str, options: TableOptions, ends: Ends) -> ListedGraph:
     first = re.search(r"^[^#%\n].*", text, re.MULTILINE)
     if first and _WITH_DICT.fullmatch(first[0]):
         return _read_with_dicts(text).finish()
-    if (
-        first
-        and options.delimiter is None
-        and "\t" not in first[0]
-        and _BRACKETED_ENDS.match(first[0])
-    ):
+    line = first[0] if first and options.delimiter is None else ""
+    if "\t" not in line and _BRACKETED_ENDS.match(line):
         raise ValueError(
             "the nodes are in brackets, with delimiters inside: put quotes around them"
         )
@@ -64,13 +66,8 @@ def _with_sides_apart(graph: ListedGraph) -> ListedGraph:
     ids = list(graph.nodes)
     codes, keys = pd.factorize(np.column_stack((2 * graph.tails, 2 * graph.heads + 1)).ravel())
     names = [f"{'right' if key % 2 else 'left'} {ids[key // 2]}" for key in keys.tolist()]
-    return replace(
-        graph,
-        nodes={name: {} for name in names},
-        tails=codes[::2],
-        heads=codes[1::2],
-        directed=False,
-    )
+    nodes: dict[Hashable, Attributes] = {name: {} for name in names}
+    return replace(graph, nodes=nodes, tails=codes[::2], heads=codes[1::2], directed=False)
 
 
 def read_adjacency_list(text: str) -> Draft:

@@ -7,6 +7,7 @@ from graphcluster.readers.graphs.draft import Draft, numbered_nodes
 
 _BANNER = re.compile(r"\s*%+\s*MatrixMarket(.*)", re.IGNORECASE)
 _DATA_LINE = re.compile(r"^[ \t]*[^%\s].*", re.MULTILINE)
+_NOT_A_NUMBER = re.compile(r"^(?!%).*?([^\s\d.eE+-])", re.MULTILINE)
 
 
 def is_matrix_market(text: str) -> bool:
@@ -59,9 +60,7 @@ def read_matrix_market(text: str) -> Draft:
         kind[2] = "real"  # SciPy would cut 0.5 down to 0.
     repaired = "\n".join([" ".join(["%%MatrixMarket", *kind]), *lines, ""])
     repaired = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", repaired)  # Fortran's exponent
-    if stray := re.search(
-        r"^(?!%).*?([^\s\d.eE+-])", repaired, re.MULTILINE
-    ):  # SciPy would stop at it
+    if stray := _NOT_A_NUMBER.search(repaired):  # SciPy would silently stop at it
         raise ValueError(f"bad MatrixMarket data: {stray[0]!r} is not a number")
     try:
         matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(repaired.encode())))

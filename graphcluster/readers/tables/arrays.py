@@ -26,14 +26,9 @@ def arrow_table(table: Any) -> Table:
     written = table.schema.pandas_metadata or {}
     frame = table.to_pandas(ignore_metadata=True, date_as_object=False, integer_object_nulls=True)
     for position, field in enumerate(table.schema):
-        if (
-            "int" in str(field.type)
-            and field.type.num_fields == 0
-            and frame.dtypes.iloc[position] == np.dtype("O")
-        ):
-            frame.isetitem(
-                position, pd.array(frame.iloc[:, position].tolist())
-            )  # exact, unlike floats
+        column = frame.iloc[:, position]
+        if "int" in str(field.type) and not field.type.num_fields and column.dtype == np.dtype("O"):
+            frame.isetitem(position, pd.array(column.tolist()))  # exact, unlike floats
     for column in written.get("columns", ()):
         if column["pandas_type"] == "categorical" and column.get("field_name") in frame:
             frame[column["field_name"]] = frame[column["field_name"]].astype("category")

@@ -14,8 +14,7 @@ from graphcluster.readers.tables.dialect import (
     split_text,
     usual_width,
 )
-from graphcluster.readers.tables.footer import without_footer
-from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
+from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout, without_footer
 from graphcluster.readers.tables.table import Table, TableOptions, default_names, is_numeric
 from graphcluster.support.names import distinct
 from graphcluster.support.phrases import counted

@@ -73,11 +73,8 @@ def select(table: Table, choices: Sequence[str]) -> list[str]:
     for choice in choices:
         for part in [choice] if choice in table.names else choice.split(","):
             span = re.fullmatch(r"(\d+)-(\d+)", part.strip())
-            if (
-                span
-                and part not in table.names
-                and int(span[1]) <= int(span[2]) <= len(table.names)
-            ):
+            is_span = span and int(span[1]) <= int(span[2]) <= len(table.names)
+            if span and is_span and part not in table.names:
                 names += table.names[max(int(span[1]), 1) - 1 : int(span[2])]
             else:
                 names.append(table.find(part.strip()))

@@ -93,7 +93,7 @@ def offered_counts(result: Clustering) -> list[int]:
     nearby = range(own - _NEARBY, own + _NEARBY + 1)
     wanted = {*range(1, _EVERY_COUNT_TO + 1), *_LADDER, *nearby}
     work = float(len(model.sites.graph.weights))  # each cut refines its borders afresh
-    if isinstance(model.sites, CondensedSites):  # and in many dimensions most rows lie at one
+    if isinstance(model.sites, CondensedSites):  # rows at borders are voted on again
         work += n_rows * model.sites.dimension / 4
     if work > _QUICK_EDGES:
         wanted = {*_SHORT_LADDER, own - 1, own, own + 1}
