@@ -14,15 +14,13 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut, ranked_counts
 from graphcluster.hierarchy.matching import Changes
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.inputs.checks import check_points
-from graphcluster.inputs.dispatch import as_new_rows
 from graphcluster.inputs.source import Source
 from graphcluster.options import check_cluster_count
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller, RowStrengths
 from graphcluster.sites.sites import CondensedSites, PointSites, Sites
-from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, inverse
+from graphcluster.support.arrays import Floats, Ints, Mask, inverse
 from graphcluster.support.runtime import using_threads
 
 Self = TypeVar("Self", bound="Clustering")
@@ -210,12 +208,6 @@ class Clustering:
     def _weightless_rows(self) -> Ints:
         weights = self.source.sample_weight
         return np.flatnonzero([] if weights is None else weights == 0)
-
-    def as_points(self, rows: object) -> Matrix:
-        """New rows in the caller's terms, checked and prepared as the fitted ones were."""
-        points = as_new_rows(rows, self.source)
-        check_points(points, self.model.options.metric, self.source.point_names)
-        return points
 
     def labeller(self) -> RowLabeller:
         """What labels points that are no sites."""

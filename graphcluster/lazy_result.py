@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NoReturn
@@ -13,7 +14,8 @@ from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, as_given
 from graphcluster.distributed.chunks import fold, map_rows
 from graphcluster.distributed.condense import sample_rows, sites_from_chunks
 from graphcluster.distributed.fit import first_model
-from graphcluster.distributed.predict import Work, predict_lazily
+from graphcluster.distributed.predict import predict_lazily
+from graphcluster.inputs.new_rows import RowJob
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options
@@ -75,10 +77,11 @@ class LazyResult(Result):
         """Each row's cluster, in the chunks or partitions of the input."""
         return self._for_each_row(self.labeller().label_new, np.int64)
 
-    def _for_each_row(self, work: Work, dtype: Any) -> Any:
+    def _for_each_row(self, work: Callable[[Any], np.ndarray], dtype: Any) -> Any:
         if self.source.lazy_frame is None:
             return map_rows(self._rows, work, dtype)
-        return predict_lazily(self.model, self.source.lazy_frame, work, dtype)
+        job = RowJob.of(work, self.source, self.model.options.metric, dtype)
+        return predict_lazily(job, self.source.lazy_frame)
 
     def _cluster_means(self) -> Floats:
         rows, table = self._rows, self.source.table

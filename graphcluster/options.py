@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -36,6 +37,8 @@ class Options:
         make_strategy(self.merge)
         if isinstance(self.partition, str) or not hasattr(self.partition, "__len__"):
             check_choice("partition", self.partition, PARTITIONS, ", or one label for each row")
+        else:  # a later cut may read it again, and the caller may have changed it by then
+            object.__setattr__(self, "partition", _copied(self.partition))
         check_choice("metric", self.metric, METRICS)
         check_count("n_neighbors", self.n_neighbors)
         check_count("min_cluster_size", self.min_cluster_size)
@@ -85,6 +88,16 @@ def make_strategy(merge: Any) -> Strategy:
         return from_function(function)
     check_choice("merge", merge, tuple(BY_NAME), ", a strategy object or a scoring function")
     return BY_NAME[merge]()
+
+
+def _copied(partition: Any) -> Any:
+    """The ids in it stay the caller's own objects."""
+    if isinstance(partition, list | tuple):
+        return [
+            copy.copy(part) if isinstance(part, set | list | np.ndarray) else part
+            for part in partition
+        ]
+    return partition.copy() if hasattr(partition, "copy") else partition
 
 
 def _checked_standardize(value: Any) -> Standardize:

@@ -17,9 +17,10 @@ from graphcluster.hierarchy.cut import Cut
 from graphcluster.hierarchy.matching import match
 from graphcluster.inputs.annotate import annotate
 from graphcluster.inputs.dispatch import is_lazy
+from graphcluster.inputs.new_rows import RowJob
 from graphcluster.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
-from graphcluster.refine.rows import RowLabeller, RowStrengths
+from graphcluster.refine.rows import RowLabeller
 from graphcluster.support.arrays import Floats, Ints, Matrix, compact, members, sample_rows
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.phrases import counted, listing
@@ -172,7 +173,8 @@ class Result(Clustering):
     def predict(self, points: Points) -> Ints: ...
     def predict(self, points: Points | DaskCollection) -> Any:
         """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
-        return self._for_new_rows(points, lambda: self.labeller().label_new, np.int64)
+        self._check_has_points()
+        return self._for_new_rows(points, self.labeller().label_new, are_strengths=False)
 
     @overload
     def predict_strengths(self, points: DaskCollection) -> Any: ...
@@ -180,25 +182,26 @@ class Result(Clustering):
     def predict_strengths(self, points: Points) -> Floats: ...
     def predict_strengths(self, points: Points | DaskCollection) -> Any:
         """How firmly each new point belongs, from 0 (unlike anything fitted, or noise) to 1."""
+        self._check_has_points()
+        work: Callable[[Matrix], Floats] = self.row_strengths().of
+        if self.is_outlier is not None:
+            work = partial(_unless_noise, work, self.labeller())
+        return self._for_new_rows(points, work, are_strengths=True)
 
-        def work() -> Callable[[Matrix], Floats]:
-            if self.is_outlier is None:
-                return self.row_strengths().of
-            return partial(_unless_noise, self.row_strengths(), self.labeller())
-
-        return self._for_new_rows(points, work, np.float64)
-
-    def _for_new_rows(
-        self, rows: Any, work: Callable[[], Callable[[Matrix], Any]], dtype: Any
-    ) -> Any:
+    def _check_has_points(self) -> None:
         if self.source.points is None:
             raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
+
+    def _for_new_rows(self, rows: Any, work: Callable[[Matrix], Any], are_strengths: bool) -> Any:
+        source, options = self.source, self.model.options
+        dtype = np.float64 if are_strengths else np.int64
+        job = RowJob.of(work, source, options.metric, dtype, discounts_gaps=are_strengths)
         if is_lazy(rows):
             from graphcluster.distributed.predict import predict_lazily
 
-            return predict_lazily(self.model, rows, work(), dtype)
-        with using_threads(self.model.options.n_jobs):
-            return work()(self.as_points(rows))
+            return predict_lazily(job, rows)
+        with using_threads(options.n_jobs):
+            return job(rows)
 
     def _cluster_means(self) -> Floats:
         """Of the rows' own values; NaN where a cluster has none."""
@@ -282,5 +285,7 @@ class Result(Clustering):
         save(self, path)
 
 
-def _unless_noise(strengths: RowStrengths, labeller: RowLabeller, rows: Matrix) -> Floats:
-    return strengths.of(rows) * (labeller.label_new(rows) >= 0)
+def _unless_noise(
+    strengths: Callable[[Matrix], Floats], labeller: RowLabeller, rows: Matrix
+) -> Floats:
+    return strengths(rows) * (labeller.label_new(rows) >= 0)

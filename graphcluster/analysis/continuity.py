@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcluster.clustering import Clustering
+from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.new_rows import as_new_rows
 from graphcluster.inputs.source import Source
 from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.support.arrays import Floats, Ints
@@ -37,7 +39,8 @@ def labels_side_by_side(
     if not can_predict:
         raise ValueError("the two results share neither ids nor columns, so they cannot be matched")
     rows, labels, weights = sample()
-    points = earlier.as_points(rows)
+    points = as_new_rows(rows, old)
+    check_points(points, earlier.model.options.metric, old.point_names)
     is_known = earlier.row_strengths().familiarity(points)[1] > UNFAMILIAR
     return labels, np.where(is_known, earlier.labeller().label_new(points), -1), weights
 

@@ -20,8 +20,11 @@ class Separations:
     edges leave. This is Chameleon's relative interconnectivity, seen from one side.
     """
 
-    def __init__(self, sites: Sites, labels: Ints, n_clusters: int) -> None:
-        """Labels from `n_clusters` up are noise."""
+    def __init__(
+        self, sites: Sites, labels: Ints, n_clusters: int, are_spots: bool = False
+    ) -> None:
+        """Labels from `n_clusters` up are noise. It counts as a neighbour only of hot spots."""
+        self._are_spots = are_spots
         self._sites, self._labels, self._n_clusters = sites, labels, n_clusters
         self.between = sites.graph.contract(labels)
         self._volumes = np.bincount(labels, sites.graph.degrees)
@@ -29,12 +32,12 @@ class Separations:
 
     def __getitem__(self, cluster: int) -> float:
         sites, between = self._sites, self.between
+        if self._are_spots and isinstance(sites, NeighborSites):
+            return self._contrast(cluster, sites)
         links = slice(between.indptr[cluster], between.indptr[cluster + 1])
         is_cluster = between.indices[links] < self._n_clusters
-        others, border = (
-            between.indices[links][is_cluster],
-            between.weights[links][is_cluster].sum(),
-        )
+        others = between.indices[links][is_cluster]
+        border = between.weights[links][is_cluster | self._are_spots].sum()
         if border <= THREAD * isinstance(sites, NeighborSites):
             return float(len(self._members[cluster]) < sites.graph.n_nodes)  # or it is everything
         if isinstance(sites, NeighborSites):
@@ -46,6 +49,17 @@ class Separations:
         outside = border / volume / (self._volumes.sum() - volume)
         inside = through / half / (volume - half) if through else 0
         return float(1 - outside / inside) if inside > outside else 0.0
+
+    def _contrast(self, spot: int, sites: NeighborSites) -> float:
+        """A hot spot ends at a threshold and not in a valley, so ask how far the density falls."""
+        own, graph = self._members[spot], sites.graph
+        around = np.setdiff1d(
+            np.concatenate([graph.indices[slice(*graph.indptr[s : s + 2])] for s in own]), own
+        )
+        if not len(around):
+            return float(len(own) < graph.n_nodes)
+        inside = np.average(sites.spacing[own], weights=sites.masses[own])
+        return float(1 - np.exp(min(0, sites.dimension * (inside - sites.spacing[around].mean()))))
 
     def _cross_section(self, cluster: int, dimension: float) -> float:
         """In many dimensions a cluster has groups within it, so its bisection says only half.

@@ -9,6 +9,7 @@ import numpy as np
 from graphcluster import pipeline
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import label_leaves
+from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.pipeline.subsets import refit, some_sites
 from graphcluster.sites.sites import CondensedSites, MatrixSites, PointSites, Sites
 from graphcluster.support.arrays import Floats, Ints, Mask, majority
@@ -25,8 +26,11 @@ def stability(model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples
     if n_clusters > 1 and model.source.table and model.source.table.says_nothing:
         return totals  # combinations of unrelated values always come back, and are no groups
     for trial in range(n_resamples if n_clusters else 0):
-        sites, kept = _resample(model, is_counted, rng)
-        found = _clusters_in(model, sites, kept, n_clusters, trial + 1)
+        sites, kept = _resample(model, is_counted | model.options.finds_hot_spots, rng)
+        if model.options.finds_hot_spots:
+            found = _spots_in(model, sites, kept, labels, trial + 1)
+        else:
+            found = _clusters_in(model, sites, kept, n_clusters, trial + 1)
         masses = sites.masses[sites.of_row] / np.bincount(sites.of_row)[sites.of_row]
         scores, shares = _best_matches(labels[kept], found[sites.of_row], masses, n_labels)
         if n_clusters > 1:  # a cluster matches the whole by its share, for nothing
@@ -53,6 +57,16 @@ def _clusters_in(
     return majority(found, real[again.parts])[found]
 
 
+def _spots_in(model: pipeline.Model, sites: Sites, kept: Ints, labels: Ints, seed: int) -> Ints:
+    """The hot spots of all the rows drawn. Those that lie mostly in one cluster count as one."""
+    again = refit(model, sites, kept, None, seed)
+    again = replace(again, options=replace(model.options, min_cluster_size=None))
+    spots, is_noise = hot_spots(again, pipeline.cut(again, None), None)
+    before = np.empty(len(is_noise), np.int64)
+    before[sites.of_row] = labels[kept]
+    return np.where(is_noise, labels.max() + 1, majority(spots.labels, before)[spots.labels])
+
+
 def _resample(
     model: pipeline.Model, is_counted: Mask, rng: np.random.Generator
 ) -> tuple[Sites, Ints]:
@@ -63,9 +77,8 @@ def _resample(
         some = some_sites(model, kept)
         tails, heads, weights = some.graph.edges()
         drawn = rng.random(len(tails)) < _EDGE_SHARE
-        return replace(
-            some, graph=Graph.from_edges(len(kept), tails[drawn], heads[drawn], weights[drawn])
-        ), kept
+        graph = Graph.from_edges(len(kept), tails[drawn], heads[drawn], weights[drawn])
+        return replace(some, graph=graph), kept
     masses = sites.masses * (rng.random(len(sites.masses)) < _ROW_SHARE)
     if not isinstance(sites, CondensedSites) and sites.masses.dtype.kind == "i":
         masses = rng.binomial(sites.masses, _ROW_SHARE)  # identical rows are drawn one by one

@@ -20,6 +20,7 @@ from graphcluster.distributed.folders.pieces import Piece, list_pieces
 from graphcluster.distributed.folders.rows import FolderRows, Reading, draw_rows, first_rows
 from graphcluster.distributed.predict import predict_parts
 from graphcluster.distributed.tables import lazy_source
+from graphcluster.inputs.new_rows import RowJob
 from graphcluster.readers.tables.features import read_features
 from graphcluster.readers.tables.roles import Roles
 from graphcluster.result import Result
@@ -122,11 +123,10 @@ def _deliver(
     more_facts: dict[str, Any],
 ) -> None:
     with replacing_folder(Path(arguments.output)) as draft:
-        counts = folder.write_labels(
-            predict_parts(result.model, parts, result.labeller().label_new, int),
-            len(result.sizes),
-            draft,
+        job = RowJob.of(
+            result.labeller().label_new, result.source, result.model.options.metric, int
         )
+        counts = folder.write_labels(predict_parts(job, parts), len(result.sizes), draft)
         paths = outputs.write_files(arguments, outputs.result_writers(result, arguments))
     n_rows = sum(piece.n_rows for piece in pieces)
     n_dropped = n_rows - int(counts.sum())

@@ -46,6 +46,7 @@ _PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under t
 # What clusters must explain. In a random graph, beliefs reach about 0.2, and the tree 0.7.
 _BELIEVED, _BEYOND_CHANCE = 0.45, 0.9
 _FAINT = 0.4  # communities closer than this may be an artefact of greedy moves
+_HEAVIEST_EDGE = 10  # times the degree that 95% of nodes stay under
 _CRUMB_SHARE = 0.1  # of an average community's volume
 
 
@@ -150,7 +151,15 @@ class NetworkRules:
         return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
 
     def refine(self, labels: Ints) -> Ints:
-        """Beliefs may wear a cluster down to a remnant, which starts again at a real border."""
+        """By beliefs, unless they only wear a cluster down, as they do where no border is real."""
+        graph, refined = self._graph, self._refined(labels)
+        least, before = (np.bincount(each, graph.degrees).min() for each in (refined, labels))
+        if least < before / 2 and graph.modularity(refined) < graph.modularity(labels) - 1e-9:
+            return connected(graph, labels)
+        return refined
+
+    def _refined(self, labels: Ints) -> Ints:
+        """A cluster that is worn down to a remnant starts again at a real border."""
         labels = self._settled(labels)
         graph = self._graph
         if (mended := with_remnants_traded(graph, labels, largest_first=True)) is None:
@@ -168,7 +177,13 @@ class NetworkRules:
 
     @cached_property
     def _graph(self) -> Graph:
-        return above_baseline(self.sites.graph.normalized)
+        """With no edge so heavy that it alone would set every total."""
+        graph = self.sites.graph
+        if len(degrees := graph.degrees[graph.degrees > 0]):
+            most = _HEAVIEST_EDGE * np.quantile(degrees, 0.95)
+            if graph.weights.max() > most:
+                graph = graph.with_weights(np.minimum(graph.weights, most))
+        return above_baseline(graph.normalized)
 
     @property
     def _chance(self) -> float:

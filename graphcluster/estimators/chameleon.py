@@ -14,13 +14,13 @@ from graphcluster.arguments import Data, Merge, Metric, Partition, Points, Scali
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.dispatch import (
-    as_new_rows,
     is_anndata,
     is_igraph,
     is_lazy,
     is_networkx,
     is_table,
 )
+from graphcluster.inputs.new_rows import as_new_rows
 from graphcluster.inputs.source import MATRIX_METRICS
 from graphcluster.mchameleon import mchameleon
 from graphcluster.neighbors.search import nearest_others

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.inputs.arrays import as_matrix, column_names
+from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.listed import from_igraph, from_networkx
 from graphcluster.inputs.source import MATRIX_METRICS, Source
@@ -65,7 +65,7 @@ def as_source(
     elif is_igraph(data):
         source = from_igraph(data).to_source(weight)
     elif is_anndata(data):
-        source = _from_array(_cell_matrix(data, metric), metric)
+        source = _from_array(anndata_matrix(data, metric), metric)
         source = replace(source, ids=data.obs_names)
     else:
         source = _from_array(data, metric)
@@ -81,32 +81,6 @@ def as_source(
             "sample_weight is for points or distances: a graph has weights on its edges"
         )
     return replace(source, sample_weight=checked_weights(sample_weight, source.ids))
-
-
-def as_new_rows(data: Any, fitted: Source) -> Matrix:
-    """Rows to predict, with the columns and storage of the `fitted` points."""
-    assert fitted.points is not None
-    data = _cell_matrix(data, "euclidean") if is_anndata(data) else data
-    if fitted.table is not None:
-        from graphcluster.inputs.frames import new_cells
-
-        return fitted.table.points(new_cells(data, fitted.table))
-    if is_table(data):
-        from graphcluster.inputs.frames import as_frame, select
-
-        data = as_frame(data)
-        data = data if fitted.columns is None else select(data, fitted.columns)
-    rows = as_matrix(data, column_names(data))
-    if rows.shape[1] != fitted.points.shape[1]:
-        raise ValueError(
-            f"the new rows have {rows.shape[1]} columns, "
-            f"but the fitted rows have {fitted.points.shape[1]}"
-        )
-    if is_sparse(fitted.points):
-        from scipy.sparse import csr_array
-
-        return csr_array(rows, dtype=np.float64)
-    return rows.toarray() if is_sparse(rows) else rows
 
 
 def _kept_safe(source: Source) -> Source:
@@ -142,7 +116,7 @@ def _refuse_a_graph_as_points(matrix: Matrix) -> None:
         )
 
 
-def _cell_matrix(cells: Any, metric: str) -> Any:
+def anndata_matrix(cells: Any, metric: str) -> Any:
     if metric in _CELL_GRAPHS:
         if _CELL_GRAPHS[metric] not in cells.obsp:
             raise ValueError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -85,6 +86,8 @@ class ListedGraph:
         ids, arcs = list(self.nodes), Edges(self.tails, self.heads, np.ones(len(self.tails)))
         if weight in self.columns:
             arcs = checked_arcs(self.tails, self.heads, self.columns[weight], ids)
+        elif weight not in ("weight", None) and len(self.tails):
+            warnings.warn(f"no edge has the attribute {weight!r}, so all weigh 1", stacklevel=4)
         return Source(ids, network=LazyNetwork(self), weight=weight, arcs=arcs)
 
     def _repeats_either_way(self) -> bool:

@@ -27,7 +27,9 @@ def hot_spots(model: Model, whole: Cut, n_clusters: int | None) -> tuple[Cut, Ma
     sparseness = without_rounding_noise(_sparseness(sites, whole.labels))
     order = np.argsort(sparseness, kind="stable")
     rows = np.cumsum(sites.masses[order])
-    wanted = max(round((1 - model.options.noise) * rows[-1]), min_size * (n_clusters or 1))
+    wanted = max(
+        round((1 - model.options.noise) * rows[-1]), min_size * (n_clusters or 1), CLOSEST + 1
+    )
     lost = 0.0  # rows in patches too small to keep, which the next round makes up for
     for _ in range(_ROUNDS):
         count = max(int(np.searchsorted(rows, wanted + lost)) + 1, n_clusters or 1)

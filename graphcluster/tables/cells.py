@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.names import folded
 from graphcluster.tables.columns import (
     CATEGORY,
     DATE,
@@ -24,6 +25,7 @@ _NO_CATEGORY = [
     *("NULL", "null", "None", "NaN", "nan"),
 ]
 _TRUTHS = {"true": "True", "TRUE": "True", "false": "False", "FALSE": "False"}
+_FLAGS = {"1": "True", "1.0": "True", "0": "False", "0.0": "False"}
 _DAY = pd.Timedelta(days=1)
 
 
@@ -72,11 +74,18 @@ def encode_column(cells: pd.Series, column: Column, is_strict: bool = True) -> F
     """Unless it `is_strict`, a cell that cannot be read counts as empty."""
     if column.levels:
         codes, texts = spellings(cells)
+        if set(column.levels) <= {"True", "False"}:
+            texts = np.array([_FLAGS.get(text.lower(), text) for text in texts], object)
         places = pd.Index(column.levels, dtype=object).get_indexer(texts).astype(float)
+        # Another case or spacing, or 2.0 for 2, does not make a value new.
+        if (places < 0).any():
+            alike = {_plain(level): place for place, level in enumerate(column.levels)}
+            places[places < 0] = [alike.get(_plain(text), -1) for text in texts[places < 0]]
         places[places < 0] = UNSEEN if column.kind == CATEGORY else np.nan
         return np.append(places, np.nan)[codes]
     if column.kind == DATE:
-        values, expected = _days(cells, column.date_format), "a date that pandas can read"
+        values, expected = _days(cells, column.date_format), "a date like the others"
+        expected += f" ({column.date_format or '%Y-%m-%d'})"
     elif cells.dtype.kind == "m":
         return (cells / _DAY).to_numpy(float, na_value=np.nan)
     else:
@@ -89,6 +98,10 @@ def encode_column(cells: pd.Series, column: Column, is_strict: bool = True) -> F
         if is_wrong.any():
             _refuse(cells, is_wrong, expected)
     return values
+
+
+def _plain(text: str) -> str:
+    return folded(text).removesuffix(".0")
 
 
 def _days(cells: pd.Series, date_format: str | None) -> Floats:

@@ -26,7 +26,10 @@ class Factors(NamedTuple):
 def fit_factors(
     covariance: Floats, owners: Ints, is_discrete: Mask, weights: Floats, n_rows: float
 ) -> Factors:
-    """Each *term* is a number or one level of a category; `owners` are their columns."""
+    """Each *term* is a number or one level of a category; the arrays have a value for each.
+
+    Terms with the same owner are of one variable, and do not bear each other out.
+    """
     covariance = covariance + np.diag(_RIDGE * np.diag(covariance) + 1e-12)
     precision = np.linalg.inv(covariance)
     # Scaled by each column's unique variance, noise has variance 1 and factors have more.
@@ -41,11 +44,11 @@ def fit_factors(
     count = np.clip(np.count_nonzero(variances > noise), 1, _MOST_FACTORS)
     factors, shared = factors[:, :count], 1 - 1 / np.maximum(variances[:count], 1.01)
 
-    rebuilt = factors.T @ colour * (weights * is_discrete)[owners]
+    rebuilt = factors.T @ colour * (weights * is_discrete)
     # Any coordinates will do that keep the distances between the rebuilt rows.
     loadings = whiten @ (factors * shared) @ _root(rebuilt @ rebuilt.T)
-    own = (owners[:, None] == owners) & is_discrete[owners]
-    steps = loadings.T @ (covariance * own) @ loadings / len(np.unique(owners[is_discrete[owners]]))
+    own = (owners[:, None] == owners) & is_discrete
+    steps = loadings.T @ (covariance * own) @ loadings / len(np.unique(owners[is_discrete]))
     return Factors(loadings, _BLUR * _root(steps))
 
 

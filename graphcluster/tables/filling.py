@@ -15,7 +15,7 @@ from graphcluster.support.runtime import kernel
 
 _DONORS, _CROWD = 256, 10
 _UNKNOWN_STEP = 1.0  # squared: a donor's own empty cell is about one deviation from the median
-_CATEGORY_STEP = 4.0  # squared: two values of a flag are two standard deviations apart
+_CATEGORY_STEP = 1.0  # squared: no more, as a category that is wrong must not outvote the numbers
 
 
 @dataclass(frozen=True, eq=False)

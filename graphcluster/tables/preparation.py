@@ -104,7 +104,7 @@ def weighted_preparation(sample: Sample, columns: Sequence[Column]) -> Preparati
     if in_one_unit and not scales.origins.any() and not np.ptp(scales.spreads[groups[0]]):
         return plain_preparation(sample, columns)  # they are coordinates already
 
-    weights = column_weights(sample, n_levels, is_discrete)
+    weights, variables = column_weights(sample, columns, n_levels, is_discrete)
     filled = np.array([tally.counts.sum() for tally in sample.tallies]) / sample.counts.sum()
     weights *= np.where(n_levels > 0, 1, np.sqrt(filled))
     for group in groups:
@@ -120,7 +120,7 @@ def weighted_preparation(sample: Sample, columns: Sequence[Column]) -> Preparati
     if len(measured) <= _FEW_DIMENSIONS:
         steps[:] = [_step(scaled[:, p], sample.counts) * weights[p] / 2 for p in measured]
     if (is_discrete & (weights > 0)).any():
-        return _with_factors(numbers, sample, columns, is_discrete, steps)
+        return _with_factors(numbers, sample, columns, is_discrete, variables, steps)
     steps *= scales.knees[measured] != 0  # even steps are found later, as in any array
     return replace(numbers, blur=np.diag(steps)) if steps.any() else numbers
 
@@ -130,6 +130,7 @@ def _with_factors(
     sample: Sample,
     columns: Sequence[Column],
     is_discrete: Mask,
+    variables: Ints,
     steps: Floats,
 ) -> Preparation:
     weights, measured, n_levels = numbers.weights, numbers.measured, numbers.n_levels
@@ -144,7 +145,13 @@ def _with_factors(
     terms = np.where(is_level, level_length * has_level, cells.clip(-_FARTHEST, _FARTHEST))
 
     covariance = _covariance(terms, sample.counts)
-    factors = fit_factors(covariance, owners[kept], is_discrete, weights, sample.size)
+    factors = fit_factors(
+        covariance,
+        variables[owners[kept]],
+        is_discrete[owners[kept]],
+        weights[owners[kept]],
+        sample.size,
+    )
     loadings = np.zeros((len(owners), factors.loadings.shape[1]))
     loadings[kept] = factors.loadings
     shares = sample.counts @ has_level / sample.counts.sum()

@@ -1,25 +1,37 @@
 """How much each column says about groups: by how it goes with the others, or by gaps of its own."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints, Mask
 from graphcluster.support.runtime import kernel
+from graphcluster.tables.columns import Column
+from graphcluster.tables.restatements import one_hot_variables, with_restatements
 from graphcluster.tables.sample import Sample, Tally
 
 _MOST_PARTNERS = 100  # in a wider table, each column is compared with only this many
 _FALSE_ALARM, _FALSE_ALARM_FOR_A_COLUMN = 0.002, 0.01
+_CLOSE = 0.5  # a V² above which one column may be a function of the other, but for empty cells
 _POWER = 0.25  # on V², so a weight is the square root of Cramér's V
 _LEAST_FOR_MEASURED = 0.4  # a small table, or a small group, can hide a relation from the test
 
 
-def column_weights(sample: Sample, n_levels: Ints, is_discrete: Mask) -> Floats:
-    """From 0 to 1 for each column.
+def column_weights(
+    sample: Sample, columns: Sequence[Column], n_levels: Ints, is_discrete: Mask
+) -> tuple[Floats, Ints]:
+    """From 0 to 1 for each column, and the variable that it is a part of.
 
     `n_levels` is the number of levels that count in each category, and 0 for other columns.
+    Columns that restate each other are one variable, and their relation is no evidence.
     """
-    strengths = _strongest_relations(sample, n_levels)
+    codes, variables = _codes(sample, n_levels), one_hot_variables(sample, columns)
+    relations = _Relations(sample, codes)
+    joined = with_restatements(variables, codes, n_levels, relations.close_pairs(is_discrete))
+    if relations.strongest(joined).any():  # or else the columns that agree are all there is
+        variables = joined
+    strengths = relations.strongest(variables)
     best, varies = strengths.max() or 1.0, sample.varies
     for position in np.flatnonzero(~is_discrete & (strengths == 0) & varies):
         strengths[position] = best * _has_gap(sample.tallies[position], sample.size)
@@ -27,33 +39,50 @@ def column_weights(sample: Sample, n_levels: Ints, is_discrete: Mask) -> Floats:
     # Beside discrete columns alone, noise would draw each of their combinations out into a line.
     if (is_telling & ~is_discrete).any() or not is_telling.any():
         weights = np.maximum(weights, _LEAST_FOR_MEASURED * (~is_discrete & varies))
-    return weights
+    return weights, variables
 
 
-def _strongest_relations(sample: Sample, n_levels: Ints) -> Floats:
-    """Each column's largest Cramér's V² with another, less chance; 0 if none is significant."""
-    n_columns, size = len(n_levels), sample.size
-    n_bins = int(np.clip(np.sqrt(size / 10), 2, 8))
-    codes = np.array(
-        [
-            np.nan_to_num(np.where(cells >= levels, -1, cells), nan=levels)
-            if levels
-            else _bins(cells, tally, n_bins)
-            for cells, tally, levels in zip(sample.cells.T, sample.tallies, n_levels, strict=True)
-        ],
-        np.int16,
-    )
-    partners = np.unique(np.linspace(0, n_columns - 1, min(n_columns, _MOST_PARTNERS)).astype(int))
-    shares = sample.counts / sample.counts.sum()
-    pearson, information, freedom, rank, filled = _cross_tabulate(codes, partners, shares)
-    n_rows = np.maximum(size * filled, 2)
-    # Pearson's statistic is fooled by rare values, and the G-test by many small cells.
-    scores = _normal_scores(n_rows * np.minimum(pearson, 2 * information), freedom)
-    quantile = NormalDist().inv_cdf
-    if scores.max() < -quantile(_FALSE_ALARM / max(1, n_columns * (len(partners) - 1) / 2)):
-        return np.zeros(n_columns)
-    strengths = np.maximum(pearson - freedom / (n_rows - 1), 0) / rank
-    return (strengths * (scores > -quantile(_FALSE_ALARM_FOR_A_COLUMN / len(partners)))).max(1)
+class _Relations:
+    """Cramér's V², less chance, between each column and some partners."""
+
+    def __init__(self, sample: Sample, codes: np.ndarray) -> None:
+        count = min(len(codes), _MOST_PARTNERS)
+        self._partners = np.unique(np.linspace(0, len(codes) - 1, count).astype(int))
+        shares = sample.counts / sample.counts.sum()
+        pearson, information, freedom, rank, filled = _cross_tabulate(codes, self._partners, shares)
+        n_rows = np.maximum(sample.size * filled, 2)
+        # Pearson's statistic is fooled by rare values, and the G-test by many small cells.
+        self._scores = _normal_scores(n_rows * np.minimum(pearson, 2 * information), freedom)
+        self._strengths = np.maximum(pearson - freedom / (n_rows - 1), 0) / rank
+        self._strengths *= self._scores > _bar(_FALSE_ALARM_FOR_A_COLUMN / count)
+
+    def strongest(self, variables: Ints) -> Floats:
+        """For each column, with one of another variable; 0 if none is significant."""
+        are_apart = variables[:, None] != variables[self._partners]
+        n_tests = max(1, len(variables) * (len(self._partners) - 1) / 2)
+        if self._scores.max(where=are_apart, initial=0) < _bar(_FALSE_ALARM / n_tests):
+            return np.zeros(len(variables))
+        return (self._strengths * are_apart).max(axis=1)
+
+    def close_pairs(self, among: Mask) -> Ints:
+        columns, places = np.nonzero((self._strengths > _CLOSE) & among[:, None])
+        return np.column_stack((columns, self._partners[places]))[among[self._partners[places]]]
+
+
+def _bar(false_alarm: float) -> float:
+    return -NormalDist().inv_cdf(false_alarm)
+
+
+def _codes(sample: Sample, n_levels: Ints) -> np.ndarray:
+    """By column: a category's level, or its count of levels if empty; a number's bin; or -1."""
+    n_bins = int(np.clip(np.sqrt(sample.size / 10), 2, 8))
+    codes = [
+        np.nan_to_num(np.where(cells >= levels, -1, cells), nan=levels)
+        if levels
+        else _bins(cells, tally, n_bins)
+        for cells, tally, levels in zip(sample.cells.T, sample.tallies, n_levels, strict=True)
+    ]
+    return np.array(codes, np.int16)
 
 
 def _bins(cells: Floats, tally: Tally, n_bins: int) -> Ints:

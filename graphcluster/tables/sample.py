@@ -76,7 +76,7 @@ class Sample:
 
 
 def _unit_free_hashes(cells: np.ndarray) -> np.ndarray:
-    """Of each cell's distance from its column's median, as a rounded share of its range."""
+    """Of each cell's distance from its column's middle value, as a rounded share of its range."""
 
     def measure(span: slice) -> Floats:
         columns = np.array(cells[:, span].T, np.float64, order="C") / 2
@@ -85,16 +85,19 @@ def _unit_free_hashes(cells: np.ndarray) -> np.ndarray:
         rows = np.arange(len(columns))
         spans = columns[rows, n_filled - 1] - columns[:, 0]
         spans[~(spans > 0) & np.isnan(columns[:, -1])] = 1  # it varies by being empty
-        return np.array([columns[rows, n_filled // 2], spans])
+        # The middle of the distinct values, which repeating or weighting rows does not move.
+        ranks = np.cumsum(columns[:, 1:] > columns[:, :-1], axis=1, dtype=np.int32)
+        middles = (ranks < (ranks[:, -1:] + 1) // 2).sum(axis=1) + ranks.any(axis=1)
+        return np.array([columns[rows, middles], spans])
 
-    medians, spans = np.hstack(map_blocks(measure, cells.shape[1], 1 + 2**18 // len(cells)))
+    middles, spans = np.hstack(map_blocks(measure, cells.shape[1], 1 + 2**18 // len(cells)))
     if not len(varying := np.flatnonzero(spans)):
         return np.zeros(len(cells), np.uint64)
-    medians, spans = medians[varying], spans[varying]
+    middles, spans = middles[varying], spans[varying]
 
     def hash_block(span: slice) -> np.ndarray:
         # An irrational factor keeps values such as 1/2 from lying just where rounding flips.
-        places = (cells[span, varying] / 2 - medians) / spans * (np.pi / 4)
+        places = (cells[span, varying] / 2 - middles) / spans * (np.pi / 4)
         return row_hashes(without_rounding_noise(np.nan_to_num(places, copy=False, nan=2)))
 
     return np.concatenate(map_blocks(hash_block, len(cells), block_rows(cells)))

@@ -172,7 +172,8 @@ class Summary:
 
     @cached_property
     def _separations(self) -> Separations:
-        return Separations(self._result.model.sites, site_labels(self._result), len(self.sizes))
+        model, labels = self._result.model, site_labels(self._result)
+        return Separations(model.sites, labels, len(self.sizes), model.options.finds_hot_spots)
 
     def _separation(self, cluster: int) -> float:
         table = self._result.source.table

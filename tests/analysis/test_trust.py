@@ -81,3 +81,14 @@ def test_a_picture_draws_no_islands_for_a_forced_cut(kind):
     result = gc.cluster(STRUCTURELESS[kind], 4)
     assert silhouette_score(positions(result), result.labels) < 0.15
     assert np.array_equal(positions(result), positions(result.cut(2)))
+
+
+def test_hot_spots_are_trusted_only_where_they_are_real():
+    rng = np.random.default_rng(0)
+    background = rng.uniform(size=(5000, 2))
+    spots = [rng.normal(centre, 0.006, (100, 2)) for centre in rng.uniform(size=(5, 2))]
+    chance, real = (gc.cluster(np.vstack([background, *more]), noise=0.9) for more in ([], spots))
+    assert max(about.separation for about in chance.summary()) < 0.7
+    assert np.median(chance.stability()) < 0.4
+    assert min(about.separation for about in real.summary()) > 0.9
+    assert np.median(real.stability()) > 0.9

@@ -52,3 +52,16 @@ def test_an_array_too_large_to_copy(monkeypatch):
     for needs_rows in lambda: model.cluster_centers_, model.result_.summary:
         with pytest.raises(ValueError, match="changed since the fit"):
             needs_rows()
+
+
+@pytest.mark.parametrize("as_sets", [False, True])
+def test_changing_a_partition_changes_no_later_cut(as_sets):
+    points, labels = np.random.default_rng(0).normal(size=(400, 2)), np.arange(400) // 20
+    parts = [set(range(start, start + 20)) for start in range(0, 400, 20)] if as_sets else labels
+    result = gc.cluster(points, partition=parts)
+    expected = result.cut(30).labels
+    if as_sets:
+        parts[0].clear()
+    else:
+        parts[:] = 0
+    assert np.array_equal(result.cut(30).labels, expected)

@@ -282,3 +282,28 @@ def test_an_extended_bisection_is_a_real_cut():
     gc.merge(graph, parts, merge=Watched())
     assert seen
     assert np.allclose(*np.transpose(seen))
+
+
+@pytest.mark.parametrize("shape", [nx.path_graph, nx.cycle_graph])
+@pytest.mark.parametrize("n_clusters", [2, 3, 4])
+def test_a_line_is_cut_into_stretches_and_not_single_nodes(shape, n_clusters):
+    for length in 10, 35, 50, 60:
+        assert gc.cluster(shape(length), n_clusters).sizes.min() >= length / n_clusters / 4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_split_does_not_shave_a_node_off_a_community(seed):
+    graph = nx.planted_partition_graph(3, 40, 0.3, 0.02, seed=seed)
+    assert gc.cluster(graph).split(0).sizes.min() > 4
+
+
+@pytest.mark.parametrize("weight", [1e3, 1e5, 1e9])
+def test_one_heavy_edge_hides_no_group(weight):
+    graph = nx.planted_partition_graph(6, 50, 0.25, 0.01, seed=0)
+    graph.add_edge(0, 1, weight=weight)
+    assert_found(nx.to_scipy_sparse_array(graph), np.arange(300) // 50)
+
+
+def test_a_weight_that_no_edge_has_is_pointed_out():
+    with pytest.warns(UserWarning, match="no edge has the attribute 'wieght'"):
+        gc.cluster(nx.karate_club_graph(), weight="wieght")

@@ -158,3 +158,38 @@ def test_graph_files_that_would_be_misread(tmp_path, text, message):
     (tmp_path / "graph").write_text(text)
     with pytest.raises(ValueError, match=message):
         gc.read_graph(tmp_path / "graph")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.txt", "'New York' 'Los Angeles' 2\n'Los Angeles' 'San Diego' 3\n", "single quotes"),
+        ("a.csv", "'Smith, J','Lee, K'\n'Lee, K','Ray, P'\n", "single quotes"),
+        ("a.txt", "Rome Oslo\nNew York Boston\nOslo Boston\nRome Boston\n", "differ in length"),
+        ("a.txt", "1 -> 2\n2 -> 3\n3 -> 1\n", "--target 3"),
+        ("a.txt", "a pp b\nb pd c\nc pp d\nd pp a\n", "--target 3"),
+        ("a.sif", "a pp b c\nb pp c\n", "SIF"),
+        ("a.tgf", "1 first\n2 second\n#\n1 2\n", "TGF"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 2.0-01\n", "number"),
+    ],
+)
+def test_what_would_be_misread_is_refused(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        gc.read_graph(tmp_path / name)
+
+
+def test_the_ends_of_an_arrow_can_be_named(tmp_path):
+    (tmp_path / "a.txt").write_text("a -> b\nb -> c\n")
+    graph = gc.read_graph(tmp_path / "a.txt", source="1", target="3")
+    assert list(graph.edges) == [("a", "b"), ("b", "c")]
+
+
+def test_static_and_dynamic_gexf_weights_are_one_attribute(tmp_path):
+    (tmp_path / "a.gexf").write_text(
+        '<gexf><graph><attributes class="edge"><attribute id="0" title="Weight" type="float"/>'
+        '</attributes><edges><edge source="a" target="b" weight="2"/><edge source="b" target="c">'
+        '<attvalues><attvalue for="0" value="3"/><attvalue for="0" value="4"/></attvalues>'
+        "</edge></edges></graph></gexf>"
+    )
+    assert [w for *_, w in gc.read_graph(tmp_path / "a.gexf").edges(data="weight")] == [2, 7]

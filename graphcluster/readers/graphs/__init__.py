@@ -155,9 +155,9 @@ def _read_format(
 
 def _recognise(text: str, suffix: str) -> str:
     start = re.sub(r"^[ \t]*([%#]|//).*", "", text[:100_000], flags=re.MULTILINE).lstrip()
-    for name, pattern in _UNSUPPORTED.items():
-        if re.match(pattern, start, re.IGNORECASE):
-            raise ValueError(f"{name} files are not supported: export GraphML or a list of edges")
+    found = (name for name, form in _UNSUPPORTED.items() if re.match(form, start, re.IGNORECASE))
+    if name := next(found, suffix[1:].upper() * (suffix in (".sif", ".tgf"))):
+        raise ValueError(f"{name} files are not supported: export GraphML or a list of edges")
     if re.match(r'\{\s*"|\[\s*[\[{]', start):
         return "json"
     if _PAJEK_START.match(start):

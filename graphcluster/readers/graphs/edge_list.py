@@ -40,12 +40,8 @@ def read_edge_list(text: str, options: TableOptions, ends: Ends) -> ListedGraph:
         )
     file = split_text(text, options)
     layout = _find_layout(file, options, ends)
-    lengths = {extent(row) for row in file.head[layout.first_data :] if any(row)}
-    if layout.header is None and len(lengths) > 2 and file.delimiter == SPACES:
-        raise ValueError(
-            "the lines differ in length, so they are not 'source target weight': use --format "
-            "adjlist if each lists a node's neighbours, or put quotes around names with spaces"
-        )
+    if layout.header is None and ends == (None, None):
+        _check_rows_are_edges([row for row in file.head[layout.first_data :] if any(row)], file)
     # A comment names the columns only if it says which ones are the ends.
     comment = list(file.comments.values())[-1].split() if file.comments else []
     if not named_ends(comment):
@@ -59,6 +55,32 @@ def read_edge_list(text: str, options: TableOptions, ends: Ends) -> ListedGraph:
     if not table.named and options.header is None and file.delimiter != SPACES:
         _check_first_row_is_an_edge(graph, table)
     return graph
+
+
+def _check_rows_are_edges(rows: list[Row], file: Delimited) -> None:
+    """With no header, the first two cells are the ends. Refuse what shows that they are not."""
+    if any(
+        re.fullmatch(r"'[^']+", cell) and any(c.endswith("'") for c in row)
+        for row in rows
+        for cell in row[:2]
+    ):
+        raise ValueError("some names are in single quotes: use double quotes")
+    lengths = set(map(extent, rows))
+    has_words = any(not is_number(row[2]) for row in rows if extent(row) == 3)
+    if file.delimiter == SPACES and (len(lengths) > 2 or (lengths == {2, 3} and has_words)):
+        raise ValueError(
+            "the lines differ in length, so they are not 'source target weight': use --format "
+            "adjlist if each lists a node's neighbours, or put quotes around names with spaces"
+        )
+    if lengths and min(lengths) > 2:
+        firsts, seconds, thirds = ({row[place] for row in rows} for place in range(3))
+        is_arrow = not any(map(str.isalnum, "".join(seconds)))
+        is_kind = len(seconds) < len(thirds) and firsts & thirds and not any(map(is_number, thirds))
+        if not firsts & seconds and (is_arrow or is_kind):
+            raise ValueError(
+                f"{rows[0][1]!r} looks like a kind of edge, and not a node: give --source 1 with "
+                "--target 3, or else --target 2"
+            )
 
 
 def _with_sides_apart(graph: ListedGraph) -> ListedGraph:

@@ -7,7 +7,7 @@ from graphcluster.readers.graphs.draft import Draft, numbered_nodes
 
 _BANNER = re.compile(r"\s*%+\s*MatrixMarket(.*)", re.IGNORECASE)
 _DATA_LINE = re.compile(r"^[ \t]*[^%\s].*", re.MULTILINE)
-_NOT_A_NUMBER = re.compile(r"^(?!%).*?([^\s\d.eE+-])", re.MULTILINE)
+_NOT_A_NUMBER = re.compile(r"^(?!%).*?([^\s\d.eE+-]|[\d.][-+])", re.MULTILINE)
 
 
 def is_matrix_market(text: str) -> bool:

@@ -136,7 +136,10 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
     defaults = {}
     for key in graph.iterfind(f"attributes[@class='{domain}']/attribute"):
         code = key.get("id", "")
-        name, kind = keys[code] = key.get("title", code), key.get("type", "string")
+        name, kind = key.get("title", code), key.get("type", "string")
+        if domain == "edge" and "weight" in (code, name.lower()):
+            name = "weight"  # Gephi calls the dynamic one Weight
+        keys[code] = name, kind
         if default := key.findtext("default", "").strip():
             defaults[name] = _typed(default, kind)
     for element in elements:
@@ -153,11 +156,7 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
             code = item.get("for") or item.get("id", "")
             name, kind = keys.get(code, (code, "string"))
             values[name] = _typed(item.get("value", ""), kind)
-            if (
-                domain == "edge"
-                and "weight" in (code, name.lower())
-                and not isinstance(values[name], str)
-            ):
+            if domain == "edge" and name == "weight" and not isinstance(values[name], str):
                 over_time.setdefault(name, []).append(values[name])
         # A dynamic graph has a weight for each period; they add like parallel edges.
         values |= {name: sum(weights) for name, weights in over_time.items()}

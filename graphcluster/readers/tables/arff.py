@@ -27,6 +27,10 @@ def read_arff(text: str) -> Table:
     attributes = _ATTRIBUTE.findall(header)
     names = ["".join(spellings) for *spellings, _ in attributes]
     body = _QUOTED_OR_COMMENT.sub(_as_csv, body)
+    if re.search(r",\s*\{\s*[\d.]+\s*\}[ \t]*$", body, _FLAGS):
+        raise ValueError(
+            "the rows end in weights such as {2}: make them a column, for --sample-weight"
+        )
     absent = [_first_value(kind) for *_, kind in attributes]
     body = re.sub(r"^[ \t]*\{(.*)\}", lambda row: _dense(row[1], absent), body, flags=_FLAGS)
 
