@@ -20,15 +20,18 @@ def distinct_rows(points: Matrix) -> tuple[Ints, Ints]:
 
 
 def _sort_dense(points: np.ndarray) -> tuple[Ints, np.ndarray]:
-    """Sort by the first column, then by each next one only the rows that are still tied."""
+    """Sort by the first column, then by the next few only the rows that are still tied."""
     order = np.argsort(points[:, 0])
-    is_first = np.concatenate(([True], np.diff(points[order, 0]) != 0))
-    for column in points.T[1:]:
+    is_first, start = np.concatenate(([True], np.diff(points[order, 0]) != 0)), 1
+    while start < points.shape[1]:
         tied = np.flatnonzero(~is_first | ~np.append(is_first[1:], True))
         if not len(tied):
             break
-        order[tied] = order[tied][np.lexsort((column[order[tied]], np.cumsum(is_first[tied])))]
-        is_first[tied[1:]] |= np.diff(column[order[tied]]) != 0
+        end = start + max(1, len(points) // len(tied))  # about one column's worth of cells
+        cells, start = points[order[tied], start:end], end
+        ranks = np.lexsort((*cells.T[::-1], np.cumsum(is_first[tied])))
+        order[tied] = order[tied][ranks]
+        is_first[tied[1:]] |= np.diff(cells[ranks], axis=0).any(axis=1)
     return order, is_first
 
 

@@ -48,7 +48,7 @@ class ProductScan:
         self._points, self._among = points if len(among) == len(points) else points[among], among
         self._step = int(np.clip(2**18 // len(among), max(32, points.shape[1]), 512))
         self._center = self._points.mean(axis=0)
-        self._unit = max(float(np.ptp(self._points, axis=0).max()) or 1.0, 1e-150)
+        self._unit = _unit_of(self._points)
         rows = np.arange(len(among))
         self._extended, self._norms = _extend(self._points, rows, self._center, self._unit)
         self._extended *= -2
@@ -96,7 +96,7 @@ class ManhattanScan:
     def __init__(self, points: Floats, among: Ints) -> None:
         self._points, self._among = points[among], among
         self._center = self._points.mean(axis=0)
-        self._unit = max(float(np.ptp(self._points, axis=0).max()) or 1.0, 1e-150)
+        self._unit = _unit_of(self._points)
         rows, self._lengths = self._shrink(self._points)
         self._columns = np.ascontiguousarray(rows.T)
 
@@ -115,6 +115,11 @@ class ManhattanScan:
         shrunk[:, : points.shape[1]] = ((points - self._center) / self._unit).clip(-1e30, 1e30)
         error = (points.shape[1] + 8) * 2.0**-23
         return shrunk, error * abs(shrunk).sum(axis=1, dtype=float) + 1e-35
+
+
+def _unit_of(points: Floats) -> float:
+    """A length in which the points' offsets fit single precision."""
+    return max(float(points.max() - points.min()) or 1.0, 1e-150)
 
 
 def exact_method(

@@ -10,7 +10,7 @@ from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.weights import CLOSEST
 from graphcluster.support.arrays import Floats, Ints, Matrix, without_rounding_noise
 
-_SCANNED_CELLS = 4_000_000
+_SCANNED_CELLS = 500_000
 _FEWEST_STEPS = 4
 _NARROWEST_STEP = 0.7  # of the distance between neighbours
 _COPY_SHARE = 1 / 16  # of the usual distance between neighbours
