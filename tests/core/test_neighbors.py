@@ -207,6 +207,27 @@ def test_distinct_rows_are_in_lexicographic_order(seed, store):
     assert np.array_equal(points[firsts][of_row], points)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_wide_rows_that_differ_only_in_a_late_column_are_told_apart(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(300, 200))
+    points[:40] = points[rng.integers(40, 45, 40)]
+    points[np.arange(25), rng.integers(0, 200, 25)] = 0
+    firsts, of_row = distinct_rows(points)
+    assert np.array_equal(points[firsts], np.unique(points, axis=0))
+    assert np.array_equal(points[firsts][of_row], points)
+
+
+@pytest.mark.parametrize("manhattan", [False, True])
+@pytest.mark.parametrize("offset", [1e6, 1e15])
+def test_neighbours_are_exact_when_one_column_lies_far_from_the_others(offset, manhattan):
+    points = np.random.default_rng(0).normal(size=(300, 80)) * 1e-6
+    points[:, 0] = offset
+    distances = cdist(points, points, "cityblock" if manhattan else "euclidean")
+    found = search.nearest_others(points, 5, manhattan)
+    assert np.array_equal(found.indices, distances.argsort(axis=1)[:, 1:6])
+
+
 @pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
 def test_manhattan_neighbours_in_many_columns_are_exact(scale):
     points = np.random.default_rng(0).normal(size=(700, 23)).round(1) * scale
