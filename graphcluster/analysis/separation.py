@@ -75,7 +75,7 @@ class Separations:
         """The weight that a min-cut bisection cuts, and the volume of one side."""
         if cluster not in self._halves and len(own := self._members[cluster]) > 1:
             part, side = self._bisector.bisect(own)
-            through = part.weights[side[part.tails] & ~side[part.indices]].sum()
+            through = part.weights_across(side).sum()
             self._halves[cluster] = through, self._sites.graph.degrees[own[side]].sum()
         return self._halves.get(cluster, (0.0, 0.0))
 

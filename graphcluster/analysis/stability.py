@@ -12,7 +12,7 @@ from graphcluster.hierarchy.cut import label_leaves
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.pipeline.subsets import refit, some_sites
 from graphcluster.sites.sites import CondensedSites, MatrixSites, PointSites, Sites
-from graphcluster.support.arrays import Floats, Ints, Mask, majority
+from graphcluster.support.arrays import Floats, Ints, Mask, majority, sum_by_pairs
 
 _ROW_SHARE, _EDGE_SHARE = 0.6, 0.8
 _SLICE = -0.4  # the separation below which a border is a mere line through one cluster
@@ -92,9 +92,7 @@ def _best_matches(
     labels: Ints, found: Ints, masses: np.ndarray, n_labels: int
 ) -> tuple[Floats, Floats]:
     """Each cluster's largest Jaccard index with one that was found, and its share of the rows."""
-    width = found.max() + 1
-    pairs, places = np.unique(labels * width + found, return_inverse=True)
-    shared, (own, other) = np.bincount(places, masses), np.divmod(pairs, width)
+    own, other, shared = sum_by_pairs(labels, found, masses)
     sizes = np.bincount(labels, masses, n_labels)
     best = np.zeros(n_labels)
     np.maximum.at(best, own, shared / (sizes[own] + np.bincount(found, masses)[other] - shared))

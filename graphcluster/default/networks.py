@@ -136,19 +136,19 @@ class NetworkRules:
         merges = np.arange(len(hierarchy))[::-1]
         is_certain = hierarchy.separations[merges] > CERTAIN
         is_certain &= smaller_sizes(hierarchy, merges) >= min_size
-        in_vain = -1.0  # the most that a level explained, from which beliefs found nothing
+        in_vain = None  # the most that a level explained, from which beliefs found nothing
         while True:
             level = splits_for_best_level(hierarchy, min_size, most)
             splits = merges[is_certain | np.isin(merges, level)]
             labels = refined = label_leaves(hierarchy, splits)[parts]
-            is_last, explained = len(level) < n_components, explanation(graph, labels)
-            if is_last or explained > in_vain:
+            is_last = len(level) < n_components
+            if is_last or in_vain is None or explanation(graph, labels) > in_vain:
                 if refine and len(splits):
                     refined = refine_by_beliefs(graph, labels, keep_count=False)
                 if is_last or explanation(graph, refined) > _BELIEVED:
                     labels = refined
                     break
-                in_vain = explained
+                in_vain = explanation(graph, labels)
             if explanation(graph, labels, cautious=True) > _BEYOND_CHANCE:
                 break  # beliefs echo round the short cycles of a small graph, until one label wins
             most = n_components + (len(level) + 2 - n_components) // 4

@@ -11,7 +11,15 @@ import numpy as np
 from graphcluster.default.chance import separation
 from graphcluster.graph.csr import Graph
 from graphcluster.partitioning.metis import Bisector
-from graphcluster.support.arrays import Floats, Ints, Mask, compact, members, sum_by
+from graphcluster.support.arrays import (
+    Ints,
+    Mask,
+    compact,
+    heaviest,
+    members,
+    sum_by,
+    sum_by_pairs,
+)
 
 _REMNANT_SHARE = 0.04  # of an average community's volume
 MOST_IN_A_SCRAP = 4  # a component of so few nodes is no group
@@ -31,26 +39,21 @@ def connected(graph: Graph, labels: Ints, dissolved: Mask | None = None) -> Ints
     links, volumes = graph.contract(pieces), sum_by(pieces, graph.degrees)
     label_of, is_placed = np.empty(links.n_nodes, np.int64), np.zeros(links.n_nodes, bool)
     label_of[pieces] = labels
-    is_placed[_heaviest(label_of, volumes)] = ~dissolved
+    is_placed[heaviest(label_of, volumes)] = ~dissolved
 
     components = links.components()
-    adrift = _heaviest(components, volumes)[np.bincount(components, is_placed) == 0]
+    adrift = heaviest(components, volumes)[np.bincount(components, is_placed) == 0]
     lightest = np.where(dissolved, np.inf, sum_by(label_of, volumes)).argmin()
     label_of[adrift[dissolved[label_of[adrift]]]], is_placed[adrift] = lightest, True
 
     while not is_placed.all():
         offers = np.flatnonzero(~is_placed[links.tails] & is_placed[links.indices])
-        pairs = links.tails[offers] * n_labels + label_of[links.indices[offers]]
-        pairs, pair_of = np.unique(pairs, return_inverse=True)
-        best = pairs[_heaviest(pairs // n_labels, sum_by(pair_of, links.weights[offers]))]
-        label_of[best // n_labels], is_placed[best // n_labels] = best % n_labels, True
+        waiting, offered, pulls = sum_by_pairs(
+            links.tails[offers], label_of[links.indices[offers]], links.weights[offers]
+        )
+        best = heaviest(waiting, pulls)
+        label_of[waiting[best]], is_placed[waiting[best]] = offered[best], True
     return compact(label_of[pieces])
-
-
-def _heaviest(groups: Ints, weights: Floats) -> Ints:
-    """The position of each group's greatest weight."""
-    order = np.lexsort((-weights, groups))
-    return order[np.diff(groups[order], prepend=-1) > 0]
 
 
 def without_scraps(graph: Graph, labels: Ints, min_size: int) -> Ints:
@@ -91,7 +94,7 @@ def _real_halves(graph: Graph, communities: list[Ints], least_volume: float) -> 
             continue
         part, side = bisector.bisect(nodes)
         inner_volumes = np.bincount(side, part.weight_inside(side.astype(np.int64)))
-        cut = part.weights[side[part.tails] & ~side[part.indices]].sum()
+        cut = part.weights_across(side).sum()
         apart = separation(cut, inner_volumes / 2, len(part.weights) / len(nodes))
         if apart > 0 and inner_volumes.min() >= least_volume:
             yield nodes[side]

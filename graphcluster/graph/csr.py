@@ -10,7 +10,7 @@ import numpy as np
 
 from graphcluster.graph.assembly import assemble
 from graphcluster.graph.grouping import sum_by_groups
-from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
+from graphcluster.support.arrays import Floats, Ints, Mask, without_rounding_noise
 from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 
@@ -94,6 +94,10 @@ class Graph:
         """Each edge once."""
         forward = self.tails < self.indices
         return self.tails[forward], self.indices[forward], self.weights[forward]
+
+    def weights_across(self, side: Mask) -> Floats:
+        """Of each edge between one `side` and the other nodes."""
+        return self.weights[side[self.tails] & ~side[self.indices]]
 
     def renumbered(self, new_number: Ints) -> Graph:
         tails, heads, weights = self.edges()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, sum_by_pairs
 from graphcluster.support.phrases import listing
 
 _KNOWN = 0.2  # of a cluster's rows; with fewer seen before, it is new
@@ -32,6 +32,19 @@ class Changes(NamedTuple):
         return "; ".join(parts) or "every cluster continues"
 
 
+def forebears(earlier: Ints, later: Ints, n_labels: int) -> Ints:
+    """For each later label, the earlier one that it takes after, or -1.
+
+    The pairs are tried in order, and no earlier label has two heirs.
+    """
+    found, taken = np.full(n_labels, -1), set()
+    for old, now in zip(earlier.tolist(), later.tolist(), strict=True):
+        if found[now] < 0 and old not in taken:
+            found[now] = old
+            taken.add(old)
+    return found
+
+
 def match(
     labels: Ints, earlier: Ints, weights: Floats, n_labels: int, earlier_sizes: Ints
 ) -> tuple[Ints, Changes]:
@@ -41,8 +54,7 @@ def match(
     """
     sizes, width = np.bincount(labels + 1, weights, n_labels + 1)[1:], len(earlier_sizes)
     both = (labels >= 0) & (earlier >= 0)
-    pairs, places = np.unique(labels[both] * width + earlier[both], return_inverse=True)
-    shared, (now, old) = np.bincount(places, weights[both]), np.divmod(pairs, max(width, 1))
+    now, old, shared = sum_by_pairs(labels[both], earlier[both], weights[both])
     known, left = np.bincount(now, shared)[now], np.bincount(old, shared)[old]
     expected = earlier_sizes[old] / max(earlier_sizes.sum(), 1) * sizes.sum()
     comes_from = (2 * shared > known) & (known >= _KNOWN * sizes[now])
@@ -51,12 +63,9 @@ def match(
     is_linked = comes_from | goes_to | ((3 * shared > known) & (3 * shared > left))
     is_linked &= (known >= _KNOWN * sizes[now]) | goes_to
 
-    numbers, taken = np.full(n_labels, -1), set()
     links = np.flatnonzero(is_linked)
-    for link in links[np.argsort(-shared[links], kind="stable")].tolist():
-        if numbers[now[link]] < 0 and old[link] not in taken:
-            numbers[now[link]] = old[link]
-            taken.add(old[link])
+    largest_first = links[np.argsort(-shared[links], kind="stable")]
+    numbers = forebears(old[largest_first], now[largest_first], n_labels)
     numbers[numbers < 0] = width + np.arange(np.count_nonzero(numbers < 0))
 
     def several(keys: Ints, values: Ints) -> dict[int, list[int]]:

@@ -148,8 +148,7 @@ class Space:
         if self.metric == "cosine":
             _to_unit_length(points)
         elif self.metric == "haversine":
-            (sin_lat, sin_lon), (cos_lat, cos_lon) = np.sin(points.T), np.cos(points.T)
-            points = np.column_stack((cos_lat * cos_lon, cos_lat * sin_lon, sin_lat))
+            points = on_unit_sphere(points)
         else:
             return points
         return _snap(points)
@@ -191,6 +190,12 @@ class Space:
             squares = sums(lambda rows: (embed(rows) - means) ** 2)
         deviations = np.sqrt(squares / max(1, n_rows - 1))
         return means, np.where(deviations > 1e-14 * np.abs(means), deviations, 1.0)
+
+
+def on_unit_sphere(radians: Floats) -> Floats:
+    """A point in three dimensions for each latitude and longitude."""
+    (sin_lat, sin_lon), (cos_lat, cos_lon) = np.sin(radians.T), np.cos(radians.T)
+    return np.column_stack((cos_lat * cos_lon, cos_lat * sin_lon, sin_lat))
 
 
 def column_sums(

@@ -166,7 +166,7 @@ class Clusters:
         """The weight and count of the edges that METIS cuts."""
         sites, n_edges = self.members(cluster), self.inner_edges[cluster]
         part, side = self._bisector.bisect(sites)
-        cut = part.weights[side[part.tails] & ~side[part.indices]]
+        cut = part.weights_across(side)
         is_network = not isinstance(self.sites, NeighborSites)
         if is_network and self.is_live[cluster] and n_edges > _CHEAP_BISECTION:
             self._sides[sites] = side

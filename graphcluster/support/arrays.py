@@ -63,6 +63,19 @@ def block_rows(points: Matrix) -> int:
     return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))
 
 
+def heaviest(groups: Ints, weights: Floats) -> Ints:
+    """The position of each group's greatest weight; of equals, the first."""
+    order = np.lexsort((-weights, groups))
+    return order[np.diff(groups[order], prepend=-1) > 0]
+
+
+def sum_by_pairs(first: Ints, second: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+    """The pairs of non-negative labels that occur together, in order, and the weight of each."""
+    base = int(second.max(initial=0)) + 1
+    pairs, places = np.unique(first * base + second, return_inverse=True)
+    return pairs // base, pairs % base, sum_by(places, weights)
+
+
 def overlaps(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     """The pairs of non-negative labels that occur together, and how often: the commonest first."""
     base = int(second.max(initial=0)) + 1

@@ -4,9 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _QUIET_SECONDS = 1.0
 _bar: ContextVar[Any] = ContextVar("bar", default=None)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphcluster.inputs.space import on_unit_sphere
 from graphcluster.support.arrays import Floats, Ints, members
 
 _EARTH_RADIUS = 6371.0  # km
@@ -10,11 +11,7 @@ _WITHIN = 0.9  # of a cluster's rows
 
 def describe_places(degrees: Floats, labels: Ints, n_labels: int) -> list[tuple[str, str]]:
     """For each label, its middle, and how far its rows reach. Latitude comes first."""
-    (sin_lat, sin_lon), (cos_lat, cos_lon) = (
-        np.sin(np.radians(degrees.T)),
-        np.cos(np.radians(degrees.T)),
-    )
-    points = np.column_stack((cos_lat * cos_lon, cos_lat * sin_lon, sin_lat))
+    points = on_unit_sphere(np.radians(degrees))
     found = [("", "")] * n_labels
     for label, rows in enumerate(
         members(np.where(np.isnan(points).any(axis=1), 0, labels + 1))[1:]

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcluster.inputs.space import Space
-from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse, members
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    block_rows,
+    heaviest,
+    is_sparse,
+    members,
+    sum_by_pairs,
+)
 from graphcluster.tables.columns import DATE, LONGITUDE, Column
 from graphcluster.tables.scales import east_of, emptiest_meridian
 
@@ -96,13 +105,11 @@ def _shares(
     column: Column, cells: Floats, slots: Ints, counts: Floats, sizes: Floats, least: Floats
 ) -> Iterator[tuple[int, Trait]]:
     """For each cluster, the value that is most over-represented in it."""
-    codes, width = cells.astype(np.int64), len(column.levels)
+    codes, clustered = cells.astype(np.int64), slots > 0
     overall = np.bincount(codes, counts) / counts.sum()
-    pairs, places = np.unique((slots * width + codes)[slots > 0], return_inverse=True)
-    labels, levels = np.divmod(pairs - width, width)
-    own = np.bincount(places, counts[slots > 0]) / np.maximum(sizes[labels], 1e-300)
-    order = np.lexsort((-(own - overall[levels]).round(9), labels))
-    best = order[np.unique(labels[order], return_index=True)[1]]
+    labels, levels, held = sum_by_pairs(slots[clustered] - 1, codes[clustered], counts[clustered])
+    own = held / np.maximum(sizes[labels], 1e-300)
+    best = heaviest(labels, (own - overall[levels]).round(9))
     for label, level, share in zip(labels[best], levels[best], own[best].tolist(), strict=True):
         usual = float(overall[level])
         # A floor, or one row with a rare value would outweigh everything.

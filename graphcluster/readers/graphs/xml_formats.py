@@ -144,7 +144,7 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
             defaults[name] = _typed(default, kind)
     for element in elements:
         values = defaults | {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
-        over_time: dict[str, list[Any]] = {}
+        over_time: list[Any] = []
         for child in element:
             if child.tag == "position":
                 values |= _numbers(child, "x", "y")
@@ -157,7 +157,7 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
             name, kind = keys.get(code, (code, "string"))
             values[name] = _typed(item.get("value", ""), kind)
             if domain == "edge" and name == "weight" and not isinstance(values[name], str):
-                over_time.setdefault(name, []).append(values[name])
-        # A dynamic graph has a weight for each period; they add like parallel edges.
-        values |= {name: sum(weights) for name, weights in over_time.items()}
+                over_time.append(values[name])
+        if over_time:  # A dynamic graph has a weight for each period; they add like parallel edges.
+            values["weight"] = sum(over_time)
         yield values

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from graphcluster.clustering import Clustering
+from graphcluster.hierarchy.matching import forebears
 from graphcluster.pipeline.resolution import budget_for
 from graphcluster.sites.sites import CondensedSites, budget_of
 from graphcluster.support.arrays import Ints, overlaps
@@ -120,14 +121,11 @@ def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Int
 
     The other clusters take the first colours that are free.
     """
-    wishes, given = np.full(cut.n_clusters, -1), set()
     later = cut.labels[shown]
     clustered = (earlier >= 0) & (later >= 0)
     givers, heirs, _ = overlaps(earlier[clustered], later[clustered])
-    for giver, heir in zip(givers.tolist(), heirs.tolist(), strict=True):
-        if giver not in given and wishes[heir] < 0:
-            wishes[heir] = colors[giver]
-            given.add(giver)
+    origins = forebears(givers, heirs, cut.n_clusters)
+    wishes = np.append(colors, -1)[origins]
     is_new = wishes < 0
     wishes[is_new] = np.setdiff1d(np.arange(len(wishes)), wishes)[: is_new.sum()]
     return wishes

@@ -44,11 +44,8 @@ def value_columns(model: Model, rows: Ints, about: pd.DataFrame | None) -> tuple
     room = FEW_COLUMNS if has_anonymous_columns(source) else max(most - len(columns), most // 2)
     own = list(islice(_clustered_columns(model, rows), min(room, most)))
     width = 0 if source.points is None or is_sparse(source.points) else source.values.shape[1]
-    by_name = {
-        column["name"]: column
-        for column in columns
-        if column["name"] not in {c["name"] for c in own}
-    }
+    own_names = {column["name"] for column in own}
+    by_name = {column["name"]: column for column in columns if column["name"] not in own_names}
     others = list(by_name.values())[: most - len(own)]
     return others + own, max(width - len(own), 0) + len(by_name) - len(others)
 
