@@ -15,10 +15,9 @@ from benchmarks.speed import inputs
 from benchmarks.speed.fits import TREE_PEERS, race_points
 from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, run_python, time_once
 from benchmarks.speed.tables import mixed_table
+from graphcluster.inputs.dispatch import as_source
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import TableOptions, read_table
-from graphcluster.readers.tables.features import read_features
-from graphcluster.readers.tables.roles import assign_roles
 
 _POINTS_SCRIPT = """
 import sys, lumbermark, pandas
@@ -70,7 +69,7 @@ def csv(settings: Settings) -> Iterator[Row]:
 
     def read() -> object:
         table = read_table(read_contents(source), TableOptions())
-        return read_features(table, assign_roles(table))
+        return as_source(table.cells, "euclidean")
 
     yield race(points.title, read, {"pandas.read_csv": partial(pd.read_csv, source)}, None)
 

@@ -28,6 +28,7 @@ _EXAMPLES = {
 """,
 }
 _MERGES = "auto (default), rirc, threshold, chameleon2, structural"
+FILE_OPTIONS = ["graphml", "cluster_graph", "hierarchy", "plot", "html", "save"]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,6 +43,10 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         if word == "--noise" and not re.fullmatch(r"[\d.]+%?", following):
             words[place] = "--noise=auto"
     return build_parser().parse_args(words)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -3,74 +3,81 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import dask
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from graphcluster.cli import columns, methods, outputs, rows
+from graphcluster.cli import methods, outputs, rows
+from graphcluster.cli.arguments import flag
 from graphcluster.cli.messages import naming
-from graphcluster.cli.recipe import METADATA_KEY, Recipe, is_scaled
 from graphcluster.cli.report import Report
-from graphcluster.distributed.folders.labels import check_label_folder, replacing_folder
-from graphcluster.distributed.folders.pieces import Piece, list_pieces
-from graphcluster.distributed.folders.rows import FolderRows, Reading, draw_rows, first_rows
-from graphcluster.distributed.predict import predict_parts
-from graphcluster.distributed.tables import lazy_source
+from graphcluster.distributed.chunks import compute
+from graphcluster.distributed.label_folder import check_label_folder, part_name, replacing_folder
+from graphcluster.distributed.pieces import Piece, list_pieces
+from graphcluster.distributed.predict import run_job
+from graphcluster.distributed.tables import draw, lazy_source
+from graphcluster.inputs.frames import encode_used
 from graphcluster.inputs.new_rows import RowJob
-from graphcluster.readers.tables.features import read_features
-from graphcluster.readers.tables.roles import Roles
+from graphcluster.readers.tables.arrays import Table, typed_table
 from graphcluster.result import Result
+from graphcluster.support.names import displaced
 from graphcluster.support.runtime import using_threads
-from graphcluster.views.columns import ColumnUse, deciders, uses_in
+from graphcluster.tables.columns import Column
+from graphcluster.views.columns import deciders, uses_in
+
+AsFitted = Callable[[pd.DataFrame], Any]
 
 _NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight", "about"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
 
 
 def cluster_folder(arguments: Namespace) -> None:
-    pieces = _checked_pieces(arguments)
+    pieces, missing = _checked_pieces(arguments), arguments.missing
     with _scheduling(arguments):
         with naming(arguments.file):
-            sample, drawn = draw_rows(pieces)
-            roles = columns.choose_roles(sample, arguments, drawn.counts, drawn.n_rows)
+            drawn = draw(_for_each(pieces, lambda piece: typed_table(piece.read()).cells))
+            # Columns that no file holds come from the names of folders, such as year=2024.
+            held = {name for piece in pieces for name in piece.fragment.physical_schema.names}
+            keys = typed_table(pieces[0].schema.empty_table()).keys
+            keys += [name for name in pieces[0].schema.names if name not in held]
+            sample = Table(drawn.frame.reset_index(drop=True), keys=keys)
+            columns = rows.choose_columns(sample, arguments, drawn.counts, drawn.n_rows)
             # A cell at fault is reported later, by its own file and row.
-            features = read_features(
-                sample, roles, "drop" if arguments.missing == "drop" else "median"
-            )
-            if not features.kept.any():
-                raise ValueError("every row lacks a number: leave out --missing drop")
-            drawn = drawn._replace(frame=features.frame, counts=drawn.counts[features.kept])
-            folder = FolderRows(pieces, Reading(roles, arguments.missing, arguments.all_columns))
+            frame = rows.usable_rows(sample, columns, "drop" if missing == "drop" else "median")
+            columns = rows.for_fitting(frame, columns, missing)
+            drawn = drawn._replace(frame=frame, counts=drawn.counts[frame.index])
             source = lazy_source(
-                folder.frames, drawn, columns.for_library(roles, drawn.frame, arguments)
+                _for_each(pieces, partial(_encode, columns, missing)), drawn, columns
             )
-        result = methods.fit(source, arguments, columns.standardize(arguments))
-        recipe = Recipe.of(sample, roles, columns.medians(drawn.frame, roles))
-        result.metadata[METADATA_KEY] = recipe.as_metadata()
+        result = methods.fit(source, arguments)
         facts = {"method": arguments.merge, "alternatives": result.alternatives}
-        _deliver(arguments, pieces, roles, folder, folder.frames, result, uses_in(result), facts)
+        _deliver(arguments, pieces, sample, columns, pd.DataFrame, result, facts)
 
 
-def predict_folder(arguments: Namespace, model: Result, recipe: Recipe) -> None:
+def predict_folder(
+    arguments: Namespace,
+    model: Result,
+    match: Callable[[Table], tuple[list[Column], AsFitted]],
+    facts: dict[str, Any],
+) -> None:
     pieces = _checked_pieces(arguments)
     with naming(arguments.file):
-        roles = recipe.roles_in(first_rows(pieces), arguments.id, model)
+        columns, as_fitted = match(sample := typed_table(pieces[0].read()))
     with _scheduling(arguments):
-        folder = FolderRows(pieces, Reading(roles, arguments.missing, arguments.all_columns))
-        names = model.source.columns if model.source.table else None
-        convert = partial(recipe.new_rows, names=names, missing=arguments.missing)
-        parts = list(map(dask.delayed(convert, traverse=False), folder.frames))
-        _deliver(arguments, pieces, roles, folder, parts, model, [], {"scaled": is_scaled(model)})
+        _deliver(arguments, pieces, sample, columns, as_fitted, model, facts)
 
 
 def _checked_pieces(arguments: Namespace) -> list[Piece]:
     refused = [
-        methods.flag(name)
-        for name in methods.given(arguments, _NEED_EVERY_ROW + _FOR_OTHER_FORMATS)
+        flag(name) for name in methods.given(arguments, _NEED_EVERY_ROW + _FOR_OTHER_FORMATS)
     ]
     if arguments.command == "points":
         if arguments.merge in (methods.KMEANS, methods.MCHAMELEON):
@@ -112,27 +119,53 @@ def _scheduling(arguments: Namespace) -> Iterator[None]:
                 raise ValueError(f"the workers died, perhaps for lack of memory: {error}") from None
 
 
+def _for_each(pieces: list[Piece], work: Callable[[Piece], Any]) -> list[Any]:
+    shared = dask.delayed(work, traverse=False)  # Dask would otherwise take dataclasses apart.
+    return [shared(dask.delayed(piece, traverse=False)) for piece in pieces]
+
+
+def _encode(columns: list[Column], missing: str, piece: Piece) -> np.ndarray:
+    with naming(piece.file):
+        table = typed_table(piece.read(), piece.first_row)
+        return encode_used(rows.usable_rows(table, columns, missing), columns)
+
+
 def _deliver(
     arguments: Namespace,
     pieces: list[Piece],
-    roles: Roles,
-    folder: FolderRows,
-    parts: list[Any],
+    sample: Table,
+    columns: list[Column],
+    as_fitted: AsFitted,
     result: Result,
-    uses: list[ColumnUse],
     more_facts: dict[str, Any],
 ) -> None:
-    with replacing_folder(Path(arguments.output)) as draft:
-        job = RowJob.of(
-            result.labeller().label_new, result.source, result.model.options.metric, int
+    job = RowJob.of(result.labeller().label_new, result.source, result.model.options.metric, int)
+    id, n_slots = rows.id_column(sample, columns, arguments.id), len(result.sizes) + 1
+
+    def write_labels(piece: Piece) -> np.ndarray:
+        """Returns the count of each label, from -1 up."""
+        with naming(piece.file):
+            table = typed_table(cells := piece.read(), piece.first_row)
+            frame = rows.usable_rows(table, columns, arguments.missing)
+            labels = run_job(job, as_fitted(frame))
+        names = cells.column_names
+        numbers = np.arange(piece.start, piece.start + piece.n_rows)
+        written = {} if id else {rows.row_heading(names): numbers}
+        spread = {f"{n}_0" if pa.types.is_nested(cells[n].type) else n: n for n in names}
+        for name in map(spread.__getitem__, rows.carried_names(list(spread), columns, arguments)):
+            written[displaced(name, names) if name == "cluster" else name] = cells[name]
+        written["cluster"] = pa.array(
+            pd.Series(labels, frame.index, "Int64").reindex(table.cells.index)
         )
-        counts = folder.write_labels(predict_parts(job, parts), len(result.sizes), draft)
+        pq.write_table(pa.table(written), draft / part_name(piece.number))
+        return np.bincount(labels + 1, minlength=n_slots)
+
+    with replacing_folder(Path(arguments.output)) as draft:
+        counts = np.sum(compute(_for_each(pieces, write_labels)), axis=0)
         paths = outputs.write_files(arguments, outputs.result_writers(result, arguments))
-    n_rows = sum(piece.n_rows for piece in pieces)
-    n_dropped = n_rows - int(counts.sum())
-    notes, facts = rows.describe_rows(n_rows, n_dropped, roles, uses)
-    notes += [f"Missing: no cluster for {n_dropped:,} of the rows"] * bool(n_dropped)
-    is_fit = arguments.command == "points"
+    is_fit, n_rows = arguments.command == "points", sum(piece.n_rows for piece in pieces)
+    uses = uses_in(result) if is_fit else []
+    notes, facts = rows.account(sample, columns, id, uses, n_rows, int(counts.sum()))
     report = Report(
         counts[:0],
         notes + deciders(uses),

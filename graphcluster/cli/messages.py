@@ -5,7 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from graphcluster.tables.columns import BadCell
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_REMEDY = "correct it, --ignore the column, or for a number use --missing drop or --missing median"
 
 
 def say(text: str) -> None:
@@ -19,4 +22,5 @@ def naming(path: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{'standard input' if path == '-' else path}: {error}") from error
+        problem = f"{error.args[0]}: {_REMEDY}" if isinstance(error, BadCell) else error
+        raise ValueError(f"{'standard input' if path == '-' else path}: {problem}") from error

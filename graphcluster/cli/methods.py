@@ -11,7 +11,8 @@ import numpy as np
 
 import graphcluster
 from graphcluster import pipeline
-from graphcluster.inputs.source import Source
+from graphcluster.cli.arguments import FILE_OPTIONS, flag
+from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.inputs.space import Standardize
 from graphcluster.options import Options
 from graphcluster.strategies import BY_NAME
@@ -26,19 +27,14 @@ MCHAMELEON, KMEANS = "mchameleon", "kmeans"
 _PARAMETERS = {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol"]} | {
     name: list(inspect.signature(strategy).parameters) for name, strategy in BY_NAME.items()
 }
+_STANDARDIZE: dict[str, Standardize] = {
+    "auto": "auto",
+    "none": False,
+    "standard": True,
+    "range": "range",
+}
 _PIPELINE_OPTIONS = ["partition", "neighbors", "min_cluster_size", "noise"]
-_NEED_A_RESULT = [
-    "details",
-    "plot",
-    "html",
-    "graphml",
-    "cluster_graph",
-    "hierarchy",
-    "save",
-    "split",
-    "match",
-    "stability",
-]
+_NEED_A_RESULT = [*FILE_OPTIONS, "details", "split", "match", "stability"]
 
 
 def check_method(arguments: Namespace) -> None:
@@ -51,6 +47,9 @@ def check_method(arguments: Namespace) -> None:
         if name not in _PARAMETERS[method]:
             owners = [other for other in choices if name in _PARAMETERS[other]]
             raise ValueError(f"{flag(name)} needs --merge {' or '.join(owners)}")
+    scale = getattr(arguments, "scale", None)
+    if scale in ("standard", "range") and arguments.metric in ("haversine", *MATRIX_METRICS):
+        raise ValueError(f"--scale {scale} would distort --metric {arguments.metric}")
     if method in BY_NAME:
         _strategy(arguments)
         return
@@ -61,10 +60,10 @@ def check_method(arguments: Namespace) -> None:
         raise ValueError("--merge kmeans needs the number of clusters: add -k")
 
 
-def fit(data: Any, arguments: Namespace, standardize: Standardize = "auto") -> Result:
+def fit(data: Any, arguments: Namespace) -> Result:
     """Cluster, and match and split as asked. Numbers in --split are those of a run without it."""
     earlier = graphcluster.load(arguments.match) if arguments.match else None
-    result = _cluster(data, arguments, standardize)
+    result = _cluster(data, arguments)
     result = result if earlier is None else result.matched_to(earlier)
     named = result.site_labels
     for cluster, count in dict(arguments.split).items():
@@ -75,7 +74,7 @@ def fit(data: Any, arguments: Namespace, standardize: Standardize = "auto") -> R
     return result if earlier is None or not arguments.split else result.matched_to(earlier)
 
 
-def _cluster(data: Any, arguments: Namespace, standardize: Standardize) -> Result:
+def _cluster(data: Any, arguments: Namespace) -> Result:
     if arguments.merge == MCHAMELEON:
         from graphcluster.mchameleon import mchameleon
 
@@ -87,7 +86,7 @@ def _cluster(data: Any, arguments: Namespace, standardize: Standardize) -> Resul
         n_clusters=arguments.n_clusters,
         merge=_strategy(arguments),
         n_neighbors=options.pop("neighbors", None),
-        standardize=standardize,
+        standardize=_STANDARDIZE[getattr(arguments, "scale", "auto")],
         seed=arguments.seed,
         n_jobs=arguments.jobs,
         progress=False if arguments.quiet else None,
@@ -96,10 +95,10 @@ def _cluster(data: Any, arguments: Namespace, standardize: Standardize) -> Resul
 
 
 def fit_kmeans(
-    source: Source, arguments: Namespace, standardize: Standardize
+    source: Source, arguments: Namespace
 ) -> tuple[np.ndarray, list[ColumnUse], dict[str, Any]]:
     """The labels, how the columns were used, and what else k-means reports."""
-    options = Options(standardize=standardize)
+    options = Options(standardize=_STANDARDIZE[arguments.scale])
     source, options = pipeline.prepare(source, options, arguments.n_clusters)
     points, scaling = source.points, pipeline.scaling(source, options)
     if (scaling or options.metric == "haversine") and (
@@ -133,7 +132,3 @@ def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
         for name, value in values.items()
         if value is not None and value is not False and value != []
     }
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")

@@ -12,10 +12,11 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from graphcluster.cli.arguments import FILE_OPTIONS, flag
 from graphcluster.cli.messages import say
 from graphcluster.cli.report import Report
 from graphcluster.support.atomic import check_writable, replacing, writing_text
@@ -23,7 +24,6 @@ from graphcluster.support.extras import require
 from graphcluster.support.names import displaced
 from graphcluster.support.phrases import listing
 from graphcluster.writers import trees
-from graphcluster.writers.graphml import write_cluster_graph, write_graphml
 from graphcluster.writers.labels import write_columns
 
 if TYPE_CHECKING:
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 Writers = dict[str, Callable[[Path], object]]
 TextColumns = Mapping[str, Sequence[str]]
 
-_OPTIONS = ["output", "graphml", "cluster_graph", "hierarchy", "plot", "html", "save"]
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
 _NOT_CSV = {
     **dict.fromkeys([".xlsx", ".xls", ".parquet", ".npy"], "end its name in .csv or .tsv"),
@@ -43,6 +42,14 @@ _NOT_CSV = {
 }
 
 
+class Page(NamedTuple):
+    """What the HTML page may hold."""
+
+    result: Result
+    about: Any
+    given: TextColumns  # The columns of the CSV that it offers.
+
+
 def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
     """Refuse paths that cannot or should not be written, and return the others."""
     paths = _paths(arguments, with_csv)
@@ -51,20 +58,20 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
     inputs = [arguments.file, *([arguments.model] if arguments.command == "predict" else [])]
     written: dict[Path, str] = {}
     for option, path in paths.items():
-        flag, suffix = "--" + option.replace("_", "-"), path.suffix.lower()
+        name, suffix = flag(option), path.suffix.lower()
         if str(path) == "-":
-            raise ValueError(f"{flag} needs a file name: standard output is for the CSV")
+            raise ValueError(f"{name} needs a file name: standard output is for the CSV")
         earlier_model = (
             [arguments.match] if getattr(arguments, "match", None) and option != "save" else []
         )
         if any(_is_same_file(path, source) for source in inputs + earlier_model):
-            raise ValueError(f"{flag} {path} would overwrite the input: choose another name")
-        if (earlier := written.setdefault(path.resolve(), flag)) != flag:
-            raise ValueError(f"{earlier} and {flag} both name {path}")
+            raise ValueError(f"{name} {path} would overwrite the input: choose another name")
+        if (earlier := written.setdefault(path.resolve(), name)) != name:
+            raise ValueError(f"{earlier} and {name} both name {path}")
         if option in _SUFFIXES and suffix not in _SUFFIXES[option]:
-            raise ValueError(f"{flag} {path}: end the name in one of {listing(_SUFFIXES[option])}")
+            raise ValueError(f"{name} {path}: end the name in one of {listing(_SUFFIXES[option])}")
         if option == "output" and suffix in _NOT_CSV:
-            raise ValueError(f"{flag} {path} would hold CSV: {_NOT_CSV[suffix]}")
+            raise ValueError(f"{name} {path} would hold CSV: {_NOT_CSV[suffix]}")
         check_writable(path)
     if "plot" in paths and find_spec("matplotlib") is None:
         require("matplotlib", "plot")
@@ -72,7 +79,7 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
 
 
 def _paths(arguments: Namespace, with_csv: bool = True) -> dict[str, Path]:
-    given = {option: getattr(arguments, option, None) for option in _OPTIONS}
+    given = {option: getattr(arguments, option, None) for option in ["output", *FILE_OPTIONS]}
     if given["output"] == "-" or not with_csv:
         del given["output"]
     return {option: Path(path) for option, path in given.items() if path is not None}
@@ -87,24 +94,30 @@ def _is_same_file(path: Path, source: str) -> bool:
 
 def result_writers(result: Result, arguments: Namespace) -> Writers:
     return {
-        "graphml": lambda path: write_graphml(result, path),
-        "cluster_graph": lambda path: write_cluster_graph(result, path),
-        "hierarchy": lambda path: trees.write_hierarchy(result, path),
+        "graphml": result.write_graphml,
+        "cluster_graph": result.write_cluster_graph,
+        "hierarchy": result.write_hierarchy,
         "plot": lambda path: result.plot(arguments.plot_kind or "clusters", path=path),
-        "save": lambda path: result.save(path),
+        "save": result.save,
     }
 
 
-def deliver(arguments: Namespace, given: TextColumns, report: Report, writers: Writers) -> None:
+def deliver(
+    arguments: Namespace,
+    given: TextColumns,
+    report: Report,
+    writers: Writers,
+    page: Page | None = None,
+) -> None:
     """Write the files, the CSV with the `given` columns in front, and the summary."""
     added = _result_columns(report, getattr(arguments, "details", False))
-    given = {displaced(n, given) if n in added else n: cells for n, cells in given.items()}
-    columns = {**given, **added}
+    columns = {**_beside(given, added), **added}
+    paths, writers = _paths(arguments), writers | {"output": lambda path: _write_csv(path, columns)}
     if (result := report.result) is not None:
         report.stability = result.stability() if arguments.stability else None
-        writers = writers | {"html": partial(_write_html, result, report, given, added)}
-    paths = _paths(arguments)
-    writers = writers | {"output": lambda path: _write_csv(path, columns)}
+        writers["html"] = partial(
+            _write_html, page or Page(result, None, given), added, report.kept
+        )
     summary = None if arguments.quiet else report.text()
     facts = report.facts(with_labels="output" not in paths) if arguments.json else None
     written = write_files(arguments, writers)
@@ -131,14 +144,16 @@ def announce(summary: str | None, facts: dict[str, Any] | None, written: list[Pa
         say(summary + (f"\nWrote {listing(written)}" if written else ""))
 
 
-def _write_html(
-    result: Result, report: Report, given: TextColumns, added: TextColumns, path: Path
-) -> None:
+def _beside(given: TextColumns, added: TextColumns) -> TextColumns:
+    return {displaced(n, given) if n in added else n: cells for n, cells in given.items()}
+
+
+def _write_html(page: Page, added: TextColumns, kept: np.ndarray | None, path: Path) -> None:
     from graphcluster.writers.explorer import write_html
     from graphcluster.writers.explorer.download import Download
 
     after = {name: cells for name, cells in added.items() if name != "cluster"}
-    write_html(result, path, report.about, Download(given, after, report.kept))
+    write_html(page.result, path, page.about, Download(_beside(page.given, added), after, kept))
 
 
 def _write_csv(path: Path, columns: TextColumns) -> None:

@@ -6,25 +6,24 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from graphcluster.cli import columns, methods, outputs, rows
+from graphcluster.cli import methods, outputs, rows
 from graphcluster.cli.messages import naming
-from graphcluster.cli.recipe import METADATA_KEY, Recipe
 from graphcluster.cli.report import Report
 from graphcluster.inputs.dispatch import as_source
 from graphcluster.inputs.frames import source_from_columns
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.readers.tables import Table
-from graphcluster.readers.tables.features import Features, read_features
-from graphcluster.readers.tables.roles import Roles, select
-from graphcluster.tables.columns import IGNORED, SAMPLE_WEIGHT, TEXT
+from graphcluster.result import Result
+from graphcluster.tables.cells import refuse
+from graphcluster.tables.columns import ID, LABEL, SAMPLE_WEIGHT, TEXT, Column
+from graphcluster.tables.numbers import column_numbers
 from graphcluster.views.columns import deciders, uses_in
 from graphcluster.writers.graphml import write_graphml
 
 
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
-    standardize = columns.standardize(arguments)
     if rows.is_folder(arguments):
         from graphcluster.cli.folder import cluster_folder
 
@@ -33,89 +32,102 @@ def run(arguments: Namespace) -> None:
     outputs.check_outputs(arguments)
     with naming(arguments.file):
         table = rows.read_input(arguments)
-        roles = columns.choose_roles(table, arguments)
-        is_matrix = arguments.metric in MATRIX_METRICS
-        features = read_features(table, roles, "error" if is_matrix else arguments.missing)
-        given = rows.carried_columns(table, roles, arguments.all_columns)
-        source = _source(table, roles, features, _row_ids(table, roles, given), arguments)
-        about = _about(table, roles, features, given, arguments)
+        columns = rows.choose_columns(table, arguments)
+        missing = "error" if arguments.metric in MATRIX_METRICS else arguments.missing
+        frame, id = (
+            rows.usable_rows(table, columns, missing),
+            rows.id_column(table, columns, arguments.id),
+        )
+        kept = table.cells.index.isin(frame.index)
+        given = rows.carried_columns(table, rows.carried_names(table.names, columns, arguments), id)
+        ids = pd.Index(given.get(id) or given["id"], dtype=object) if id else None
+        ids = ids if ids is not None and ids.is_unique else pd.RangeIndex(len(kept))
+        source = _source(table, frame, columns, ids if kept.all() else ids[kept], arguments)
+    others = _left_out(table, columns, given).loc[kept]
 
     if arguments.merge == methods.KMEANS:
-        labels, uses, extras = methods.fit_kmeans(source, arguments, standardize)
+        labels, uses, extras = methods.fit_kmeans(source, arguments)
         last_notes = [f"Iterations: {extras['iterations']}", *deciders(uses)]
         result, writers = None, {}
     else:
-        fitted = result = methods.fit(source, arguments, standardize)
+        fitted = result = methods.fit(source, arguments)
         labels, uses, extras, last_notes = result.labels, uses_in(result), {}, []
-        if arguments.save:
-            recipe = Recipe.of(table, roles, columns.medians(features.frame, roles))
-            result.metadata[METADATA_KEY] = recipe.as_metadata()
         writers = outputs.result_writers(result, arguments)
-        writers["graphml"] = lambda path: write_graphml(
-            fitted, path, _node_columns(table, roles, features)
-        )
-    notes, facts = rows.describe(table, roles, features, uses)
+        writers["graphml"] = lambda path: write_graphml(fitted, path, _for_nodes(others, id))
+    notes, facts = rows.account(table, columns, id, uses, len(kept), len(frame))
     facts |= {"method": arguments.merge} | extras
-    report = Report(labels, notes + last_notes, result, features.kept, facts, about=about)
-    outputs.deliver(arguments, given, report, writers)
+    about = table.select(arguments.about) or [
+        c.name for c in columns if not c.is_used and (c.name != id or c.kind == TEXT)
+    ]
+    report = Report(
+        labels, notes + last_notes, result, kept, facts, about=others[about] if about else None
+    )
+    page = (
+        _page(result, report, table, columns, id, arguments) if result and arguments.html else None
+    )
+    outputs.deliver(arguments, given, report, writers, page)
 
 
 def _source(
-    table: Table, roles: Roles, features: Features, ids: pd.Index, arguments: Namespace
+    table: Table, frame: pd.DataFrame, columns: list[Column], ids: pd.Index, arguments: Namespace
 ) -> Source:
-    frame, kept = features.frame, features.kept
-    if not kept.any():
-        raise ValueError("every row lacks a number: leave out --missing drop, or --ignore a column")
-    ids, weights = ids if kept.all() else ids[kept], columns.sample_weights(table, arguments)
-    weights = None if weights is None else checked_weights(weights[kept], ids)
+    columns, weights = rows.for_fitting(frame, columns, arguments.missing), None
+    if arguments.sample_weight:
+        cells = table.values([table.find(arguments.sample_weight)]).iloc[:, 0].loc[frame.index]
+        weights = column_numbers(cells)
+        if (is_wrong := ~np.isfinite(weights) | (weights < 0)).any():
+            refuse(cells, is_wrong, "a weight", "give every row a number, 0 or more")
+        weights = checked_weights(weights, ids)
     if arguments.metric not in MATRIX_METRICS:
-        return source_from_columns(
-            frame, columns.for_library(roles, frame, arguments), ids, weights
-        )
-    if set(ids) == set(frame.columns):
-        frame = frame[ids]
-    return replace(as_source(frame.to_numpy(), arguments.metric, sample_weight=weights), ids=ids)
+        return source_from_columns(frame, columns, ids, weights)
+    matrix = (frame[ids] if set(ids) == set(frame.columns) else frame).to_numpy()
+    return replace(as_source(matrix, arguments.metric, sample_weight=weights), ids=ids)
 
 
-def _about(
-    table: Table,
-    roles: Roles,
-    features: Features,
-    given: dict[str, list[str]],
-    arguments: Namespace,
-) -> pd.DataFrame | None:
-    """The columns that describe the clusters besides those that were clustered."""
-    names = select(table, arguments.about) or [
-        name for name in roles.left_out if name != roles.id or roles.left_out[name] == TEXT
-    ]
-    if not names:
-        return None
-    typed = {
-        name: given[name]
-        if name in given and table.cells[name].dtype.kind != "f"
-        else table.cells[name].to_numpy()
-        for name in names
+def _left_out(table: Table, columns: list[Column], given: dict[str, list[str]]) -> pd.DataFrame:
+    """The columns that were not clustered, with ids and labels as they were typed."""
+    others = table.cells[[column.name for column in columns if not column.is_used]].copy()
+    for name in (column.name for column in columns if column.kind in (ID, LABEL)):
+        if name in given and not isinstance(others[name].dtype, pd.CategoricalDtype):
+            others[name] = pd.Series(given[name], others.index).where(others[name].notna())
+    return others
+
+
+def _for_nodes(others: pd.DataFrame, id: str | None) -> dict[str, np.ndarray]:
+    return {
+        name: cells.to_numpy()
+        if cells.dtype in (float, int)
+        else cells.astype(object).to_numpy(na_value=None)
+        for name, cells in others.items()
+        if not name == id == "id"  # igraph keeps node ids under "id", and would have two.
     }
-    return pd.DataFrame(typed).loc[features.kept]
 
 
-def _row_ids(table: Table, roles: Roles, given: dict[str, list[str]]) -> pd.Index:
-    """The id column as typed, or row numbers if there is none that tells the rows apart."""
-    if roles.id is not None:
-        ids = pd.Index(given.get(roles.id) or given["id"], dtype=object)
-        if ids.is_unique:
-            return ids
-    return pd.RangeIndex(len(table))
-
-
-def _node_columns(table: Table, roles: Roles, features: Features) -> dict[str, np.ndarray]:
-    """The columns that were left out, for the nodes of the graph."""
-    # igraph keeps node ids under "id", and would have two.
-    reasons = {name: why for name, why in roles.left_out.items() if not name == roles.id == "id"}
-    columns = {}
-    for name, cells in table.texts(list(reasons)).items():
-        column = table.cells[name]
-        is_value = reasons[name] in (IGNORED, SAMPLE_WEIGHT) and column.dtype.kind in "if"
-        values = column.to_numpy() if is_value else np.array([c or None for c in cells], object)
-        columns[name] = values[features.kept]
-    return columns
+def _page(
+    result: Result,
+    report: Report,
+    table: Table,
+    columns: list[Column],
+    id: str | None,
+    arguments: Namespace,
+) -> outputs.Page:
+    """A page is passed around, so what the user left out is not in it, even as the rows' ids."""
+    hidden = set(table.select(arguments.ignore))
+    if arguments.columns:
+        hidden |= {c.name for c in columns if not c.is_used and c.kind != SAMPLE_WEIGHT}
+    hidden -= {*table.select(arguments.about), id if arguments.id else None}
+    if id in hidden:
+        id, numbers = None, pd.RangeIndex(len(table.cells))[report.kept]
+        source = replace(result.source, ids=numbers)
+        result = replace(result, model=replace(result.model, source=source))
+    about = (
+        None if report.about is None else report.about.drop(columns=list(hidden), errors="ignore")
+    )
+    names = [
+        name for name in rows.carried_names(table.names, columns, arguments) if name not in hidden
+    ]
+    return outputs.Page(
+        result,
+        None if about is None or about.empty else about,
+        rows.carried_columns(table, names, id),
+    )

@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.distributed.chunks import combined, map_chunks, partitions, stack_rows
-from graphcluster.inputs.frames import choose_columns, edge_columns, source_from_columns, used_part
+from graphcluster.inputs.edge_table import edge_columns
+from graphcluster.inputs.frames import encode_used, schema, source_from_columns
 from graphcluster.inputs.source import Source
 from graphcluster.options import Options
 from graphcluster.pipeline.preparing import prepare_table
 from graphcluster.support.arrays import Floats
-from graphcluster.tables.cells import encode
-from graphcluster.tables.columns import Column, used
+from graphcluster.tables.columns import Column
 from graphcluster.tables.frames import as_frame
+from graphcluster.tables.numbers import is_numeric
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 40_000, 8_000_000
 
@@ -34,14 +35,13 @@ class Drawn(NamedTuple):
 
 
 def lazy_table(data: Any, options: Options) -> Source:
-    if options.standardize == "auto" and edge_columns(data.columns):
+    if options.standardize == "auto" and edge_columns(data):
         raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
     parts = [dask.delayed(as_frame)(part) for part in partitions(data)]
     drawn = draw(parts)
-    columns = choose_columns(
-        drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows
-    )
-    return replace(lazy_source(parts, drawn, columns), lazy_frame=data)
+    columns = schema(drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows)
+    encode = dask.delayed(partial(encode_used, columns=columns), traverse=False)
+    return replace(lazy_source(list(map(encode, parts)), drawn, columns), lazy_frame=data)
 
 
 def draw(parts: Sequence[Any]) -> Drawn:
@@ -52,13 +52,11 @@ def draw(parts: Sequence[Any]) -> Drawn:
     return drawn
 
 
-def lazy_source(parts: Sequence[Any], drawn: Drawn, columns: list[Column]) -> Source:
-    """A source that has yet to be `prepared`. The parts have all `columns`, or the used ones."""
+def lazy_source(blocks: Sequence[Any], drawn: Drawn, columns: list[Column]) -> Source:
+    """A source that has yet to be `prepared`, from delayed blocks of encoded cells."""
     source = source_from_columns(drawn.frame, columns, range(drawn.n_rows), None)
     assert source.table is not None
-    work = dask.delayed(partial(_encode, columns), traverse=False)
-    dtype, width = source.table.cells.dtype, len(source.table.used)
-    cells = stack_rows([work(part) for part in parts], width, dtype)
+    cells = stack_rows(blocks, len(source.table.used), source.table.cells.dtype)
     return replace(source, table=replace(source.table, counts=drawn.counts, lazy_cells=cells))
 
 
@@ -72,12 +70,6 @@ def prepared(source: Source, options: Options, n_clusters: int | None) -> tuple[
         table.lazy_cells, table.without_rows().points, example.shape[1], example.dtype
     )
     return replace(source, table=table, points=points), options
-
-
-def _encode(columns: list[Column], frame: pd.DataFrame) -> np.ndarray:
-    if not len(frame):
-        return np.empty((0, len(used(columns))), np.float32)
-    return encode(used_part(frame, columns), used(columns))
 
 
 def _draw(frame: pd.DataFrame) -> Drawn:
@@ -96,7 +88,9 @@ def _join(draws: list[Drawn]) -> Drawn:
     joined = pd.concat(frames)
     for name, dtype in frames[0].dtypes.items():  # each partition may know other categories
         if isinstance(dtype, pd.CategoricalDtype) and joined[name].dtype != dtype:
-            joined[name] = joined[name].astype("category")
+            joined[name] = pd.Categorical(
+                joined[name], ordered=dtype.ordered and is_numeric(dtype.categories)
+            )
     return _lowest(Drawn(joined, np.concatenate(hashes), np.concatenate(counts), sum(n_rows)))
 
 

@@ -14,6 +14,7 @@ from graphcluster.arguments import Data, Merge, Metric, Partition, Points, Scali
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.dispatch import (
+    in_pandas,
     is_anndata,
     is_igraph,
     is_lazy,
@@ -69,7 +70,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         """Labels for new points, by the clustered points nearest to them."""
         check_is_fitted(self)
         if self.result_.source.points is not None and not is_anndata(X):
-            _check_array(X)
+            X = _checked(X)
             validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
         return self.result_.predict(X)
 
@@ -81,7 +82,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         """
         if is_lazy(X):
             raise ValueError("score needs every row at once: pass a sample of the Dask data")
-        labels = self.predict(X)
+        labels = self.predict(X := in_pandas(X))
         space, n_rows = self.result_.model.space, len(labels)
         assert space is not None
         points = space.embed(as_new_rows(X, self.result_.source))
@@ -98,23 +99,24 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         return tags
 
 
-def _check_array(X: Any) -> None:
+def _checked(X: Any) -> Any:
     """Refuse a malformed array in scikit-learn's words, or in ours where they name the cell."""
     if any(is_kind(X) for is_kind in (is_table, is_networkx, is_igraph, is_anndata, is_lazy)):
-        return
+        return in_pandas(X)
     try:
         check_array(X, accept_sparse=["csr", "csc", "coo"], ensure_all_finite=False)
     except (TypeError, ValueError) as error:
         if "convert string" in str(error):
             as_matrix(X)
         raise
+    return X
 
 
 def _with_the_columns_of(X: Any) -> Any:
     """For scikit-learn's record of the columns, which must not compute Dask data."""
     if is_lazy(X):
         return X._meta if is_table(X) else np.empty((0, X.shape[-1]))
-    return X.collect_schema().to_frame() if hasattr(X, "sink_csv") else X  # a lazy Polars table
+    return X
 
 
 class Chameleon(_Clusterer):
@@ -181,7 +183,7 @@ class Chameleon(_Clusterer):
 
     def fit(self, X: Data, y: None = None, sample_weight: Weights | None = None) -> Self:
         """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
-        _check_array(X)
+        X = _checked(X)
         keywords = self.get_params(deep=False)
         try:
             seed = make_seed(keywords.pop("random_state"))
@@ -233,7 +235,7 @@ class MChameleon(_Clusterer):
 
     def fit(self, X: Points, y: None = None) -> Self:
         """Cluster the rows of X."""
-        _check_array(X)
+        X = _checked(X)
         return self._keep(X, mchameleon(X, stop=self.stop, n_jobs=self.n_jobs))
 
     @property

@@ -19,9 +19,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.arguments import Table, Weights
 from graphcluster.inputs.checks import largest_magnitude
-from graphcluster.inputs.dispatch import as_source, is_table
-from graphcluster.inputs.frames import new_cells
+from graphcluster.inputs.dispatch import as_source, in_pandas, is_table
 from graphcluster.inputs.labelled import checked_weights
+from graphcluster.inputs.new_rows import as_new_rows
+from graphcluster.inputs.source import Source
 from graphcluster.kmeans.assignment import Assignment
 from graphcluster.kmeans.distances import to_all_centres
 from graphcluster.kmeans.lloyd import lloyd
@@ -109,6 +110,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         centres are then in the prepared coordinates.
         """
         self._check_parameters()
+        X = in_pandas(X)
         weights = self._prepare(X, sample_weight)
         rows = self._points(X, reset=True)
         largest = largest_magnitude(rows)
@@ -196,7 +198,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _prepare(self, X: Any, sample_weight: Any) -> np.ndarray | None:
         """Learn a mixed table's preparation. Returns its sample weights, if it has both."""
-        self._table = None
+        self._fitted = None
         if not is_table(X) or all(dtype.kind in "biuf" for dtype in as_frame(X).dtypes):
             return None
         source = as_source(X, "euclidean", sample_weight=sample_weight)
@@ -204,14 +206,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             raise ValueError("k-means needs points, but got a table of edges")
         table = source.table.weighted()
         table = table.plain("euclidean") if table.needs_every_column(self.n_clusters) else table
-        self._table = table.without_rows()
+        self._fitted = Source((), columns=source.columns, table=table.without_rows())
         return source.sample_weight
 
     def _points(self, X: Any, reset: bool) -> np.ndarray:
-        if (table := getattr(self, "_table", None)) is None:
+        X = in_pandas(X)
+        if (fitted := getattr(self, "_fitted", None)) is None:
             return validate_data(self, X, reset=reset, **_TABLE)
         validate_data(self, X, reset=reset, skip_check_array=True)
-        return np.ascontiguousarray(table.points(new_cells(X, table)))
+        return np.ascontiguousarray(as_new_rows(X, fitted))
 
     def _given_centres(self, n_columns: int) -> np.ndarray:
         shape = (self.n_clusters, n_columns)

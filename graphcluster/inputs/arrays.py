@@ -8,6 +8,7 @@ import numpy as np
 
 from graphcluster.inputs.checks import describe_cell
 from graphcluster.support.arrays import Matrix, is_sparse
+from graphcluster.tables.columns import EMBED_TEXTS
 
 
 def column_names(data: Any) -> list[Any] | None:
@@ -34,6 +35,8 @@ def as_matrix(data: Any, columns: Sequence[Any] | None = None) -> Matrix:
             raise ValueError("data must have the same number of values in every row") from error
     if table.ndim and table.shape[0] == 0:
         raise ValueError("data has 0 rows, so there is nothing to cluster")
+    if table.ndim == 1 and not is_sparse(table) and isinstance(table[0], str):
+        raise ValueError(f"data is a list of texts: {EMBED_TEXTS}")
     if table.ndim != 2:
         hint = "; for one column, use reshape(-1, 1)" if table.ndim == 1 else ""
         raise ValueError(f"data must be 2-D, rows by columns, got shape {table.shape}{hint}")

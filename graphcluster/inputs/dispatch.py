@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.labelled import checked_weights
-from graphcluster.inputs.listed import from_igraph, from_networkx
+from graphcluster.inputs.listed import from_igraph, from_networkx, igraph_ids
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.support.arrays import Matrix, is_sparse
 from graphcluster.support.hashing import checksum
@@ -20,10 +21,19 @@ _CELL_GRAPHS = {"precomputed": "distances", "adjacency": "connectivities"}  # sc
 
 
 def is_table(data: Any) -> bool:
-    """Whether it is a table of pandas, Polars or Arrow."""
-    return any(
-        hasattr(type(data), name) for name in ("iterrows", "collect_schema", "to_struct_array")
-    )
+    """Whether it is a table of pandas or Dask, or one that Arrow can take, or a Polars query."""
+    has = partial(hasattr, type(data))
+    is_arrow = has("__arrow_c_stream__") and (has("columns") or has("schema"))
+    return is_arrow or has("iterrows") or has("collect_schema")
+
+
+def in_pandas(data: Any) -> Any:
+    """Another library's table as a DataFrame, to read more than once; anything else as it is."""
+    if not is_table(data) or hasattr(data, "iloc"):
+        return data
+    from graphcluster.tables.frames import to_pandas
+
+    return to_pandas(data).reset_index(drop=True)
 
 
 def is_networkx(data: Any) -> bool:
@@ -63,10 +73,9 @@ def as_source(
     elif is_networkx(data):
         source = from_networkx(data, weight).to_source(weight)
     elif is_igraph(data):
-        source = from_igraph(data).to_source(weight)
+        source = replace(from_igraph(data).to_source(weight), ids=igraph_ids(data))
     elif is_anndata(data):
-        source = _from_array(anndata_matrix(data, metric), metric)
-        source = replace(source, ids=data.obs_names)
+        source = _from_anndata(data, metric)
     else:
         source = _from_array(data, metric)
         if metric == "euclidean" and standardize == "auto":
@@ -116,15 +125,32 @@ def _refuse_a_graph_as_points(matrix: Matrix) -> None:
         )
 
 
-def anndata_matrix(cells: Any, metric: str) -> Any:
-    if metric in _CELL_GRAPHS:
-        if _CELL_GRAPHS[metric] not in cells.obsp:
-            raise ValueError(
-                f"metric={metric!r} needs the AnnData's obsp[{_CELL_GRAPHS[metric]!r}]"
-            )
-        return cells.obsp[_CELL_GRAPHS[metric]]
-    matrix = cells.obsm.get("X_pca")
-    matrix = cells.X if matrix is None else matrix  # which may have to be read from disk
-    if matrix is None:
-        raise ValueError("the AnnData has neither obsm['X_pca'] nor X")
-    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+def _from_anndata(cells: Any, metric: str) -> Source:
+    if name := _CELL_GRAPHS.get(metric):
+        if name not in cells.obsp:
+            raise ValueError(f"metric={metric!r} needs the AnnData's obsp[{name!r}]")
+        return replace(_from_array(cells.obsp[name], metric), ids=cells.obs_names)
+    if "X_pca" in cells.obsm:
+        return Source(cells.obs_names, as_matrix(cells.obsm["X_pca"]))
+    points = expression(cells)
+    values = points.data if is_sparse(points) else points
+    are_whole = not any((part % 1).any() for part in (values[:100], values))
+    if are_whole and values.min(initial=0) == 0 and values.max(initial=0) > 1:
+        raise ValueError(
+            "the AnnData's X holds raw counts, which would cluster by sequencing depth: run "
+            "scanpy's normalize_total, log1p and pca first, or pass X itself to use it as it is"
+        )
+    return Source(cells.obs_names, points, gene_names(cells))
+
+
+def expression(cells: Any) -> Matrix:
+    """An AnnData's X, which may have to be read from disk."""
+    if (matrix := cells.X) is None:
+        raise ValueError("the AnnData has no X, nor an obsm['X_pca'] that could stand for it")
+    return as_matrix(matrix.to_memory() if hasattr(matrix, "to_memory") else matrix)
+
+
+def gene_names(cells: Any) -> list[str] | None:
+    """None if the AnnData merely numbers its columns."""
+    names = list(cells.var_names)
+    return None if names == list(map(str, range(len(names)))) else names

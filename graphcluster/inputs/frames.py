@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.inputs.arrays import as_matrix
-from graphcluster.inputs.dispatch import is_table
+from graphcluster.inputs.edge_table import edge_columns, graph_of_edges
+from graphcluster.inputs.edge_weights import settle_weights
 from graphcluster.inputs.labelled import as_row_counts, checked_weights
-from graphcluster.inputs.listed import ListedGraph
 from graphcluster.inputs.source import MATRIX_METRICS, Source
-from graphcluster.support.arrays import Floats, is_sparse
-from graphcluster.support.names import find_name
+from graphcluster.support.arrays import Floats
 from graphcluster.tables.cells import encode
-from graphcluster.tables.columns import NUMBER, SAMPLE_WEIGHT, Column, used
+from graphcluster.tables.columns import NUMBER, SAMPLE_WEIGHT, TEXT, Column, used
 from graphcluster.tables.frames import as_frame
-from graphcluster.tables.kinds import for_metric, recognise
+from graphcluster.tables.kinds import for_metric, nothing_to_cluster, recognise
 from graphcluster.tables.table import CodedTable
 
 
@@ -29,118 +28,60 @@ def source_from_table(
     frame = as_frame(table)
     if not len(frame) or not frame.shape[1]:
         as_matrix(frame)  # says which is lacking
-    if standardize == "auto" and (ends := edge_columns(frame.columns)):
-        return _from_edges(frame, ends, weight)
+    if standardize == "auto" and (ends := edge_columns(frame)):
+        graph = graph_of_edges(frame, ends)
+        settle_weights(graph, "auto" if weight == "weight" else weight)
+        return graph.to_source()
     if metric in MATRIX_METRICS:
         return _from_matrix(frame, metric)
-    weighed_by = [sample_weight] if isinstance(sample_weight, str) else []
-    if weighed_by:
-        sample_weight = select(frame, weighed_by, "sample_weight names a missing column").iloc[:, 0]
+    left_out = {sample_weight: SAMPLE_WEIGHT} if isinstance(sample_weight, str) else {}
+    if left_out and sample_weight not in frame:
+        raise ValueError(f"sample_weight names a missing column {sample_weight!r}")
+    sample_weight = frame[sample_weight] if left_out else sample_weight
     ids = frame.index if isinstance(table, pd.DataFrame) else range(len(frame))
     weights = None if sample_weight is None else checked_weights(sample_weight, ids)
-    rest = frame.drop(columns=weighed_by) if weighed_by else frame
-    columns = choose_columns(rest, metric, standardize, _counts(weights))
-    for name in weighed_by:
-        columns.insert(list(frame.columns).index(name), Column(name, SAMPLE_WEIGHT, is_used=False))
-    left_out = frame.loc[:, [not column.is_used for column in columns]]
+    columns = schema(frame, metric, standardize, _counts(weights), left_out=left_out)
+    others = frame.loc[:, [not column.is_used for column in columns]]
     source = source_from_columns(frame, columns, ids, weights)
-    return replace(source, left_out=left_out if left_out.shape[1] else None)
+    return replace(source, left_out=others if others.shape[1] else None)
 
 
-def choose_columns(
+def schema(
     frame: pd.DataFrame,
     metric: str,
     standardize: Any,
     counts: Floats | None = None,
     n_rows: int | None = None,
+    left_out: dict[str, str] | None = None,
 ) -> list[Column]:
     """With no scaling, or the caller's own, every column is a number, as in an array."""
     if (standardize is False or isinstance(standardize, tuple)) and metric != "haversine":
-        return [Column(name, NUMBER) for name in frame.columns]
-    return for_metric(recognise(frame, counts, n_rows=n_rows), metric)
+        reasons = left_out or {}
+        return [Column(name, reasons.get(name, NUMBER), name not in reasons) for name in frame]
+    return for_metric(recognise(frame, counts, (), n_rows, left_out), metric)
 
 
 def source_from_columns(
     frame: pd.DataFrame, columns: list[Column], ids: Sequence[Any], weights: Floats | None
 ) -> Source:
-    frame = used_part(frame, columns)
-    table = CodedTable(columns, encode(frame, used(columns)), _counts(weights))
-    return Source(ids, columns=list(frame.columns), table=table, sample_weight=weights)
+    cells = encode_used(frame, columns)
+    texts = [column for column in columns if column.kind == TEXT]
+    if texts and len(cells) > 1 and (cells[0] == cells[-1]).all() and (cells == cells[0]).all():
+        raise nothing_to_cluster(texts, "that varies ")
+    table = CodedTable(columns, cells, _counts(weights))
+    return Source(ids, columns=[c.name for c in table.used], table=table, sample_weight=weights)
 
 
-def used_part(frame: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
-    """Of a frame that has all of a table's `columns`, or just the used ones already."""
+def encode_used(frame: pd.DataFrame, columns: list[Column]) -> np.ndarray:
+    """The cells of a frame that has all of a table's `columns`, or just the used ones."""
     is_used = [column.is_used for column in columns]
-    return frame.loc[:, is_used] if frame.shape[1] > sum(is_used) else frame
-
-
-def new_cells(data: Any, table: CodedTable) -> np.ndarray:
-    """Rows to predict. A table's columns are found by name, and an array's by position."""
-    names = [column.name for column in table.used]
-    if is_table(data):
-        frame = as_frame(data)
-    else:
-        rows = data.toarray() if is_sparse(data) else data
-        frame = pd.DataFrame(rows if _is_mixed(rows) else as_matrix(rows), copy=False)
-        if frame.shape[1] == len(table.columns):
-            frame = frame.loc[:, [column.is_used for column in table.columns]]
-        if frame.shape[1] != len(names):
-            raise ValueError(
-                f"the new rows have {frame.shape[1]} columns, but the fitted rows have {len(names)}"
-            )
-        frame = frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
-    if not len(frame):
-        raise ValueError("data has 0 rows, so there is nothing to label")
-    return encode(select(frame, names), table.used)
-
-
-def select(
-    frame: Any, names: Sequence[Any], problem: str = "the new rows lack the fitted column"
-) -> Any:
-    if list(frame.columns) == list(names):
-        return frame
-    if missing := [name for name in names if name not in frame.columns]:
-        raise ValueError(f"{problem} {missing[0]!r}")
-    chosen = frame[list(dict.fromkeys(names))]
-    if list(chosen.columns) != list(names):
-        raise ValueError("some columns share a name, so they cannot be matched: rename them")
-    return chosen
-
-
-def edge_columns(names: Sequence[Any]) -> list[str]:
-    """The names of the source and the target, if there are both."""
-    texts = [name for name in names if isinstance(name, str)]
-    ends = [name for end in ("source", "target") if (name := find_name(end, texts))]
-    return ends if len(ends) == 2 else []
+    if not len(frame):  # so its vectors could not be spread
+        return np.empty((0, sum(is_used)), np.float32)
+    return encode(frame.loc[:, is_used] if frame.shape[1] > sum(is_used) else frame, used(columns))
 
 
 def _counts(weights: Floats | None) -> Floats | None:
     return None if weights is None else as_row_counts(weights)
-
-
-def _is_mixed(rows: Any) -> bool:
-    """Whether it is rows of Python objects, among which may be categories."""
-    if isinstance(rows, np.ndarray):
-        return rows.dtype.kind in "OU" and rows.ndim == 2
-    return isinstance(rows, list) and all(isinstance(row, list | tuple) for row in rows)
-
-
-def _from_edges(frame: pd.DataFrame, ends: list[str], weight: Any) -> Source:
-    """A row with one end is a node with no edge."""
-    cells = pd.concat([frame[end].convert_dtypes() for end in ends], ignore_index=True)
-    codes, nodes = pd.factorize(cells.take(np.arange(len(cells)).reshape(2, -1).T.ravel()))
-    tails, heads = codes.astype(np.int64).reshape(-1, 2).T
-    is_edge = (tails >= 0) & (heads >= 0)
-    others = frame.loc[is_edge].drop(columns=ends)
-    if isinstance(weight, str):
-        others = others.rename(columns={find_name(weight, list(map(str, others))): weight})
-    columns = {
-        name: c.astype(object).to_numpy(na_value=None).tolist() for name, c in others.items()
-    }
-    listed = ListedGraph(
-        {node: {} for node in nodes.tolist()}, tails[is_edge], heads[is_edge], columns
-    )
-    return listed.to_source(weight)
 
 
 def _from_matrix(frame: pd.DataFrame, metric: str) -> Source:

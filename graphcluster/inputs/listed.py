@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, compress
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 Attributes = dict[str, Any]
 
-NULL = object()  # JSON's null in a column, where None is taken.
-
 
 @dataclass
 class ListedGraph:
@@ -36,12 +34,21 @@ class ListedGraph:
     attributes: Attributes = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # Other names for the columns.
     notes: list[str] = field(default_factory=list)
-    records: list[Attributes] | None = None  # Each edge's attributes, if not all are in `columns`.
+    records: list[Attributes] | None = None  # Each edge's attributes, which `columns` override.
     keys: list[Hashable] | None = None  # Of a multigraph's edges, if they have their own.
 
     def edge(self, position: int) -> tuple[Hashable, Hashable]:
         ids = list(self.nodes)
         return ids[self.tails[position]], ids[self.heads[position]]
+
+    def edge_attributes(self) -> list[Any]:
+        return list(dict.fromkeys(chain(self.columns, *self.records or ())))
+
+    def values(self, name: Any) -> list[Any]:
+        """Of one attribute of the edges."""
+        if name in self.columns:
+            return self.columns[name]
+        return [record.get(name) for record in self.records or ()]
 
     def doubts(self) -> list[str]:
         """Signs that one node has been spelled in two ways."""
@@ -74,7 +81,9 @@ class ListedGraph:
         for name, values in self.columns.items():
             for record, value in zip(records, values, strict=True):
                 if value is not None:
-                    record[name] = None if value is NULL else value
+                    record[name] = value
+                else:
+                    record.pop(name, None)
         ids = np.fromiter(self.nodes, object, len(self.nodes))
         graph.graph.update(self.attributes)
         graph.add_nodes_from(self.nodes.items())
@@ -153,21 +162,24 @@ def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:
     )
 
 
-def igraph_ids(graph: Any) -> list[Any]:
+def igraph_ids(graph: Any) -> Sequence[Any]:
     """The vertices' names if all differ, and otherwise their numbers."""
     names = graph.vs["name"] if "name" in graph.vs.attributes() else []
-    is_named = len(set(names) - {None}) == graph.vcount()
-    return names if is_named else list(range(graph.vcount()))
+    return names if len(set(names) - {None}) == graph.vcount() else range(graph.vcount())
 
 
 def from_igraph(graph: Any) -> ListedGraph:
+    def column(items: Any, name: str) -> list[Any]:
+        """igraph's readers leave NaN where a number is absent."""
+        return [None if isinstance(v, float) and v != v else v for v in items[name]]
+
     nodes: dict[Hashable, Attributes] = {node: {} for node in igraph_ids(graph)}
     for name in graph.vs.attributes():
-        for record, value in zip(nodes.values(), graph.vs[name], strict=True):
+        for record, value in zip(nodes.values(), column(graph.vs, name), strict=True):
             if value is not None:
                 record[name] = value
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
-    columns = {name: graph.es[name] for name in graph.es.attributes()}
+    columns = {name: column(graph.es, name) for name in graph.es.attributes()}
     attributes = {name: graph[name] for name in graph.attributes()}
     return ListedGraph(nodes, ends[::2], ends[1::2], columns, graph.is_directed(), attributes)
 

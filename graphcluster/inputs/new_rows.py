@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from graphcluster.inputs.arrays import as_matrix, column_names
+from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.checks import check_points
-from graphcluster.inputs.dispatch import anndata_matrix, is_anndata, is_table
+from graphcluster.inputs.dispatch import expression, gene_names, is_anndata, is_table
 from graphcluster.inputs.source import Source
-from graphcluster.support.arrays import Floats, Matrix, is_sparse
+from graphcluster.support.arrays import Matrix, is_sparse
 from graphcluster.tables.columns import UNSEEN
 
 
@@ -41,44 +41,86 @@ class RowJob:
         return cls(work, fitted, metric, dtype, discounts_gaps)
 
     def __call__(self, rows: Any) -> np.ndarray:
-        points = as_new_rows(rows, self.fitted)
+        cells, table = _as_fitted(rows, self.fitted), self.fitted.table
+        points = cells if table is None else table.points(cells)
         check_points(points, self.metric, self.fitted.point_names)
-        values = self.work(points)
-        return values * _completeness(rows, self.fitted) if self.discounts_gaps else values
+        values, preparation = self.work(points), table and table.preparation
+        if self.discounts_gaps and preparation and (weights := preparation.weights).any():
+            # A row counts fully if its known cells carry half of the columns' weight.
+            is_known = ~np.isnan(cells) & ((cells != UNSEEN) | (preparation.n_levels == 0))
+            return values * np.minimum(2 * (is_known @ weights) / weights.sum(), 1)
+        return values
 
 
 def as_new_rows(data: Any, fitted: Source) -> Matrix:
     """Rows to predict, with the columns and storage of the `fitted` points."""
-    assert fitted.points is not None
-    data = anndata_matrix(data, "euclidean") if is_anndata(data) else data
-    if fitted.table is not None:
-        from graphcluster.inputs.frames import new_cells
+    cells = _as_fitted(data, fitted)
+    return cells if fitted.table is None else fitted.table.points(cells)
 
-        return fitted.table.points(new_cells(data, fitted.table))
+
+def places_among(names: Sequence[Any], fitted: Sequence[Any]) -> list[int] | slice:
+    """Where each of the `fitted` columns stands among those of the new rows."""
+    if list(names) == list(fitted):
+        return slice(None)
+    places, wanted = {name: place for place, name in enumerate(names)}, set(fitted)
+    if absent := [name for name in fitted if name not in places]:
+        raise ValueError(f"the new rows lack the fitted column {absent[0]!r}")
+    if not sum(name in wanted for name in names) == len(wanted) == len(fitted):
+        raise ValueError("some columns share a name, so they cannot be matched: rename them")
+    return [places[name] for name in fitted]
+
+
+def _as_fitted(data: Any, fitted: Source) -> Matrix:
+    """Coordinates, or a table's cells. Columns are matched by name if both sides have names."""
+    names, table = fitted.columns, fitted.table
+    if is_anndata(data):
+        data = _from_anndata(data, names)
+    if table is None and not is_table(data):
+        return _like(as_matrix(data), fitted.points)
+    import pandas as pd
+
+    from graphcluster.tables.cells import encode
+    from graphcluster.tables.frames import as_frame
+
     if is_table(data):
-        from graphcluster.inputs.frames import as_frame, select
+        frame = as_frame(data)
+        frame = frame if names is None else frame.iloc[:, places_among(frame.columns, names)]
+    else:
+        rows = data.toarray() if is_sparse(data) else data
+        frame = pd.DataFrame(rows if _is_mixed(rows) else as_matrix(rows), copy=False)
+        if table and frame.shape[1] == len(table.columns) > len(table.used):
+            frame = frame.loc[:, [column.is_used for column in table.columns]]
+    if table is None:
+        return _like(as_matrix(frame, list(frame.columns)), fitted.points)
+    _check_width(frame.shape[1], len(table.used))
+    if not len(frame):
+        raise ValueError("data has 0 rows, so there is nothing to label")
+    return encode(frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1), table.used)
 
-        data = as_frame(data)
-        data = data if fitted.columns is None else select(data, fitted.columns)
-    rows = as_matrix(data, column_names(data))
-    if rows.shape[1] != fitted.points.shape[1]:
-        raise ValueError(
-            f"the new rows have {rows.shape[1]} columns, "
-            f"but the fitted rows have {fitted.points.shape[1]}"
-        )
-    if is_sparse(fitted.points):
+
+def _from_anndata(cells: Any, names: Sequence[Any] | None) -> Matrix:
+    genes, has_components = gene_names(cells), "X_pca" in cells.obsm
+    if names and genes and not (has_components and set(genes).isdisjoint(names)):
+        return expression(cells)[:, places_among(genes, names)]
+    return as_matrix(cells.obsm["X_pca"]) if has_components else expression(cells)
+
+
+def _like(rows: Matrix, points: Matrix) -> Matrix:
+    _check_width(rows.shape[1], points.shape[1])
+    if is_sparse(points):
         from scipy.sparse import csr_array
 
-        return csr_array(rows, dtype=np.float64)
+        return csr_array(rows, dtype=np.float64).sorted_indices()
     return rows.toarray() if is_sparse(rows) else rows
 
 
-def _completeness(data: Any, fitted: Source) -> Floats | float:
-    """For each new row, 1 if its known cells carry half of the columns' weight; 0 if none is."""
-    if (table := fitted.table) is None or table.preparation is None:
-        return 1.0
-    from graphcluster.inputs.frames import new_cells
+def _check_width(new: int, fitted: int) -> None:
+    if new != fitted:
+        raise ValueError(f"the new rows have {new} columns, but the fitted rows have {fitted}")
 
-    cells, weights = new_cells(data, table), table.preparation.weights
-    is_known = ~np.isnan(cells) & ((cells != UNSEEN) | (table.preparation.n_levels == 0))
-    return np.minimum(2 * (is_known @ weights) / weights.sum(), 1) if weights.any() else 1.0
+
+def _is_mixed(rows: Any) -> bool:
+    """Whether it is rows of Python objects, among which may be categories."""
+    if isinstance(rows, np.ndarray):
+        return rows.dtype.kind in "OU" and rows.ndim == 2
+    return isinstance(rows, list) and all(isinstance(row, list | tuple) for row in rows)

@@ -1,6 +1,7 @@
 """A table's cells as one matrix of floats, which keeps the user's values and the empty cells."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,15 +16,11 @@ from graphcluster.tables.columns import (
     LATITUDE,
     NUMERIC_KINDS,
     UNSEEN,
+    BadCell,
     Column,
 )
-from graphcluster.tables.numbers import as_text, column_numbers, is_missing, is_numeric
+from graphcluster.tables.numbers import EMPTY_TEXTS, as_text, column_numbers, stray_cells
 
-# What pandas.read_csv takes for no value, so that a file and its DataFrame agree.
-_NO_CATEGORY = [
-    *("", "?", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>"),
-    *("NULL", "null", "None", "NaN", "nan"),
-]
 _TRUTHS = {"true": "True", "TRUE": "True", "false": "False", "FALSE": "False"}
 _FLAGS = {"1": "True", "1.0": "True", "0": "False", "0.0": "False"}
 _DAY = pd.Timedelta(days=1)
@@ -32,7 +29,7 @@ _DAY = pd.Timedelta(days=1)
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray:
     """The frame has just these columns. Messages name a row by the frame's index."""
     are_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in frame.dtypes)
-    if are_plain and all(column.kind in NUMERIC_KINDS for column in columns):
+    if are_plain and all(c.kind in NUMERIC_KINDS and not c.empty_codes for c in columns):
         precision = np.float32 if (frame.dtypes == np.float32).all() else np.float64
         cells = frame.to_numpy(precision)  # often no copy
     else:
@@ -43,12 +40,15 @@ def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray:
     sizes = np.fmax(np.fmax.reduce(cells, initial=0), -np.fmin.reduce(cells, initial=0))
     for position in np.flatnonzero(sizes > limits).tolist():
         expected = "a latitude in degrees" if limits[position] == 90 else "a finite number"
-        _refuse(frame.iloc[:, position], abs(cells[:, position]) > limits[position], expected)
+        refuse(frame.iloc[:, position], abs(cells[:, position]) > limits[position], expected)
     return cells
 
 
-def spellings(cells: pd.Series) -> tuple[Ints, np.ndarray]:
-    """Each cell's place among the sorted texts of the column, or -1 if it is empty."""
+def spellings(cells: pd.Series, levels: Iterable[str] = ()) -> tuple[Ints, np.ndarray]:
+    """Each cell's place among the sorted texts of the column, or -1 if it is empty.
+
+    One of the `levels` is never empty, even if it is called None or NA.
+    """
     try:
         codes, values = pd.factorize(cells)
     except (TypeError, NotImplementedError):  # lists and the like have no hash
@@ -57,8 +57,8 @@ def spellings(cells: pd.Series) -> tuple[Ints, np.ndarray]:
     if values.dtype.kind == "f" and (values % 1 == 0).all():  # an empty cell made them floats
         values = values.map(int)
     texts = pd.Series([_TRUTHS.get(text, text) for text in as_text(values)], dtype=object)
-    places, levels = pd.factorize(texts.mask(texts.isin(_NO_CATEGORY)), sort=True)
-    return np.append(places, -1)[codes], np.asarray(levels, object)
+    places, found = pd.factorize(texts.mask(texts.isin(EMPTY_TEXTS.difference(levels))), sort=True)
+    return np.append(places, -1)[codes], np.asarray(found, object)
 
 
 def decode(column: Column, cells: Floats) -> Any:
@@ -73,11 +73,11 @@ def decode(column: Column, cells: Floats) -> Any:
 def encode_column(cells: pd.Series, column: Column, is_strict: bool = True) -> Floats:
     """Unless it `is_strict`, a cell that cannot be read counts as empty."""
     if column.levels:
-        codes, texts = spellings(cells)
+        codes, texts = spellings(cells, column.levels)
         if set(column.levels) <= {"True", "False"}:
             texts = np.array([_FLAGS.get(text.lower(), text) for text in texts], object)
         places = pd.Index(column.levels, dtype=object).get_indexer(texts).astype(float)
-        # Another case or spacing, or 2.0 for 2, does not make a value new.
+        # Another case or spacing, or 2.0 or 02 for 2, does not make a value new.
         if (places < 0).any():
             alike = {_plain(level): place for place, level in enumerate(column.levels)}
             places[places < 0] = [alike.get(_plain(text), -1) for text in texts[places < 0]]
@@ -90,18 +90,18 @@ def encode_column(cells: pd.Series, column: Column, is_strict: bool = True) -> F
         return (cells / _DAY).to_numpy(float, na_value=np.nan)
     else:
         values, expected = column_numbers(cells), "a number"
+    if column.empty_codes:
+        is_code = np.isin(values, column.empty_codes)
+        cells, values = cells.mask(is_code), np.where(is_code, np.nan, values)
     if not is_strict:
         return np.where(np.isinf(values), np.nan, values)
-    if column.kind == DATE or not is_numeric(cells):
-        is_wrong = np.isnan(values) & cells.notna().to_numpy()
-        is_wrong[is_wrong] = [not is_missing(text) for text in as_text(cells[is_wrong])]
-        if is_wrong.any():
-            _refuse(cells, is_wrong, expected)
+    if (is_stray := stray_cells(cells, values)).any():
+        refuse(cells, is_stray, expected)
     return values
 
 
 def _plain(text: str) -> str:
-    return folded(text).removesuffix(".0")
+    return re.sub(r"^0+(?=\d)|\.0*$|(?<=\.\d)0+$", "", folded(text))
 
 
 def _days(cells: pd.Series, date_format: str | None) -> Floats:
@@ -115,9 +115,11 @@ def _days(cells: pd.Series, date_format: str | None) -> Floats:
     return (moments.to_numpy("datetime64[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "D")
 
 
-def _refuse(cells: pd.Series, is_wrong: np.ndarray, expected: str) -> NoReturn:
+def refuse(cells: pd.Series, is_wrong: np.ndarray, expected: str, remedy: str = "") -> NoReturn:
     row = int(is_wrong.argmax())
     (label,), (value,) = cells.index[[row]].tolist(), cells.iloc[[row]].tolist()
-    raise ValueError(
-        f"row {label!r}, column {cells.name!r} holds {value!r}, which is not {expected}"
+    problem = (
+        "is empty" if pd.isna(value) is True else f"holds {value!r:.60}, which is not {expected}"
     )
+    problem = f"row {label!r}, column {cells.name!r} {problem}"
+    raise ValueError(f"{problem}: {remedy}") if remedy else BadCell(problem)

@@ -17,6 +17,18 @@ AMBIGUOUS_DATE, SAMPLE_WEIGHT = "date with day and month in either order", "samp
 NUMERIC_KINDS = (NUMBER, LATITUDE, LONGITUDE)
 UNSEEN = -1  # the code of a category that the fit did not meet
 EPOCH = datetime(1970, 1, 1)
+EMBED_TEXTS = (
+    "embed texts first, as with an embedding model or scikit-learn's TfidfVectorizer, "
+    "and cluster the vectors with the cosine metric"
+)
+
+
+class BadCell(ValueError):
+    """A cell that does not fit its column. The command has a remedy of its own."""
+
+    def __str__(self) -> str:
+        remedy = 'correct or empty the cell, drop the column, or declare it with astype("category")'
+        return f"{self.args[0]}: {remedy}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ class Column:
     levels: tuple[str, ...] = ()  # an ordered category's in order; others from the commonest
     date_format: str | None = None
     filler: float | None = None  # stands for empty cells, if not the value of a similar row
+    empty_codes: tuple[float, ...] = ()  # numbers such as 99 that stand for no answer
 
     def value(self, cell: float) -> Any:
         """A cell in the user's terms, or None if it is empty."""

@@ -1,4 +1,4 @@
-"""Polars and Arrow tables as pandas DataFrames, without importing either library."""
+"""Any table as a pandas DataFrame. Those of other libraries come through Arrow's interchange."""
 
 from numbers import Real
 from typing import Any
@@ -9,30 +9,73 @@ import pandas as pd
 
 def as_frame(table: Any) -> pd.DataFrame:
     """The table, with each column of vectors spread over one column for each dimension."""
-    if hasattr(table, "collect_schema"):  # Polars' own to_pandas needs Arrow
-        table = pd.DataFrame({each.name: _from_polars(each) for each in table.lazy().collect()})
-    elif not isinstance(table, pd.DataFrame):
-        table = table.to_pandas(date_as_object=False)
+    frame = to_pandas(table)
     vectors = {
         position: spread
-        for position, dtype in enumerate(table.dtypes)
-        if dtype.kind == "O" and (spread := _spread(table.iloc[:, position])) is not None
+        for position, dtype in enumerate(frame.dtypes)
+        if dtype.kind == "O" and (spread := _spread(frame.iloc[:, position])) is not None
     }
     if not vectors:
-        return table
-    parts = [vectors.get(position, table.iloc[:, [position]]) for position in range(table.shape[1])]
+        return frame
+    parts = [vectors.get(position, frame.iloc[:, [position]]) for position in range(frame.shape[1])]
     return pd.concat(parts, axis=1)
 
 
-def _from_polars(column: Any) -> Any:
-    kind = type(column.dtype).__name__
-    if kind == "Enum":
-        codes = column.to_physical().cast(int).fill_null(-1).to_numpy()
-        return pd.Categorical.from_codes(codes, column.dtype.categories.to_list(), ordered=True)
-    values = column.to_numpy()
-    if kind == "Categorical":
-        return pd.Categorical(values)
-    return values if values.ndim == 1 else list(values)
+def to_pandas(table: Any) -> pd.DataFrame:
+    """The table in pandas' own types, which keep what the other library's types declare."""
+    import pyarrow as pa
+
+    if isinstance(table, pd.DataFrame):
+        frame = table.copy(deep=False)
+        for position, dtype in enumerate(table.dtypes):
+            if isinstance(dtype, pd.ArrowDtype):
+                frame.isetitem(position, _from_arrow(pa.array(table.iloc[:, position])).array)
+        return frame
+    if hasattr(type(table), "explain"):
+        raise ValueError(
+            f"a {type(table).__name__} is a query, whose rows may come in another order each time: "
+            "collect it first, with collect() in Polars or df() in DuckDB, and keep that table"
+        )
+    try:
+        table = pa.table(table)
+    except pa.ArrowInvalid as error:
+        raise ValueError(
+            f"a column has a type that Arrow lacks, such as Int128: cast it to Int64 ({error})"
+        ) from None
+    frame = pd.DataFrame(dict(enumerate(map(_from_arrow, table.columns))), copy=False)
+    return _with_pandas_notes(frame.set_axis(table.column_names, axis=1), table.schema)
+
+
+def _from_arrow(column: Any) -> pd.Series:
+    import pyarrow as pa
+
+    if pa.types.is_decimal(column.type) and column.type.scale:
+        column = column.cast(pa.string()).cast(pa.float64())  # as text, it is rounded only once
+    if pa.types.is_integer(column.type) and column.null_count:  # floats would round long ids
+        values, gaps = np.array(column.fill_null(0)), np.array(column.is_null())
+        return pd.Series(pd.arrays.IntegerArray(values, gaps))
+    try:
+        return column.to_pandas(date_as_object=False)
+    except pa.ArrowNotImplementedError:
+        return pd.Series(column.to_pylist(), dtype=object)
+
+
+def _with_pandas_notes(frame: pd.DataFrame, schema: Any) -> pd.DataFrame:
+    """Parquet has no index and no categories of numbers, so pandas notes them beside the data."""
+    notes = schema.pandas_metadata or {}
+    for column in notes.get("columns", ()):
+        if column["pandas_type"] == "categorical" and (name := column.get("field_name")) in frame:
+            frame[name] = pd.Categorical(frame[name], ordered=column["metadata"]["ordered"])
+    stored = []
+    for index in notes.get("index_columns", ()):
+        if isinstance(index, dict):  # a range, which is not stored
+            rows = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
+            if rows.name is not None and len(rows) == len(frame):
+                frame.index = rows
+        elif index in frame:
+            stored.append(index)
+    names = [None if name.startswith("__index_level_") else name for name in stored]
+    return frame.set_index(stored).rename_axis(names) if stored else frame
 
 
 def _spread(column: pd.Series) -> pd.DataFrame | None:
@@ -43,15 +86,11 @@ def _spread(column: pd.Series) -> pd.DataFrame | None:
     ):
         return None
     gap = np.full(len(first), np.nan, np.float32)
-    vectors = [gap if _is_empty(cell) else cell for cell in column]
+    vectors = [gap if pd.isna(cell) is True else cell for cell in column]
     if not len(gap) or any(np.shape(vector) != gap.shape for vector in vectors):
         return None
     return pd.DataFrame(np.stack(vectors), column.index).add_prefix(f"{column.name}_")
 
 
 def first_filled(column: pd.Series) -> Any:
-    return next((cell for cell in column if not _is_empty(cell)), None)
-
-
-def _is_empty(cell: Any) -> bool:
-    return pd.isna(cell) is True
+    return next((cell for cell in column if pd.isna(cell) is not True), None)

@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Collection, Container
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,10 @@ from graphcluster.tables.columns import (
     AMBIGUOUS_DATE,
     CATEGORY,
     DATE,
+    EMBED_TEXTS,
     EMPTY,
     ID,
+    IGNORED,
     LABEL,
     LATITUDE,
     LIST,
@@ -33,12 +36,15 @@ from graphcluster.tables.columns import (
 )
 from graphcluster.tables.frames import first_filled
 from graphcluster.tables.numbers import (
+    as_text,
     column_numbers,
     holds_numbers,
     is_missing,
     is_number,
     is_numeric,
+    is_zero_padded,
 )
+from graphcluster.tables.sample import Tally
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pk", "sku", "isbn", "ean", "ssn", "rownames"}
 _ID_NAMES = {"#", "unnamed 0", "level 0"}
@@ -54,65 +60,104 @@ _MEASURE_WORDS = {
 }
 _LATITUDES, _LONGITUDES = {"lat", "latitude"}, {"lon", "lng", "long", "longitude"}
 _DATE_LIKE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2}|[A-Za-z]{3,9} \d{1,2},? \d{4}")
-_LONGEST_SCALE = 12
+_LONGEST_SCALE, _LONGEST_MIXED_SCALE = 12, 100
+# What surveys and instruments write for "refused", "unknown" and "no reading".
+_CODES = (77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999, 99999, 999999, 9999999)
+_EMPTY_CODES = frozenset([*_CODES, *(-code for code in (7, 8, 9, *_CODES))])
+_FEWEST_ROWS_WITH_CODES = 30
 _SHORTEST_RUN = 8  # fewer whole numbers are consecutive by chance
 
 
 def recognise(
     frame: pd.DataFrame,
     counts: Floats | None = None,
-    chosen: Container[object] = (),
+    chosen: Collection[object] = (),
     n_rows: int | None = None,
+    left_out: Mapping[Any, str] | None = None,
 ) -> list[Column]:
-    """The kind of each column. Those that are `chosen` are never taken for ids or labels.
+    """The schema of a table: the kind of each column, and whether it is clustered.
 
-    Each row stands for `counts` rows. The frame may be a sample of a table of `n_rows`.
+    If some are `chosen`, just those are used, even if they look like ids or labels. Those that are
+    `left_out` come with the reason. Each row stands for `counts` rows, in a table of `n_rows`.
     """
-    columns, is_alone = [], frame.shape[1] == 1
+    columns, left_out = [], left_out or {}
+    names = [name for name in frame.columns if name not in left_out]
     for name, cells in frame.items():
-        column = _by_values(name, cells, counts)
-        if name in chosen or is_alone:
-            column = replace(column, kind=CATEGORY, is_used=True) if column.levels else column
-            column = replace(column, kind=ORDERED) if _is_ordered(cells) else column
-        elif reason := _reason_to_leave_out(column, cells, frame.columns, n_rows or len(frame)):
-            column = Column(name, reason, is_used=False)
-        columns.append(column if column.is_used else replace(column, levels=()))
+        if name in left_out:
+            columns.append(Column(name, left_out[name], is_used=False))
+            continue
+        column, reason = _by_values(name, cells, counts), None
+        if name not in chosen and len(names) > 1:
+            reason = _reason_to_leave_out(column, cells, names, n_rows or len(frame))
+            reason = reason or (IGNORED if chosen and column.is_used else None)
+        elif column.kind == TEXT and len(chosen) > 1:
+            column = replace(column, kind=CATEGORY, is_used=True)
+        if reason or not column.is_used:
+            column = Column(name, reason or column.kind, is_used=False)
+        elif column.kind == NUMBER and cells.dtype.kind != "m":
+            column = replace(column, empty_codes=_empty_codes(name, column_numbers(cells), counts))
+        columns.append(column)
     return _with_places(columns, frame)
 
 
 def is_number_column(cells: pd.Series) -> bool:
-    """Whether most cells are numbers, unless it is a short scale such as 0, 1, 2, 3+."""
+    """Whether most cells are numbers, unless words are among a few values that repeat.
+
+    Those are grades or bands, such as 9 to 12 and "other", or playing cards.
+    """
     if not holds_numbers(cells):
         return False
-    if is_numeric(cells) or cells.iloc[:1000].nunique() > _LONGEST_SCALE:
+    if is_numeric(cells) or cells.iloc[:1000].nunique() > _LONGEST_MIXED_SCALE:
         return True
     codes, texts = spellings(cells)
-    is_word = [not (is_number(text) or is_missing(text)) for text in texts]
-    uses = np.bincount(codes + 1)[1:][is_word]
-    return len(texts) > _LONGEST_SCALE or not len(uses) or uses.min() < max(5, len(cells) / 100)
+    is_word = np.array([not (is_number(text) or is_missing(text)) for text in texts])
+    if not is_word.any() or len(texts) > min(len(cells) / 2, _LONGEST_MIXED_SCALE):
+        return True
+    n_recurring = np.count_nonzero(np.bincount(codes + 1)[1:][is_word] > 1)
+    are_whole = not (column_numbers(pd.Series(texts)) % 1 > 0).any()
+    return bool((~is_word).sum() > _LONGEST_SCALE * max(n_recurring, are_whole))
 
 
-def is_id_exempt(name: object) -> bool:
+def for_metric(columns: list[Column], metric: str, numbers_only: bool = False) -> list[Column]:
+    """Directions and places on the globe are made of numbers alone, which count as they are."""
+    kinds: Collection[str] = NUMERIC_KINDS
+    if metric == "haversine" and [column.kind for column in used(columns)].count(LATITUDE) == 1:
+        kinds = (LATITUDE, LONGITUDE)
+    if numbers_only := numbers_only or metric in ("cosine", "haversine"):
+        columns = [Column(c.name, c.kind, c.is_used and c.kind in kinds) for c in columns]
+    if not used(columns):
+        raise nothing_to_cluster(columns, "of numbers " * numbers_only)
+    return columns
+
+
+def nothing_to_cluster(columns: list[Column], wanted: str) -> ValueError:
+    found = listing(f"{column.name} ({column.kind})" for column in columns)
+    remedy = "add columns of numbers, categories or dates"
+    if any(column.kind in (TEXT, LIST) for column in columns):
+        remedy = f"{EMBED_TEXTS}; turn geometries into columns of latitude and longitude"
+    return ValueError(f"there is no column {wanted}to cluster, only {found}: {remedy}")
+
+
+def _is_measure(name: object) -> bool:
     """Whether the name says that its numbers are measured, however much they look like ids."""
     return bool(_MEASURE_WORDS.intersection(words(str(name))[-1:]))
 
 
-def for_metric(columns: list[Column], metric: str) -> list[Column]:
-    """Directions and places on the globe are made of numbers alone."""
-    kinds = [column.kind for column in used(columns)]
-    if metric == "haversine" and kinds.count(LATITUDE) == 1:
-        return only(columns, (LATITUDE, LONGITUDE))
-    return only(columns, NUMERIC_KINDS if metric in ("cosine", "haversine") else kinds)
-
-
-def only(columns: list[Column], kinds: Collection[str]) -> list[Column]:
-    """Leave out the columns of other kinds."""
-    columns = [c if c.kind in kinds else Column(c.name, c.kind, is_used=False) for c in columns]
-    if not used(columns):
-        found = listing(f"{column.name} ({column.kind})" for column in columns)
-        wanted = "to cluster" if CATEGORY in kinds or not kinds else "of numbers to cluster"
-        raise ValueError(f"there is no column {wanted}, only {found}")
-    return columns
+def _empty_codes(name: object, values: Floats, counts: Floats | None) -> tuple[float, ...]:
+    """Codes such as 99 or -999, in a minority of the rows and far from the scale of the rest."""
+    values = np.ascontiguousarray(values)
+    if _EMPTY_CODES.isdisjoint([np.fmin.reduce(values).item(), np.fmax.reduce(values).item()]):
+        return ()
+    scale, rows = Tally.of(values, np.ones(len(values)) if counts is None else counts)
+    is_code = np.isin(scale, list(_EMPTY_CODES))
+    codes, scale = scale[is_code], scale[~is_code & (rows > 0)]
+    if len(scale) < 2 or rows.sum() < _FEWEST_ROWS_WITH_CODES:
+        return ()
+    span = scale[-1] - scale[0]
+    is_far = (codes - scale[-1] > 3 * span) | (scale[0] - codes > span + 2)
+    if len(scale) <= _LONGEST_SCALE:  # answers are consecutive, and prices such as 5, 10, 99 not
+        is_far &= (np.diff(scale) == 1).all() and not _is_measure(name)
+    return tuple(codes[is_far].tolist()) if rows[is_code][is_far].sum() < rows.sum() / 3 else ()
 
 
 def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
@@ -120,8 +165,10 @@ def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
         raise ValueError(f"column {name!r} must hold real numbers, got {cells.dtype}")
     if cells.iloc[:100].isna().all() and cells.isna().all():
         return Column(name, EMPTY, is_used=False)
-    if _is_ordered(cells):
-        return Column(name, ORDERED, levels=tuple(map(str, cells.cat.categories)))
+    is_declared = isinstance(cells.dtype, pd.CategoricalDtype)
+    declared = tuple(filter(None, as_text(cells.cat.categories))) if is_declared else ()
+    if is_declared and cells.cat.ordered:
+        return Column(name, ORDERED, levels=declared)
     if cells.dtype.kind == "M" or isinstance(cells.dtype, pd.PeriodDtype):
         return Column(name, DATE)
     if cells.dtype.kind == "m":
@@ -130,10 +177,10 @@ def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
         return Column(name, LIST, is_used=False)
     if is_number_column(cells):
         return Column(name, DATE, date_format="%Y%m%d") if _is_day(cells) else Column(name, NUMBER)
-    codes, texts = spellings(cells)
+    codes, texts = spellings(cells, declared)
     if not len(texts):
         return Column(name, EMPTY, is_used=False)
-    if formats := _date_formats(texts):
+    if not is_declared and (formats := _date_formats(texts)):
         is_plain = len(formats) == 1
         return Column(name, DATE if is_plain else AMBIGUOUS_DATE, is_plain, date_format=formats[0])
     rows = np.bincount(codes + 1, counts, len(texts) + 1)[1:]
@@ -142,10 +189,6 @@ def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
     repeats = np.bincount(codes + 1)[1:] if counts is None else rows
     is_text = np.count_nonzero((repeats > 0) & (repeats <= 1)) > repeats.sum() / 2
     return Column(name, TEXT if is_text else CATEGORY, not is_text, levels)
-
-
-def _is_ordered(cells: pd.Series) -> bool:
-    return bool(getattr(cells.dtype, "ordered", False))
 
 
 def _is_day(cells: pd.Series) -> bool:
@@ -176,7 +219,7 @@ def _date_formats(texts: np.ndarray) -> list[str]:
 
 
 def _reason_to_leave_out(
-    column: Column, cells: pd.Series, names: pd.Index, n_rows: int
+    column: Column, cells: pd.Series, names: list[Any], n_rows: int
 ) -> str | None:
     if column.kind in (EMPTY, DATE, LIST):
         return None
@@ -193,7 +236,11 @@ def _reason_to_leave_out(
         return ID
     if name in _LABEL_NAMES or (len(values) and (name in _CODE_NAMES or last in _CODE_WORDS)):
         return LABEL
-    if is_id_exempt(column.name) or not _are_distinct(values):
+    if _is_measure(column.name) or not len(values):
+        return None
+    if is_zero_padded(cells):
+        return ID
+    if not _are_distinct(values):
         return None
     low, high = values.min(), values.max()
     is_run = 0.999 * n_rows <= high - low + 1 <= n_rows

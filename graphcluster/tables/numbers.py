@@ -7,9 +7,26 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-_MISSING = frozenset(
-    ["", "na", "n/a", "n.a.", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "<na>", "#n/a"]
+# What counts as empty. pandas.read_csv takes nearly the same, so a file and its DataFrame agree.
+EMPTY_TEXTS = frozenset(
+    [
+        "",
+        "?",
+        "NA",
+        "N/A",
+        "n/a",
+        "n.a.",
+        "#N/A",
+        "#NA",
+        "<NA>",
+        "NULL",
+        "null",
+        "None",
+        "NaN",
+        "nan",
+    ]
 )
+_EMPTY_IN_ANY_CASE = frozenset(map(str.lower, EMPTY_TEXTS))
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"} | dict.fromkeys("$€£¥₹"))
 _UNITS = (
     "[kcmμn]?m[23]?|[kmμ]?g|[mμ]?l|m?s|min|h|ft|in|mi|lbs?|oz|km/h|m/s|mph|°[CF]?|k?Wh?|[kM]?Hz"
@@ -28,7 +45,8 @@ _TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". 
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    """Among numbers or dates, where "none" or a lone dash cannot be a value either."""
+    return cell.lower() in _EMPTY_IN_ANY_CASE or not cell.strip("-–—.")
 
 
 def is_unit(cell: str) -> bool:
@@ -101,6 +119,12 @@ def as_text(column: pd.Series) -> list[str]:
     return list(map(str.strip, map(str, values)))
 
 
+def is_zero_padded(column: pd.Series) -> bool:
+    """Whether it has texts such as 007, which are codes and not amounts."""
+    texts = [] if is_numeric(column) else as_text(column.iloc[:200])
+    return any(re.fullmatch(r"0\d{2,}", text) for text in texts)
+
+
 def holds_numbers(column: pd.Series) -> bool:
     """Whether at least half of a column's filled cells are numbers."""
     if is_numeric(column):
@@ -130,4 +154,15 @@ def column_numbers(column: pd.Series, mark: str | None = ".", is_given: bool = F
         values[refused] = parse_numbers(spellings[refused], mark)
     except ValueError as error:
         raise ValueError(f"column {column.name!r}: {error}") from None
-    return values[codes]
+    values = values[codes]
+    if mark != "." and column.dtype == object:  # a float among texts has no decimal mark to doubt
+        is_float = np.array([isinstance(cell, float) for cell in column])
+        values[is_float] = column[is_float]
+    return values
+
+
+def stray_cells(column: pd.Series, values: np.ndarray) -> np.ndarray:
+    """Which cells gave NaN as their value, though they are not empty."""
+    is_stray = np.isnan(values) & column.notna().to_numpy()
+    is_stray[is_stray] = [not is_missing(text) for text in as_text(column[is_stray])]
+    return is_stray

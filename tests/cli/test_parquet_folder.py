@@ -9,7 +9,6 @@ import pytest
 from samples import BLOB_LABELS, assert_same_partition, blobs
 
 pytest.importorskip("dask.array")
-pytest.importorskip("pyarrow")
 
 
 def write_folder(table, n_files=12, **options):
@@ -40,7 +39,7 @@ def test_a_folder_gives_what_one_file_gives(run, people):
 
 
 def test_large_files_are_read_in_pieces(run, people, monkeypatch):
-    monkeypatch.setattr("graphcluster.distributed.folders.pieces._PIECE_ROWS", 25)
+    monkeypatch.setattr("graphcluster.distributed.pieces._PIECE_ROWS", 25)
     for file in Path("in").iterdir():
         file.unlink()
     write_folder(people[["age", "income"]], 2, row_group_size=10)
@@ -65,7 +64,7 @@ def test_missing_cells(run, people):
     people.loc[[23, *range(50, 60)], "age"] = np.nan
     write_folder(people)
     complete = people["age"].notna()
-    assert "the cell is empty" in run("points in -k 3 -o out --missing error").error
+    assert "column 'age' is empty" in run("points in -k 3 -o out --missing error").error
     assert not Path("out").exists()
     assert "filled from similar rows (11 cells)" in run("points in -k 3 -o out").err
     assert_same_partition(pd.read_parquet("out")["cluster"][complete], BLOB_LABELS[complete])

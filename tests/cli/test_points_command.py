@@ -95,7 +95,7 @@ def test_dropped_rows_keep_their_place(run):
     table = people()
     table.loc[5, "age"] = "unknown"
     table.to_csv("people.csv", index=False)
-    assert "row 7, column 'age': 'unknown'" in run("points people.csv").error
+    assert "row 7, column 'age' holds 'unknown'" in run("points people.csv").error
     found = run("points people.csv -k 3 --missing drop --details --graphml g.graphml").table
     assert list(found["id"]) == list(table["id"])
     assert list(found.loc[5]) == ["005", "Person 5", "", "", ""]

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphcluster.cli.arguments import parse
+from graphcluster.cli.rows import choose_columns
 from graphcluster.readers.contents import Contents
 from graphcluster.readers.tables import TableOptions, read_table
-from graphcluster.readers.tables.roles import assign_roles
 
 N = 90
 rng = np.random.default_rng(0)
@@ -17,6 +18,11 @@ GROUPED = np.repeat([25_000, 55_000, 90_000], N // 3) + rng.choice(5000, N, repl
 def table_of(columns, header=True):
     text = pd.DataFrame(columns).to_csv(index=False, header=header)
     return read_table(Contents(text.encode(), ".csv"), TableOptions())
+
+
+def features(table, *options):
+    columns = choose_columns(table, parse(["points", "-", *options]))
+    return [column.name for column in columns if column.is_used]
 
 
 IDS = {
@@ -31,13 +37,13 @@ IDS = {
 @pytest.mark.parametrize("header", [True, False])
 def test_an_id_is_known_by_its_values(kind, header):
     table = table_of({"kunde": IDS[kind], "a": A, "b": B}, header)
-    assert assign_roles(table).features == table.names[1:]
+    assert features(table) == table.names[1:]
 
 
 @pytest.mark.parametrize("name", ["ID", "CustomerID", "store_id", "zip code", "target", "cluster"])
 def test_an_id_or_label_is_known_by_its_name(name):
     table = table_of({"a": A, name: rng.integers(1, 9, N), "b": B})
-    assert assign_roles(table).features == ["a", "b"]
+    assert features(table) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -56,18 +62,18 @@ def test_an_id_or_label_is_known_by_its_name(name):
     ],
 )
 def test_measurements_are_not_taken_for_ids(name, values):
-    assert assign_roles(table_of({name: values, "a": A, "b": B})).features == [name, "a", "b"]
+    assert features(table_of({name: values, "a": A, "b": B})) == [name, "a", "b"]
 
 
 def test_the_only_numeric_column_is_clustered():
-    assert assign_roles(table_of({"a": range(20)})).features == ["a"]
+    assert features(table_of({"a": range(20)})) == ["a"]
 
 
 def test_the_user_overrides():
     table = table_of({"id": range(N), "a": A, "b": B, "c": A + B})
-    assert assign_roles(table, columns=["ID, c"]).features == ["id", "c"]
-    assert assign_roles(table, columns=["2-3"]).left_out == {"id": "id", "c": "ignored"}
-    assert assign_roles(table, ignore=["a", "4"]).features == ["b"]
-    assert assign_roles(table, id="b").features == ["a", "c"]
+    assert features(table, "--columns", "ID, c") == ["id", "c"]
+    assert features(table, "--columns", "2-3") == ["a", "b"]
+    assert features(table, "--ignore", "a", "--ignore", "4") == ["b"]
+    assert features(table, "--id", "b") == ["a", "c"]
     with pytest.raises(ValueError, match="no column 'd'.*id, a, b, c"):
-        assign_roles(table, columns=["d"])
+        features(table, "--columns", "d")

@@ -159,7 +159,7 @@ def test_a_length_is_a_distance_in_any_unit(read):
 
 def test_negative_weights(read):
     text = "a b -2\nb c 3\n"
-    with pytest.raises(ValueError, match="'a' - 'b' has weight -2.*--negative"):
+    with pytest.raises(ValueError, match="'a', 'b'. has weight -2.*--negative"):
         read(text)
     assert edges(read(text, negative="abs")) == PATH
     assert edges(read(text, negative="drop")) == [("a", "b", 0), ("b", "c", 3)]
@@ -198,8 +198,8 @@ def test_an_unknown_header_is_not_guessed(read):
         ("g", "[" * 100_000, "nested"),
         ("g", '{"nodes": []}', "'links' or 'edges'"),
         ("g", "digraph G {\na -> b\n}", "DOT"),
-        ("g", "a b 1\nb c heavy\nc d 2\nd e 2\n", "'b' - 'c' has weight 'heavy'"),
-        ("g", "a b 1\nb c nan\nc d 2\n", "'b' - 'c'"),
+        ("g", "a b 1\nb c heavy\nc d 2\nd e 2\n", "'b', 'c'. has weight 'heavy'"),
+        ("g", "a b 1\nb c nan\nc d 2\n", "'b', 'c'"),
         ("g", "a b c d\nb c\nc d a\nd a b c e\n", "adjlist"),
         ("g", "source,target\na,b\n,c\n", "row 3"),
         ("g", pd.DataFrame({"x": range(20), "y": 1}).div(7).to_csv(index=False), "points"),
@@ -227,8 +227,7 @@ def test_a_null_stays_a_value_and_is_no_weight(tmp_path):
     assert list(graph.edges(data=True)) == [(1, 2, {"note": None}), (2, 3, {})]
 
 
-def test_edges_that_share_no_attributes_are_refused_quickly(tmp_path):
+def test_edges_that_share_no_attributes_keep_their_own(tmp_path):
     links = [{"source": n, "target": n + 1, f"name{n}": 1} for n in range(11_000)]
     (tmp_path / "wide.json").write_text(json.dumps({"links": links}))
-    with pytest.raises(ValueError, match="11,000 different attributes"):
-        read_graph(tmp_path / "wide.json")
+    assert read_graph(tmp_path / "wide.json").edges[7, 8] == {"name7": 1}

@@ -2,19 +2,19 @@
 
 import gzip
 import io
-from dataclasses import replace
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
+from graphcluster.cli.arguments import parse
+from graphcluster.cli.messages import naming
+from graphcluster.cli.rows import choose_columns, usable_rows
+from graphcluster.inputs.frames import encode_used
 from graphcluster.readers import contents
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import TableOptions, read_table
-from graphcluster.readers.tables.features import read_features
-from graphcluster.readers.tables.roles import assign_roles
-from graphcluster.tables.kinds import for_metric
 from graphcluster.tables.numbers import parse_numbers
 
 VALUES = [[-1.5, 1200], [2.25, 950], [0.5, 31000], [4, 47], [-7.125, 2500], [6.5, 1200]]
@@ -35,11 +35,9 @@ def read(tmp_path):
 
 
 def matrix(table, missing="error"):
-    roles = assign_roles(table)
-    frame = read_features(
-        table, replace(roles, columns=for_metric(roles.columns, "cosine")), missing
-    ).frame
-    return frame.values.tolist()
+    with naming("table"):
+        columns = choose_columns(table, parse(["points", "-", "--scale", "none"]))
+        return encode_used(usable_rows(table, columns, missing), columns).tolist()
 
 
 def workbook(**sheets):
@@ -169,11 +167,9 @@ def test_a_stray_word_in_the_only_numeric_column_is_not_a_header(read):
 
 def test_missing_cells_are_dropped_or_filled(read):
     table = read("x,y\n1,10\n,20\n5,oops\n9,60\n")
-    dropped = read_features(table, assign_roles(table), "drop")
-    assert dropped.kept.tolist() == [True, False, False, True]
-    assert dropped.frame.values.tolist() == [[1, 10], [9, 60]]
+    assert matrix(table, "drop") == [[1, 10], [9, 60]]
     assert np.isnan(matrix(table, "median")).nonzero()[0].tolist() == [1, 2]
-    with pytest.raises(ValueError, match="row 4, column 'y': 'oops'"):
+    with pytest.raises(ValueError, match="row 4, column 'y' holds 'oops'"):
         matrix(table, "fill")
 
 
@@ -205,7 +201,7 @@ def test_a_named_encoding(read, encoding):
 
 def test_the_header_can_be_given(read):
     assert read("a,10,20\nb,1,2\nc,3,4\n", header=1).names == ["a", "10", "20"]
-    assert len(read("0,1\n1.5,2.5\n3.5,4.5\n", header="none")) == 3
+    assert len(read("0,1\n1.5,2.5\n3.5,4.5\n", header="none").cells) == 3
 
 
 def test_gzip_stops_at_the_limit(read, monkeypatch):

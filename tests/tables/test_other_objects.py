@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 import graphcluster as gc
 
 
-@pytest.mark.parametrize("kind", ["polars", "lazy polars", "arrow", "arrow in pandas"])
+@pytest.mark.parametrize("kind", ["polars", "arrow", "arrow in pandas"])
 def test_other_tables_give_the_same(kind):
     table = customers(empty=0.05)[0].astype({"colour": "category"})
     table["plan"] = pd.Categorical(table["plan"], ["basic", "senior", "business"], ordered=True)
@@ -24,7 +24,6 @@ def test_other_tables_give_the_same(kind):
     if "polars" in kind:
         pl = pytest.importorskip("polars")
         other = pl.from_arrow(other).cast({"plan": pl.Enum(table["plan"].cat.categories.tolist())})
-        other = other.lazy() if "lazy" in kind else other
     elif "pandas" in kind:
         other = other.to_pandas(types_mapper=pd.ArrowDtype).assign(plan=table["plan"])
     expected, result = gc.cluster(table, 6), gc.cluster(other, 6)

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+from graphcluster.inputs.edge_weights import settle_weights
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import Contents, read_contents
-from graphcluster.readers.graphs.edge_list import read_adjacency_list, read_edge_list
+from graphcluster.readers.graphs.edge_list import (
+    graph_from_grid,
+    read_adjacency_list,
+    read_edge_list,
+)
 from graphcluster.readers.graphs.edge_table import Ends, graph_from_table
 from graphcluster.readers.graphs.gml import read_gml
 from graphcluster.readers.graphs.matrix_market import is_matrix_market, read_matrix_market
 from graphcluster.readers.graphs.metis import is_metis, read_metis
 from graphcluster.readers.graphs.node_link import read_node_link
 from graphcluster.readers.graphs.pajek import read_pajek
-from graphcluster.readers.graphs.weights import settle_weights
 from graphcluster.readers.graphs.xml_formats import read_xml
-from graphcluster.readers.tables import TableOptions, is_binary_table, read_table
-from graphcluster.readers.tables.excel import sheet_as_csv
+from graphcluster.readers.tables import Table, TableOptions, read_binary
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.collector import collector_paused
 from graphcluster.support.phrases import listing
@@ -135,13 +137,10 @@ def list_graph(
 def _read_format(
     contents: Contents, format: str | None, options: TableOptions, ends: Ends
 ) -> ListedGraph:
-    if contents.data.startswith(b"PK\x03\x04"):
-        text, notes = sheet_as_csv(contents.data, options.sheet)
-        graph = read_edge_list(text, replace(options, delimiter=","), ends)
-        graph.notes[:0] = notes
-        return graph
-    if is_binary_table(contents):
-        return graph_from_table(read_table(contents, options), ends)
+    if isinstance(found := read_binary(contents, options), Table):
+        return graph_from_table(found, ends)
+    if found is not None:
+        return graph_from_grid(found, options, ends)
     # XML states its own encoding, so it is recognised before any decoding.
     is_xml = _XML_START.match(contents.data[:1000].replace(b"\0", b""))
     if format in ("graphml", "gexf") or (format is None and is_xml):

@@ -3,15 +3,13 @@
 import itertools
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from graphcluster.inputs.listed import NULL, Attributes, ListedGraph
+from graphcluster.inputs.listed import Attributes, ListedGraph
 from graphcluster.support.phrases import listing
 
 MAX_UNLISTED_NODES = 1_000_000
-MAX_EMPTY_CELLS = 100_000_000
 
 
 @dataclass
@@ -53,28 +51,9 @@ class Draft:
             notes.append(f"Added nodes that only the edges mention: {listing(unlisted, 3)}")
         position = dict(zip(nodes, itertools.count()))
         numbers = np.fromiter(map(position.__getitem__, ends), np.int64, len(ends))
-        return ListedGraph(
-            nodes,
-            numbers[::2],
-            numbers[1::2],
-            self._columns(),
-            self.directed,
-            self.attributes,
-            notes=notes,
-        )
-
-    def _columns(self) -> dict[str, list[Any]]:
-        records = [values for _, _, values in self.edges]
-        names = dict.fromkeys(itertools.chain.from_iterable(records))
-        if len(names) * len(records) > MAX_EMPTY_CELLS + 10 * sum(map(len, records)):
-            raise ValueError(
-                f"the edges have {len(names):,} different attributes, and few of them each: "
-                "remove those that are not needed"
-            )
-        return {
-            name: [NULL if record.get(name, "") is None else record.get(name) for record in records]
-            for name in names
-        }
+        graph = ListedGraph(nodes, numbers[::2], numbers[1::2], {}, self.directed, self.attributes)
+        graph.notes, graph.records = notes, [values for _, _, values in self.edges]
+        return graph
 
 
 def numbered_nodes(count: int, text: str) -> dict[Hashable, Attributes]:

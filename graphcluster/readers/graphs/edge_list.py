@@ -8,21 +8,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from graphcluster.inputs.edge_table import node_ids
 from graphcluster.inputs.listed import Attributes, ListedGraph
 from graphcluster.readers.graphs.draft import Draft
-from graphcluster.readers.graphs.edge_table import (
-    Ends,
-    graph_from_table,
-    named_ends,
-    node_ids,
-    paired_ends,
-)
-from graphcluster.readers.tables.delimited import parse_rows
-from graphcluster.readers.tables.dialect import SPACES, Delimited, split_text
+from graphcluster.readers.graphs.edge_table import Ends, graph_from_table, named_ends, paired_ends
+from graphcluster.readers.tables.delimited import Delimited
+from graphcluster.readers.tables.dialect import SPACES
+from graphcluster.readers.tables.grid import Grid
 from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
 from graphcluster.readers.tables.table import Table, TableOptions
 from graphcluster.support.names import find_name
-from graphcluster.tables.numbers import is_number
+from graphcluster.tables.numbers import holds_numbers, is_number
 
 _NODE = r"(\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|\S+?)"  # NetworkX writes a tuple with its spaces
 _WITH_DICT = re.compile(rf"^{_NODE}[ \t,;]+{_NODE}[ \t,;]+(\{{.*\}})\s*")
@@ -33,31 +29,34 @@ def read_edge_list(text: str, options: TableOptions, ends: Ends) -> ListedGraph:
     first = re.search(r"^[^#%\n].*", text, re.MULTILINE)
     if first and _WITH_DICT.fullmatch(first[0]):
         return _read_with_dicts(text).finish()
-    line = first[0] if first and options.delimiter is None else ""
+    _check_no_brackets(first[0] if first and options.delimiter is None else "")
+    graph = graph_from_grid(Delimited(text, options), options, ends)
+    if graph.directed is None and re.match(r"[#%]\s*(directed|asym)\b", text, re.IGNORECASE):
+        graph.directed = True
+    return _with_sides_apart(graph) if re.match(r"%\s*bip\b", text) else graph
+
+
+def _check_no_brackets(line: str) -> None:
     if "\t" not in line and _BRACKETED_ENDS.match(line):
         raise ValueError(
             "the nodes are in brackets, with delimiters inside: put quotes around them"
         )
-    file = split_text(text, options)
+
+
+def graph_from_grid(file: Grid, options: TableOptions, ends: Ends) -> ListedGraph:
     layout = _find_layout(file, options, ends)
     if layout.header is None and ends == (None, None):
         _check_rows_are_edges([row for row in file.head[layout.first_data :] if any(row)], file)
-    # A comment names the columns only if it says which ones are the ends.
-    comment = list(file.comments.values())[-1].split() if file.comments else []
-    if not named_ends(comment):
-        file = replace(file, comments={})
-    table = parse_rows(file, layout, options)
+    if not named_ends(list(file.commented_names)):
+        file.commented_names = ()  # A comment names the columns only if it names the ends.
+    table = file.table(layout, options)
     graph = graph_from_table(table, ends)
-    if graph.directed is None and re.match(r"[#%]\s*(directed|asym)\b", text, re.IGNORECASE):
-        graph.directed = True
-    if re.match(r"%\s*bip\b", text):
-        graph = _with_sides_apart(graph)
     if not table.named and options.header is None and file.delimiter != SPACES:
         _check_first_row_is_an_edge(graph, table)
     return graph
 
 
-def _check_rows_are_edges(rows: list[Row], file: Delimited) -> None:
+def _check_rows_are_edges(rows: list[Row], file: Grid) -> None:
     """With no header, the first two cells are the ends. Refuse what shows that they are not."""
     if any(
         re.fullmatch(r"'[^']+", cell) and any(c.endswith("'") for c in row)
@@ -94,12 +93,18 @@ def _with_sides_apart(graph: ListedGraph) -> ListedGraph:
 
 def read_adjacency_list(text: str) -> Draft:
     """NetworkX's format: each line is a node and then its neighbours."""
-    draft = Draft()
-    for line in text.split("\n"):
-        names = re.sub("[,;|]", " ", line).split()
-        if names and not line.startswith("#"):
-            draft.add_node(names[0], {})
-            draft.edges += [(names[0], other, {}) for other in names[1:]]
+    lines = [line.strip() for line in text.split("\n") if line.strip() and line[0] != "#"]
+    _check_no_brackets("".join(lines[:1]))
+    text = "".join(lines)
+    mark = next((mark for mark in "\t;|," if mark in text), SPACES)
+    # After a tab, the neighbours may have a delimiter of their own, which no node's name holds.
+    firsts = "".join(line.split(mark)[0] for line in lines)
+    marks = [other for other in ", " if mark == "\t" and other not in firsts]
+    draft, delimiter = Draft(), re.compile(f"[{mark}{''.join(marks)}]")
+    for line in lines:
+        node, *others = (name.strip() for name in delimiter.split(line))
+        draft.add_node(node, {})
+        draft.edges += [(node, other, {}) for other in others if other]
     return draft
 
 
@@ -120,7 +125,7 @@ def _read_with_dicts(text: str) -> Draft:
     return Draft(edges=list(zip(nodes[::2], nodes[1::2], attributes, strict=True)))
 
 
-def _find_layout(file: Delimited, options: TableOptions, ends: Ends) -> Layout:
+def _find_layout(file: Grid, options: TableOptions, ends: Ends) -> Layout:
     if options.header is not None:
         return find_layout(file.head, options.header)
     layout = find_layout(file.head, None)
@@ -151,7 +156,7 @@ def _is_header(row: Row, below: list[Row]) -> bool:
 
 def _check_first_row_is_an_edge(graph: ListedGraph, table: Table) -> None:
     """Unknown column names would become two nodes that are joined to nothing else."""
-    if len(graph.tails) < 4 or any(map(table.holds_numbers, table.names)):
+    if len(graph.tails) < 4 or any(holds_numbers(cells) for _, cells in table.cells.items()):
         return
     degrees = np.bincount(np.concatenate((graph.tails, graph.heads)))
     apart = (degrees[graph.tails] == 1) & (degrees[graph.heads] == 1)

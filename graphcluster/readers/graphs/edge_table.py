@@ -1,21 +1,17 @@
-"""The graph in a table: an edge in each row, or an adjacency matrix."""
-
-import re
-from collections.abc import Hashable
-from itertools import compress
-from typing import Any
+"""Which columns of a file are the ends of its edges, unless it is an adjacency matrix."""
 
 import numpy as np
+import pandas as pd
 
+from graphcluster.inputs.edge_table import graph_of_edges, node_ids
 from graphcluster.inputs.listed import ListedGraph
-from graphcluster.readers.graphs.draft import Draft, number_or_text
 from graphcluster.readers.tables.layout import Row
 from graphcluster.readers.tables.table import Table
-from graphcluster.support.arrays import Ints
-from graphcluster.support.names import as_seen, find_name, words
-from graphcluster.tables.numbers import is_missing
+from graphcluster.support.names import words
+from graphcluster.tables.cells import encode
+from graphcluster.tables.columns import NUMBER, Column
+from graphcluster.tables.numbers import holds_numbers
 
-_WHOLE = re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?", re.ASCII)
 _END_WORDS = [
     ("source", "target"),
     ("from", "to"),
@@ -37,102 +33,49 @@ Ends = tuple[str | None, str | None]  # As the user names them.
 
 
 def graph_from_table(table: Table, ends: Ends) -> ListedGraph:
-    if ends == (None, None) and (draft := _from_matrix(table)) is not None:
-        return draft.finish()
+    if ends == (None, None) and (graph := _from_matrix(table)) is not None:
+        return graph
     source, target = choose_ends(table, ends)
-    ids, (tails, heads) = _number_nodes(table, source, target)
-    if (tails < 0).any():
-        row = table.cells.index[tails.argmin()]
-        raise ValueError(f"row {row}, column {source!r}: the edge has no source")
-    edges = np.flatnonzero(heads >= 0)  # A name alone is an isolated node.
-    if not len(edges):
-        raise ValueError(f"column {target!r} is empty, so there are no edges")
-
-    others = [name for name in table.names if name not in (source, target)]
-    columns = {name: _values(table, name) for name in others}
-    graph = ListedGraph(
-        {node: {} for node in ids}, tails[edges], heads[edges], {}, notes=list(table.notes)
-    )
-    if table.named:
-        graph.notes.append(f"Edges: from {source} to {target}")
-    elif others and table.holds_numbers(others[0]):
-        columns = {"weight": columns.pop(others[0])} | columns
-        graph.notes.append(f"There is no header, so {others[0]} is called weight")
-    for name in others:
-        known_as = name if name in columns else "weight"
-        graph.aliases |= {str(table.names.index(name) + 1): known_as, name: known_as}
-    if kind := find_name("type", others):  # Gephi's column.
-        kinds = {str(value).lower() for value in columns[kind]}
-        graph.directed = "directed" in kinds if kinds <= {"directed", "undirected"} else None
-    for name, values in columns.items():
-        kept = list(compress(values, (heads >= 0).tobytes()))
-        if any(value is not None for value in kept):
-            graph.columns[name] = kept
+    others = table.values([name for name in table.names if name not in (source, target)])
+    notes, renamed = [f"Edges: from {source} to {target}"] * table.named, {}
+    if not table.named and others.shape[1] and holds_numbers(others.iloc[:, 0]):
+        renamed = {others.columns[0]: "weight"}
+        notes.append(f"There is no header, so {others.columns[0]} is called weight")
+    frame = pd.concat([table.as_typed([source, target]), others.rename(columns=renamed)], axis=1)
+    graph = graph_of_edges(frame, (source, target), is_text=table.retype is not None)
+    graph.notes = table.notes + notes
+    graph.aliases = renamed | {
+        str(n): renamed.get(name, name) for n, name in enumerate(table.names, 1)
+    }
     return graph
 
 
-def _number_nodes(table: Table, source: str, target: str) -> tuple[list[Hashable], Ints]:
-    """The nodes in order of appearance, and each end's position among them; -1 if empty."""
-    codes, spellings = table.coded([source, target])
-    positions: dict[Hashable, int] = {"": -1}
-    numbers = [positions.setdefault(node, len(positions) - 1) for node in node_ids(spellings)]
-    return list(positions)[1:], np.array(numbers)[codes.T]
-
-
-def node_ids(names: list[str]) -> list[Hashable]:
-    """Integers if every name is plainly one, and otherwise the text as it was first typed."""
-    if all(_WHOLE.fullmatch(name) for name in names if name):
-        return [int(name.partition(".")[0]) if name else "" for name in names]
-    first: dict[str, str] = {}
-    return [first.setdefault(as_seen(name), name) for name in names]
-
-
-def _values(table: Table, name: str) -> list[Any]:
-    """A column as numbers where it holds them, with None for empty cells."""
-    column = table.cells[name]
-    if column.dtype.kind in "iu" and column.notna().all():
-        return column.tolist()
-    if not table.holds_numbers(name):
-        return [cell or None for cell in table.texts([name])[name]]
-    numbers = table.numbers(name)
-    values = numbers.tolist()
-    if np.isnan(numbers).any():
-        typed = table.texts([name])[name]
-        for row in np.flatnonzero(np.isnan(numbers)):
-            values[row] = typed[row] or None
-    return values
-
-
-def _from_matrix(table: Table) -> Draft | None:
+def _from_matrix(table: Table) -> ListedGraph | None:
     """The graph of a square table whose rows and columns are the same nodes."""
-    names, count = table.names, len(table)
-    if len(names) == count + 1 and table.named:
+    names, count = table.names, len(table.cells)
+    if has_labels := len(names) == count + 1 and table.named:
         labels = table.texts(names[:1])[names[0]]
         if set(labels) != set(names[1:]):
             return None
-        nodes, columns = node_ids(labels), labels
-    elif len(names) == count > 2 and all(map(table.holds_numbers, names)):
-        if table.named and (named_ends(names) or paired_ends(names)):
-            return None
-        nodes, columns = node_ids(names) if table.named else list(range(count)), names
-        square = np.stack([table.numbers(name) for name in names])
-        if count < 5 and (square.diagonal().any() or (square != square.T).any()):
-            return None  # Three edges with weights also make a square.
-    else:
+        names = labels
+    elif (
+        not len(names) == count > 2
+        or not all(holds_numbers(table.cells[n]) for n in names)
+        or table.named
+        and (named_ends(names) or paired_ends(names))
+    ):
         return None
-
-    cells = {}
-    for column, name in enumerate(columns):
-        for row, value in enumerate(_values(table, name)):
-            if value and not (isinstance(value, str) and is_missing(value)):
-                cells[row, column] = number_or_text(value) if isinstance(value, str) else value
-    directed = any(cells.get((column, row)) != value for (row, column), value in cells.items())
-    draft = Draft({node: {} for node in nodes}, directed=directed)
-    draft.notes = [*table.notes, "Read the table as an adjacency matrix"]
-    for (row, column), value in cells.items():
-        if directed or row <= column:
-            draft.add_edge(nodes[row], nodes[column], {"weight": value})
-    return draft
+    square = np.nan_to_num(encode(table.values(names), [Column(name, NUMBER) for name in names]))
+    is_directed = bool((square != square.T).any())
+    if not has_labels and count < 5 and (is_directed or square.diagonal().any()):
+        return None  # Three edges with weights also make a square.
+    tails, heads = np.nonzero(square if is_directed else np.triu(square))
+    nodes = node_ids(names) if table.named else range(count)
+    weights = {"weight": square[tails, heads].tolist()}
+    notes = [*table.notes, "Read the table as an adjacency matrix"]
+    return ListedGraph(
+        {node: {} for node in nodes}, tails, heads, weights, is_directed, notes=notes
+    )
 
 
 def choose_ends(table: Table, ends: Ends) -> tuple[str, str]:

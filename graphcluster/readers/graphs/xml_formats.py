@@ -126,7 +126,7 @@ def _read_gexf(graph: Element) -> Draft:
     for node, values in zip(nodes, _gexf_values(graph, "node", nodes), strict=True):
         draft.add_node(node.get("id"), values)
     for edge, values in zip(edges, _gexf_values(graph, "edge", edges), strict=True):
-        draft.add_edge(edge.get("source"), edge.get("target"), values | _numbers(edge, "weight"))
+        draft.add_edge(edge.get("source"), edge.get("target"), values)
         draft.directed = draft.directed or edge.get("type", default_type) == "directed"
     return draft
 
@@ -144,6 +144,7 @@ def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterat
             defaults[name] = _typed(default, kind)
     for element in elements:
         values = defaults | {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
+        values |= _numbers(element, "weight")  # An attribute of that name overrides it.
         over_time: list[Any] = []
         for child in element:
             if child.tag == "position":

@@ -1,38 +1,49 @@
-"""Tables of points: from a file to a `Table`, and from that to the matrix that is clustered."""
+"""Tables: from a file, in whichever format its contents show, to a DataFrame."""
 
 from graphcluster.readers.contents import Contents
 from graphcluster.readers.tables.arff import is_arff, read_arff
 from graphcluster.readers.tables.arrays import read_npy, read_parquet
-from graphcluster.readers.tables.delimited import read_delimited
-from graphcluster.readers.tables.excel import read_excel
+from graphcluster.readers.tables.delimited import Delimited
+from graphcluster.readers.tables.excel import Sheet
+from graphcluster.readers.tables.grid import Grid
+from graphcluster.readers.tables.layout import find_layout
 from graphcluster.readers.tables.table import Table, TableOptions
+from graphcluster.tables.numbers import holds_numbers
 
-__all__ = ["Table", "TableOptions", "is_binary_table", "read_table"]
-
-_ZIP, _OLD_EXCEL, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY"
+__all__ = ["Table", "TableOptions", "read_binary", "read_table"]
 
 
-def is_binary_table(contents: Contents) -> bool:
-    return contents.data.startswith((_ZIP, _OLD_EXCEL, _PARQUET, _NPY))
+def read_binary(contents: Contents, options: TableOptions) -> Table | Sheet | None:
+    """None if the file is text."""
+    data = contents.data
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("this is an old or password-protected workbook: save it as .xlsx or CSV")
+    if data.startswith(b"PK\x03\x04"):
+        return Sheet(data, options.sheet)
+    if data.startswith(b"PAR1\x15") or contents.suffix == ".parquet":
+        return read_parquet(data)
+    return read_npy(data) if data.startswith(b"\x93NUMPY") else None
 
 
 def read_table(contents: Contents, options: TableOptions) -> Table:
-    """Read a table in whichever format the contents show, so that a pipe needs no file name."""
-    data = contents.data
-    if data.startswith(_OLD_EXCEL):
-        raise ValueError("this is an old or password-protected workbook: save it as .xlsx or CSV")
-    if data.startswith(_ZIP):
-        table = read_excel(data, options)
-    elif data.startswith(_PARQUET) or contents.suffix == ".parquet":
-        table = read_parquet(data)
-    elif data.startswith(_NPY):
-        table = read_npy(data)
-    else:
+    found: Table | Grid | None = read_binary(contents, options)
+    if found is None:
         text = contents.text()
         if text[:1000].lstrip().startswith(("<?xml", "<graphml", "<gexf", "*Vert", "%%Matrix")):
             raise ValueError("this is not a table: for a graph file, use 'graphcluster graph'")
-        table = read_arff(text) if is_arff(text) else read_delimited(text, options)
-    is_header_alone = len(table) == 1 and not any(map(table.holds_numbers, table.names))
-    if not len(table) or (is_header_alone and not table.named):
+        found = read_arff(text) if is_arff(text) else Delimited(text, options)
+    table = found if isinstance(found, Table) else _table_in(found, options)
+    if not len(table.cells):
         raise ValueError("the table has no rows of data")
     return table
+
+
+def _table_in(grid: Grid, options: TableOptions) -> Table:
+    table = grid.table(find_layout(grid.head, options.header), options)
+    cells = table.cells
+    if options.header or table.named or any(holds_numbers(each) for _, each in cells.items()):
+        return table
+    # With no numbers to show where the data starts, names are the texts that never recur.
+    if 2 * (cells[1:] == cells.iloc[0]).any().sum() >= cells.shape[1]:
+        return table
+    return grid.table(find_layout(grid.head, int(cells.index[0])), options)

@@ -2,17 +2,25 @@
 
 import re
 
-from graphcluster.readers.tables.delimited import parse_rows
-from graphcluster.readers.tables.dialect import split_text
+import pandas as pd
+
+from graphcluster.readers.tables.delimited import Delimited
 from graphcluster.readers.tables.layout import Layout
 from graphcluster.readers.tables.table import Table, TableOptions
+from graphcluster.tables.cells import refuse
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_ATTRIBUTE = re.compile(r"""^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S.*)""", _FLAGS)
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", _FLAGS)
 _QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])({_QUOTED})|[ \t]*%.*")
 _CELL = r""""(?:[^"]|"")*"|[^,}]+"""  # once the quotes are those of CSV
 _NUMERIC = ("numeric", "real", "integer")
+# Java's date patterns, as strptime's. A letter that is repeated more often means the same.
+_DATE_PARTS = {
+    **{"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "y": "%Y", "M": "%m", "d": "%d"},
+    **{"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "E": "%a", "D": "%j"},
+    **{"Z": "%z", "X": "%z", "z": "%Z"},
+}
 
 
 def is_arff(text: str) -> bool:
@@ -25,33 +33,50 @@ def read_arff(text: str) -> Table:
         raise ValueError("the ARFF file has no @data line")
     header, body = text[: start.end()], text[start.end() :]
     attributes = _ATTRIBUTE.findall(header)
-    names = ["".join(spellings) for *spellings, _ in attributes]
+    names = [_unquoted(name) for name, _ in attributes]
     body = _QUOTED_OR_COMMENT.sub(_as_csv, body)
     if re.search(r",\s*\{\s*[\d.]+\s*\}[ \t]*$", body, _FLAGS):
         raise ValueError(
             "the rows end in weights such as {2}: make them a column, for --sample-weight"
         )
-    absent = [_first_value(kind) for *_, kind in attributes]
+    absent = [_first_value(kind) for _, kind in attributes]
     body = re.sub(r"^[ \t]*\{(.*)\}", lambda row: _dense(row[1], absent), body, flags=_FLAGS)
 
     options = TableOptions(delimiter="," if "," in body else None, decimal=".")
     skipped = header.count("\n")  # Blank lines in its place keep the row numbers true.
-    file = split_text("\n" * skipped + body, options)
-    table = parse_rows(file, Layout(None, skipped + 1), options, names)
-    table.categories = frozenset(
-        name
-        for name, (*_, kind) in zip(table.names, attributes, strict=False)
-        if not kind.lower().startswith(_NUMERIC)
+    table = Delimited("\n" * skipped + body, options).table(
+        Layout(None, skipped + 1), options, names
     )
+    kinds = {name: kind for name, (_, kind) in zip(table.names, attributes, strict=False)}
+    others = [name for name, kind in kinds.items() if not kind.lower().startswith(_NUMERIC)]
+    for name, texts in table.texts(others).items():
+        cells = pd.Series(texts, table.cells.index, name=name)
+        cells = cells.mask(cells.isin(["?", ""]))
+        date = re.match(rf"date\s*({_QUOTED}|[^\s%]*)", kinds[name], _FLAGS)
+        table.cells[name] = _dates(cells, _unquoted(date[1])) if date else cells.astype("category")
     return table
+
+
+def _dates(cells: pd.Series, pattern: str) -> pd.Series:
+    def part(match: re.Match[str]) -> str:
+        return match[1] or _DATE_PARTS.get(match[0]) or _DATE_PARTS.get(match[2], match[0])
+
+    form = re.sub(r"'([^']+)'|([a-zA-Z])\2*", part, pattern) or "ISO8601"
+    dates = pd.to_datetime(cells, "coerce", format=form, utc=True)
+    if (is_wrong := dates.isna() & cells.notna()).any():
+        refuse(cells, is_wrong.to_numpy(), f"a date as declared ({pattern or form})")
+    return dates
+
+
+def _unquoted(text: str) -> str:
+    if not re.fullmatch(_QUOTED, text):
+        return text
+    return re.sub(r"\\(.)", lambda escape: " " if escape[1] in "nrt" else escape[1], text[1:-1])
 
 
 def _as_csv(match: re.Match[str]) -> str:
     """A quoted value with CSV's quotes and no escapes; nothing for a comment."""
-    if not match[1]:
-        return ""
-    text = re.sub(r"\\(.)", lambda escape: " " if escape[1] in "nrt" else escape[1], match[1][1:-1])
-    return '"' + text.replace('"', '""') + '"'
+    return '"' + _unquoted(match[1]).replace('"', '""') + '"' if match[1] else ""
 
 
 def _first_value(kind: str) -> str:

@@ -3,69 +3,24 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import islice
 
 from graphcluster.readers.tables.layout import Row
-from graphcluster.readers.tables.table import TableOptions
 from graphcluster.tables.numbers import is_number
 
 SPACES = " "  # Stands for any run of spaces and tabs.
-_HEAD_ROWS = 120
+HEAD_ROWS = 120
 _HEAD_CHARACTERS = 1 << 21
-_COMMENT = re.compile(r"^[ \t]*(?:[#%]|//|```).*", re.MULTILINE)
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
+COMMENT = re.compile(r"^[ \t]*(?:[#%]|//|```).*", re.MULTILINE)
 _LONE_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
-@dataclass(frozen=True)
-class Delimited:
-    """A text whose delimiter is known, with its comments blanked."""
-
-    text: str
-    delimiter: str
-    head: list[Row]
-    comments: dict[int, str]  # Those above the data, by position.
-
-
-def split_text(text: str, options: TableOptions) -> Delimited:
-    text = text.replace("\0", "")
-    delimiter = options.delimiter
-    if hint := _EXCEL_HINT.match(text):
-        delimiter, text = delimiter or hint[1], text[hint.end() :]
-    lines = _head_lines(text)
-    uncommented = [line for line in lines if not _COMMENT.match(line)]
-    delimiter = delimiter or _find_delimiter(uncommented or lines, options.decimal)
-    width = usual_width(split_lines(uncommented or lines, delimiter))[0]
-
-    def is_comment(line: str) -> bool:
-        # A row of a CSV file may well start with #12 or #hashtag.
-        return delimiter == SPACES or len(split_lines([line], delimiter)[0]) < max(width, 2)
-
-    comments = {}
-    for position, line in enumerate(lines):
-        if _COMMENT.match(line) and is_comment(line):
-            comments[position] = line.strip().lstrip("#%/ \t")
-        elif line.strip():
-            break
-    has_marks = any(mark in text for mark in "#%`/")  # This is far quicker than the search.
-    if comments or (has_marks and re.search(r"\n[ \t]*[#%`/]", text)):
-        # Inside a quoted cell, a line that starts with # is text.
-        text = re.sub(
-            f'{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}])"[^"]*+(?:""[^"]*+)*+"',
-            lambda match: "" if match[0][0] != '"' and is_comment(match[0]) else match[0],
-            text,
-            flags=re.MULTILINE,
-        )
-    return Delimited(text, delimiter, split_lines(_head_lines(text), delimiter), comments)
-
-
-def _head_lines(text: str) -> list[str]:
+def head_lines(text: str) -> list[str]:
     lines = text[:_HEAD_CHARACTERS].split("\n")
     if len(text) > _HEAD_CHARACTERS and len(lines) > 1:
         lines.pop()
-    content = (n for n, line in enumerate(lines) if line.strip() and not _COMMENT.match(line))
-    return lines[: next(islice(content, _HEAD_ROWS, None), None)]
+    content = (n for n, line in enumerate(lines) if line.strip() and not COMMENT.match(line))
+    return lines[: next(islice(content, HEAD_ROWS, None), None)]
 
 
 def split_lines(lines: list[str], delimiter: str) -> list[Row]:
@@ -87,7 +42,7 @@ def usual_width(rows: list[Row]) -> tuple[int, float]:
     return width, count / max(1, widths.total())
 
 
-def _find_delimiter(lines: list[str], decimal: str | None) -> str:
+def find_delimiter(lines: list[str], decimal: str | None) -> str:
     """The delimiter that splits the rows most evenly and leaves the most numbers whole."""
     lines = [line for line in lines if line.strip()]
     body = lines[len(lines) // 2 :]

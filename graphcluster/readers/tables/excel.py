@@ -1,60 +1,63 @@
-"""Excel workbooks. A sheet becomes CSV text, so that one reader finds the table in both."""
+"""Excel workbooks, whose cells come with their types."""
 
-import csv
 import datetime
 import io
 import re
 import warnings
 import zipfile
-from dataclasses import replace
+from itertools import islice
 from typing import Any
 
+import pandas as pd
+
 from graphcluster.readers.contents import check_unpacked_size
-from graphcluster.readers.tables.delimited import read_delimited
-from graphcluster.readers.tables.layout import Row, extent
-from graphcluster.readers.tables.table import Table, TableOptions
+from graphcluster.readers.tables.dialect import HEAD_ROWS
+from graphcluster.readers.tables.grid import Grid
+from graphcluster.readers.tables.table import Retype
 from graphcluster.support.extras import require
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import listing
+
+Rows = list[dict[int, Any]]  # The filled cells of each, by position.
 
 MAX_CELLS = 100_000_000
 _UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
 
 
-def read_excel(data: bytes, options: TableOptions) -> Table:
-    text, notes = sheet_as_csv(data, options.sheet)
-    table = read_delimited(text, replace(options, delimiter=","))
-    table.notes[:0] = notes
-    return table
+class Sheet(Grid):
+    """The wanted sheet, or else the first that is not a mere cover page."""
 
+    def __init__(self, data: bytes, wanted: str | None) -> None:
+        sheets, visible = _read_sheets(data)
+        if wanted is None:
+            sizes = {name: sum(map(len, sheets[name])) for name in visible or sheets}
+            name = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
+        elif (found := find_name(wanted, list(sheets))) is not None:
+            name = found
+        elif wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
+            name = list(sheets)[int(wanted) - 1]
+        else:
+            raise ValueError(f"there is no sheet {wanted!r}; the sheets are {listing(sheets)}")
+        _check_formulas_have_values(data, name)
+        self._rows = rows = sheets[name]
+        width = 1 + max(map(max, filter(None, rows)), default=0)
+        if width * len(rows) > MAX_CELLS:
+            raise ValueError(
+                f"sheet {name!r} spans {len(rows):,} rows and {width:,} columns, over the limit of "
+                f"{MAX_CELLS:,} cells: delete stray cells far from the table"
+            )
+        end = next(islice((n for n, row in enumerate(rows) if row), HEAD_ROWS, None), None)
+        self.head = [[_shown(row.get(place, "")) for place in range(width)] for row in rows[:end]]
+        if others := [other for other in sheets if other != name and any(sheets[other])]:
+            self.notes = [f"Sheet: {name} (--sheet chooses another: {listing(others)})"]
 
-def sheet_as_csv(data: bytes, wanted: str | None) -> tuple[str, list[str]]:
-    """The wanted sheet, or else the first that is not a mere cover page, and a note on which."""
-    sheets, visible = _read_sheets(data)
-    if wanted is None:
-        sizes = {
-            name: sum(sum(map(bool, row)) for row in sheets[name]) for name in visible or sheets
-        }
-        name = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
-    elif (found := find_name(wanted, list(sheets))) is not None:
-        name = found
-    elif wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
-        name = list(sheets)[int(wanted) - 1]
-    else:
-        raise ValueError(f"there is no sheet {wanted!r}; the sheets are {listing(sheets)}")
-    rows = sheets[name]
-    _check_formulas_have_values(data, name)
-    width = max(map(len, rows), default=0)
-    if width * len(rows) > MAX_CELLS:
-        raise ValueError(
-            f"sheet {name!r} spans {len(rows):,} rows and {width:,} columns, over the limit of "
-            f"{MAX_CELLS:,} cells: delete stray cells far from the table"
-        )
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in rows)
-    others = [other for other in sheets if other != name and any(sheets[other])]
-    notes = [f"Sheet: {name} (--sheet chooses another: {listing(others)})"] if others else []
-    return text.getvalue(), notes
+    def read(
+        self, first: int, columns: list[str], decimal: str | None
+    ) -> tuple[pd.DataFrame, Retype]:
+        numbers = range(first + 1, len(self._rows) + 1)
+        cells = pd.DataFrame(self._rows[first:], numbers, range(len(columns)), object)
+        cells.columns = columns
+        return cells.infer_objects(), lambda names: cells[names].map(_shown, na_action="ignore")
 
 
 def _check_formulas_have_values(data: bytes, name: str) -> None:
@@ -76,7 +79,7 @@ def _check_formulas_have_values(data: bytes, name: str) -> None:
                 )
 
 
-def _read_sheets(data: bytes) -> tuple[dict[str, list[Row]], list[str]]:
+def _read_sheets(data: bytes) -> tuple[dict[str, Rows], list[str]]:
     """Every sheet's rows, and the names of those that are not hidden."""
     openpyxl = require("openpyxl", "excel")
     try:
@@ -94,20 +97,18 @@ def _read_sheets(data: bytes) -> tuple[dict[str, list[Row]], list[str]]:
         ) from None
 
 
-def _read_rows(sheet: Any) -> list[Row]:
+def _read_rows(sheet: Any) -> Rows:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
-    rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
-    return [row[: extent(row)] for row in rows]
+    rows = (enumerate(map(_value, row)) for row in sheet.iter_rows())
+    return [{place: value for place, value in row if value not in (None, "")} for row in rows]
 
 
-def _shown(cell: Any) -> str:
+def _value(cell: Any) -> Any:
     value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
-    if type(value) is float and re.fullmatch(r"-?\d+\.\d{3}", str(value)):
-        return f"{value}0"  # Unlike 1.234, this cannot be taken for thousands.
-    return str(value)
+    return value.strip() if isinstance(value, str) else value
+
+
+def _shown(value: Any) -> str:
+    return str(value).removesuffix(" 00:00:00" * isinstance(value, datetime.datetime))

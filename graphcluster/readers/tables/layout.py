@@ -2,14 +2,21 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from graphcluster.readers.tables.table import Table
-from graphcluster.tables.numbers import is_missing, is_number, is_unit
+from graphcluster.tables.numbers import (
+    column_numbers,
+    holds_numbers,
+    is_missing,
+    is_number,
+    is_unit,
+)
 
 Row = list[str]
 
@@ -134,31 +141,28 @@ def _numbers_its_columns(rows: list[Row]) -> bool:
 
 
 def without_footer(table: Table) -> Table:
-    while len(table) > 2 and (kind := _footer_kind(table)):
-        note = f"Skipped row {table.cells.index[-1]}: {kind}"
-        table = replace(table, cells=table.cells.iloc[:-1], notes=[*table.notes, note], _parsed={})
+    while len(table.cells) > 2 and (kind := _footer_kind(table.cells)):
+        table.notes.append(f"Skipped row {table.cells.index[-1]}: {kind}")
+        table.cells = table.cells.iloc[:-1].infer_objects()
     return table
 
 
-def _footer_kind(table: Table) -> str | None:
-    last = table.cells.iloc[-1]
+def _footer_kind(cells: pd.DataFrame) -> str | None:
+    last = cells.iloc[-1]
     filled = last.dropna()
     labels = [cell.strip() for cell in filled if isinstance(cell, str) and not is_number(cell)]
-    set_apart = table.cells.index[-1] - table.cells.index[-2] > 1
+    set_apart = cells.index[-1] - cells.index[-2] > 1
     is_lone_text = len(filled) == len(labels) == 1 < len(last)
     if is_lone_text and (set_apart or ": " in labels[0] or labels[0].count(" ") > 3):
         return "a note below the table"
     labelled = any(_SUMMARY.fullmatch(label.rstrip(":")) for label in labels)
     if labelled or (len(filled) < len(last) and not labels):
         # The label alone is no proof: Total is also the name of a company.
-        sums = [_sums_up(table.numbers(name), labelled) for name in _numeric(table, filled.index)]
+        numeric = filter(holds_numbers, (cells[name] for name in filled.index))
+        sums = [_sums_up(column_numbers(column), labelled) for column in numeric]
         if any(sums) if labelled else len(sums) > 1 and all(sums):
             return "it sums up the rows above"
     return None
-
-
-def _numeric(table: Table, names: list[str]) -> list[str]:
-    return [name for name in names if table.holds_numbers(name)]
 
 
 def _sums_up(values: np.ndarray, labelled: bool) -> bool:

@@ -24,8 +24,9 @@ class Piece:
     fragment: Any
     schema: Any
     n_rows: int
-    start_in_file: int
+    first_row: int  # its number in the file, counted from 1
     start: int  # among all the folder's rows
+    number: int
 
     @property
     def file(self) -> str:
@@ -55,7 +56,7 @@ def list_pieces(folder: Path) -> list[Piece]:
         for groups in _batches(fragment.row_groups):
             part = fragment.subset(row_group_ids=[group.id for group in groups])
             n_rows = sum(group.num_rows for group in groups)
-            pieces.append(Piece(part, schema, n_rows, start - file_start, start))
+            pieces.append(Piece(part, schema, n_rows, start - file_start + 1, start, len(pieces)))
             start += n_rows
     if not pieces:
         raise ValueError("the folder holds no Parquet file with rows")
