@@ -3,6 +3,7 @@
 import argparse
 import re
 import sys
+import textwrap
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NoReturn
@@ -27,8 +28,103 @@ _EXAMPLES = {
   graphcluster predict model.gcl new_customers.csv -o clusters.csv
 """,
 }
-_MERGES = "auto (default), rirc, threshold, chameleon2, structural"
 FILE_OPTIONS = ["graphml", "cluster_graph", "hierarchy", "plot", "html", "save"]
+
+# Each option as it is typed, and its help. The placeholder says what kind of value it takes.
+_CLUSTERING = {
+    "-k --n-clusters N": "the number of clusters (default: chosen from the data)",
+    "--merge --method NAME": "auto (default), rirc, threshold, chameleon2 or structural; for "
+    "points also nearest-pairs, mchameleon or kmeans",
+    "--partition NAME": "metis (default), components or singletons",
+    "--min-cluster-size N": "allow no smaller cluster",
+    "--noise [SHARE]": "give outliers the label -1; with a share such as 0.95, all but hot spots",
+    "--split C[:N]": "then divide cluster C, into N if given",
+    "--match --matched-to MODEL": "keep the numbers of a saved result, and say what changed",
+    "--stability": "say how well each cluster comes back when resampled",
+    "--seed INT": "random seed (default: 0)",
+    "--jobs --n-jobs INT": "threads (default: every core)",
+}
+_DISTANCES = {
+    "--metric NAME": "euclidean (default), cosine, manhattan, haversine (degrees), or precomputed "
+    "for a square table of distances",
+    "--neighbors --n-neighbors N": "neighbours per point",
+}
+_PARAMETERS = {
+    "--alpha X": "rirc and others: the exponent of closeness",
+    "--beta X": "chameleon2: the exponent of density likeness",
+    "--ri X": "threshold: least relative interconnectivity",
+    "--rc X": "threshold: least relative closeness",
+    "--stop RULE": "structural, mchameleon: max or first-drop of modularity",
+}
+_POINT_PARAMETERS = {
+    "--min-score X": "nearest-pairs: merge only above this score",
+    "--init NAME": "kmeans: k-means++, random, farthest, hierarchical or hierarchical-points",
+    "--n-init N": "kmeans: starts to try",
+    "--max-iter N": "kmeans: most iterations",
+    "--tol X": "kmeans: stop when the centres move this little",
+}
+_ROWS = {
+    "--id COLUMN": "the column that identifies each row",
+    "--missing fill|error|drop|median": "fill (default) fills an empty number from a similar row; "
+    "for any cell that is not a number, the others stop, give its row no cluster or use the median",
+}
+_COLUMNS = {
+    "--columns A,B": "cluster these (default: all but ids, labels and free text)",
+    "--ignore A,B": "carry these to the CSV without clustering them",
+    "--about A,B": "do not cluster these, but describe the clusters by them",
+    "--scale auto|none|standard|range": "auto weighs columns by what they say; none takes the "
+    "numbers as they are; standard is z-scores; range divides by max - min",
+    "--sample-weight --weight COLUMN": "the rows that each row counts as",
+}
+_EDGES = {
+    "--weight NAME": "the attribute in which larger means closer, or none (default: found by name)",
+    "--distance [NAME]": "the attribute in which smaller means closer; with no NAME, the weight",
+    "--negative error|drop|abs": "what to do with negative weights",
+    "--source COLUMN": "the column with one end of each edge",
+    "--target COLUMN": "the column with the other end",
+    "--format NAME": "graphml, gexf, gml, pajek, mtx, metis, json, adjlist or edgelist",
+}
+_OUTPUT = {
+    "-o --output OUT": "the CSV of clusters (default: standard output)",
+    "--all-columns": "repeat every input column in the CSV",
+    "--details": "add how firmly each row belongs to the CSV, and after a fit its subcluster",
+    "--json": "print the summary as JSON on standard output",
+    "-q --quiet": "print no summary and no progress",
+}
+_FILES = {
+    "--plot F": "a picture: .png, .svg or .pdf",
+    "--plot-kind clusters|stages|dendrogram|scores": "what it shows (default: clusters)",
+    "--html F": "a page for exploring the clusters and choosing k",
+    "--graphml F": "the graph with its clusters, positions and colours",
+    "--cluster-graph F": "GraphML with one node for each cluster",
+    "--hierarchy F": "the tree of merges: .nwk (Newick) or .json",
+    "--save F": "the result, for 'graphcluster predict' and for graphcluster.load in Python",
+}
+_FOLDER = {"--scheduler ADDRESS": "a running Dask cluster (default: local threads)"}
+_FORMAT = {
+    "--header ROW": "the row of column names, or none",
+    "--delimiter C": "one character, or tab or space",
+    "--decimal MARK": "point or comma",
+    "--encoding NAME": "such as cp1252 or utf-16 (default: utf-8)",
+    "--sheet NAME": "the sheet of an Excel workbook",
+}
+# The heading of each group in the help, and its options for points, graph and predict.
+_GROUPS: dict[str, tuple[dict[str, str], ...]] = {
+    "clustering": (_CLUSTERING | _DISTANCES, _CLUSTERING, {}),
+    "parameters of the methods": (_PARAMETERS | _POINT_PARAMETERS, _PARAMETERS, {}),
+    "columns (by name, or by position from 1)": (_ROWS | _COLUMNS, {}, _ROWS),
+    "edges": ({}, _EDGES, {}),
+    "output": (_OUTPUT | _FILES, _OUTPUT | _FILES, _OUTPUT),
+    "if FILE is a folder of Parquet files, so is OUT": (_FOLDER, {}, _FOLDER),
+    "if the file is misread": (_FORMAT, _FORMAT, _FORMAT),
+}
+_COMMANDS = {
+    "points": "cluster the rows of a table: CSV, text, Excel, Parquet, .npy or ARFF",
+    "graph": "cluster the nodes of a graph: GraphML, GEXF, GML, Pajek, MatrixMarket, METIS, JSON "
+    "or a table of edges",
+    "predict": "label new rows, which have the same columns, with a saved result",
+}
+_DEFAULTS = {"merge": "auto", "metric": "euclidean", "scale": "auto", "weight": "auto", "seed": 0}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,6 +133,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Every option has a value, even if it belongs to another subcommand."""
     words = list(sys.argv[1:] if argv is None else argv)
     # A bare --noise must not take the file's name for its share.
     for place, (word, following) in enumerate(pairwise([*words, ""])):
@@ -58,227 +155,41 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, purpose: str, positional: str) -> argparse.ArgumentParser:
-        return commands.add_parser(
+    for place, (name, purpose) in enumerate(_COMMANDS.items()):
+        command = commands.add_parser(
             name,
             help=purpose,
-            usage=f"%(prog)s {positional} [options]",
-            description=purpose[0].upper() + purpose[1:] + ".",
+            usage=f"%(prog)s {'MODEL ' * (name == 'predict')}FILE [options]",
+            description=textwrap.fill(purpose[0].upper() + purpose[1:] + "."),
             epilog="examples:\n" + _EXAMPLES[name],
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            prog=f"graphcluster {name}",
         )
-
-    _points(command("points", "cluster the rows of a table", "FILE"))
-    _graph(command("graph", "cluster the nodes of a graph", "FILE"))
-    _predict(command("predict", "label new rows with a saved result", "MODEL FILE"))
+        if name == "predict":
+            command.add_argument("model", metavar="MODEL", help="a file written by --save")
+        command.add_argument("file", metavar="FILE", help="may be gzipped; - is standard input")
+        for title, options in _GROUPS.items():
+            group = command.add_argument_group(title)
+            for usage, help in options[place].items():
+                action = _add_option(group, usage, help)
+                parser.set_defaults(**{action.dest: action.default})
+        command.set_defaults(**_DEFAULTS, missing="fill", negative="error")
     return parser
 
 
-def _points(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        metavar="FILE",
-        help="CSV, text, Excel, Parquet, .npy or ARFF; - is standard input; a folder of Parquet "
-        "files may be larger than memory",
-    )
-    add = _clustering(parser, f"{_MERGES}, nearest-pairs, mchameleon or kmeans")
-    add(
-        "--metric",
-        default="euclidean",
-        metavar="NAME",
-        help="euclidean (default), cosine, manhattan, haversine (degrees), or precomputed for a "
-        "square table of distances",
-    )
-    add("--neighbors", "--n-neighbors", type=_positive, metavar="N", help="neighbours per point")
-
-    add = _parameters(parser)
-    add("--min-score", type=float, metavar="X", help="nearest-pairs: merge only above this score")
-    add(
-        "--init",
-        metavar="NAME",
-        help="kmeans: k-means++, random, farthest, hierarchical or hierarchical-points",
-    )
-    add("--n-init", type=_positive, metavar="N", help="kmeans: starts to try")
-    add("--max-iter", type=_positive, metavar="N", help="kmeans: most iterations")
-    add("--tol", type=float, metavar="X", help="kmeans: stop when the centres move this little")
-
-    add = _columns(parser)
-    lists = {"action": "append", "default": [], "metavar": "A,B"}
-    add("--columns", **lists, help="cluster these (default: all but ids, labels and free text)")
-    add("--ignore", **lists, help="carry these to the output without clustering them")
-    add(
-        "--scale",
-        choices=["auto", "none", "standard", "range"],
-        default="auto",
-        help="auto weighs columns by what they say; none takes the numbers as they are; standard "
-        "is z-scores; range divides by max - min",
-    )
-    add(
-        "--about",
-        **lists,
-        help="do not cluster these, but describe the clusters by them",
-    )
-    add("--sample-weight", "--weight", metavar="COLUMN", help="the rows that each row counts as")
-    add = _pictures_and_files(_output(parser))
-    add("--save", metavar="F", help="the result, for 'graphcluster predict'")
-    _folders(parser)
-    _text_format(parser)
-
-
-def _graph(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        metavar="FILE",
-        help="GraphML, GEXF, GML, Pajek, MatrixMarket, METIS, JSON or a table of edges; "
-        "- is standard input",
-    )
-    _clustering(parser, _MERGES)
-    _parameters(parser)
-    add = parser.add_argument_group("edges").add_argument
-    add(
-        "--weight",
-        default="auto",
-        metavar="NAME",
-        help="the attribute in which larger means closer, or none (default: found by its name)",
-    )
-    add(
-        "--distance",
-        nargs="?",
-        const="",
-        metavar="NAME",
-        help="the attribute in which smaller means closer; with no NAME, the weight is one",
-    )
-    add(
-        "--negative",
-        choices=["error", "drop", "abs"],
-        default="error",
-        help="what to do with negative weights",
-    )
-    add("--source", metavar="COLUMN", help="the column with one end of each edge")
-    add("--target", metavar="COLUMN", help="the column with the other end")
-    add = _pictures_and_files(_output(parser))
-    add("--save", metavar="F", help="the result, for graphcluster.load in Python")
-    add = _text_format(parser)
-    add("--format", help="graphml, gexf, gml, pajek, mtx, metis, json, adjlist or edgelist")
-
-
-def _predict(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file written by --save")
-    parser.add_argument("file", metavar="FILE", help="new rows with the same columns")
-    _columns(parser)
-    _output(parser)(
-        "--details", action="store_true", help="add strength: near 0 for a row unlike any fitted"
-    )
-    _folders(parser)
-    _text_format(parser)
-
-
-def _clustering(parser: argparse.ArgumentParser, methods: str) -> Any:
-    add = parser.add_argument_group("clustering").add_argument
-    add(
-        "-k",
-        "--n-clusters",
-        type=_positive,
-        metavar="N",
-        help="the number of clusters (default: chosen from the data)",
-    )
-    add("--merge", "--method", default="auto", metavar="NAME", help=methods)
-    add("--partition", metavar="NAME", help="metis (default), components or singletons")
-    add("--min-cluster-size", type=_positive, metavar="N", help="allow no smaller cluster")
-    add(
-        "--noise",
-        nargs="?",
-        type=_noise,
-        metavar="SHARE",
-        help="give outliers the label -1; with a share such as 0.95, all but the hot spots",
-    )
-    add(
-        "--split",
-        type=_split,
-        action="append",
-        default=[],
-        metavar="C[:N]",
-        help="then divide cluster C, into N if given",
-    )
-    add(
-        "--match",
-        "--matched-to",
-        metavar="MODEL",
-        help="keep the cluster numbers of a saved result, and say what changed",
-    )
-    add(
-        "--stability",
-        action="store_true",
-        help="say how well each cluster comes back when resampled",
-    )
-    add("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")
-    add("--jobs", "--n-jobs", type=int, metavar="N", help="threads (default: every core)")
-    return add
-
-
-def _parameters(parser: argparse.ArgumentParser) -> Any:
-    add = parser.add_argument_group("parameters of the methods").add_argument
-    add("--alpha", type=float, metavar="X", help="rirc and others: the exponent of closeness")
-    add("--beta", type=float, metavar="X", help="chameleon2: the exponent of density likeness")
-    add("--ri", type=float, metavar="X", help="threshold: least relative interconnectivity")
-    add("--rc", type=float, metavar="X", help="threshold: least relative closeness")
-    add("--stop", metavar="RULE", help="structural, mchameleon: max or first-drop of modularity")
-    return add
-
-
-def _columns(parser: argparse.ArgumentParser) -> Any:
-    add = parser.add_argument_group("columns (by name, or by position from 1)").add_argument
-    add("--id", metavar="COLUMN", help="the column that identifies each row")
-    add(
-        "--missing",
-        choices=["fill", "error", "drop", "median"],
-        default="fill",
-        help="fill (default) fills an empty number from a similar row; for any cell that is not "
-        "a number, the others stop, give its row no cluster, or use the median",
-    )
-    return add
-
-
-def _output(parser: argparse.ArgumentParser) -> Any:
-    add = parser.add_argument_group("output").add_argument
-    add("-o", "--output", metavar="OUT", help="the CSV of clusters (default: standard output)")
-    add("--all-columns", action="store_true", help="repeat every input column in the CSV")
-    add("--json", action="store_true", help="print the summary as JSON on standard output")
-    add("-q", "--quiet", action="store_true", help="print no summary and no progress")
-    return add
-
-
-def _pictures_and_files(add: Any) -> Any:
-    add("--details", action="store_true", help="add subcluster and strength to the CSV")
-    add("--plot", metavar="F", help="a picture: .png, .svg or .pdf")
-    add(
-        "--plot-kind",
-        choices=["clusters", "stages", "dendrogram", "scores"],
-        metavar="KIND",
-        help="what it shows: clusters (default), stages, dendrogram or scores",
-    )
-    add("--html", metavar="F", help="a page for exploring the clusters and choosing k")
-    add("--graphml", metavar="F", help="the graph with its clusters, positions and colours")
-    add("--cluster-graph", metavar="F", help="GraphML with one node for each cluster")
-    add("--hierarchy", metavar="F", help="the tree of merges: .nwk (Newick) or .json")
-    return add
-
-
-def _folders(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("if FILE is a folder of Parquet files, so is OUT").add_argument
-    add("--scheduler", metavar="ADDRESS", help="a running Dask cluster (default: local threads)")
-
-
-def _text_format(parser: argparse.ArgumentParser) -> Any:
-    add = parser.add_argument_group("if the file is misread").add_argument
-    add("--header", type=_header, metavar="ROW", help="the row of column names, or none")
-    add("--delimiter", type=_delimiter, metavar="C", help="one character, or tab or space")
-    add("--decimal", type=_decimal, metavar="MARK", help="point or comma")
-    add("--encoding", metavar="NAME", help="such as cp1252 or utf-16 (default: utf-8)")
-    add("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
-    return add
+def _add_option(group: Any, usage: str, help: str) -> Any:
+    *flags, value = usage.split()
+    if value.startswith("-"):
+        return group.add_argument(*flags, value, action="store_true", help=help)
+    types = {"N": _positive, "INT": int, "X": float, "[SHARE]": _noise, "C[:N]": _split}
+    types |= {"ROW": _header, "C": _delimiter, "MARK": _decimal}
+    settings: dict[str, Any] = {"metavar": value, "type": types.get(value), "help": help}
+    if "|" in value:
+        settings |= {"metavar": None, "choices": value.split("|")}
+    elif value.startswith("["):
+        settings |= {"metavar": value[1:-1], "nargs": "?", "const": ""}
+    elif value in ("A,B", "C[:N]"):
+        settings |= {"action": "append", "default": []}
+    return group.add_argument(*flags, **settings)
 
 
 def _positive(text: str) -> int:

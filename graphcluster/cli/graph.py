@@ -1,10 +1,13 @@
 """`graphcluster graph`: cluster the nodes of a graph."""
 
 from argparse import Namespace
+from functools import partial
 
-from graphcluster.cli import methods, outputs, rows
+from graphcluster.cli import methods
 from graphcluster.cli.messages import naming
-from graphcluster.cli.report import Report
+from graphcluster.cli.outputs import Output, check_outputs
+from graphcluster.cli.rows import table_options
+from graphcluster.inputs.edge_weights import settle_weights
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.graphs import list_graph
@@ -19,20 +22,15 @@ _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 @collector_paused()
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
-    outputs.check_outputs(arguments)
+    check_outputs(arguments)
     weight, distance = arguments.weight, arguments.distance
     if distance == "":
         weight, distance = "auto", weight
     with naming(arguments.file):
-        listed = list_graph(
-            read_contents(arguments.file, arguments.encoding),
-            arguments.format,
-            rows.table_options(arguments),
-            (arguments.source, arguments.target),
-            None if weight.lower() == "none" else weight,
-            distance,
-            arguments.negative,
-        )
+        contents = read_contents(arguments.file, arguments.encoding)
+        listed = list_graph(contents, arguments.format, table_options(arguments))
+        weight = None if weight.lower() == "none" else weight
+        settle_weights(listed, weight, distance, arguments.negative)
     result = methods.fit(listed.to_source(), arguments)
 
     n_nodes, n_edges, directed = len(listed.nodes), len(listed.tails), listed.is_directed()
@@ -46,12 +44,10 @@ def run(arguments: Namespace) -> None:
         "weight": listed.attributes["weight_from"] or None,
         "method": arguments.merge,
     }
-    outputs.deliver(
-        arguments,
-        _node_columns(listed, arguments.all_columns),
-        Report(result.labels, notes, result, details=facts),
-        outputs.result_writers(result, arguments),
-    )
+    output, given = Output(arguments, notes, facts), _node_columns(listed, arguments.all_columns)
+    output.add_result(result)
+    output.writers["html"] = partial(output.write_page, result, None, given)
+    output.deliver(given)
 
 
 def _node_columns(graph: ListedGraph, everything: bool) -> dict[str, list[str]]:

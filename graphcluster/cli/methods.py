@@ -1,11 +1,9 @@
 """From --merge and its parameters to a call of the library."""
 
-from __future__ import annotations
-
 import inspect
 from argparse import Namespace
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,24 +13,17 @@ from graphcluster.cli.arguments import FILE_OPTIONS, flag
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.inputs.space import Standardize
 from graphcluster.options import Options
+from graphcluster.result import Result
 from graphcluster.strategies import BY_NAME
 from graphcluster.support.phrases import listing
 from graphcluster.views.columns import ColumnUse, column_uses
-
-if TYPE_CHECKING:
-    from graphcluster.result import Result
 
 # These two work on the points themselves, with no neighbour graph.
 MCHAMELEON, KMEANS = "mchameleon", "kmeans"
 _PARAMETERS = {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol"]} | {
     name: list(inspect.signature(strategy).parameters) for name, strategy in BY_NAME.items()
 }
-_STANDARDIZE: dict[str, Standardize] = {
-    "auto": "auto",
-    "none": False,
-    "standard": True,
-    "range": "range",
-}
+_STANDARDIZE: dict[str, Standardize] = {"none": False, "standard": True}
 _PIPELINE_OPTIONS = ["partition", "neighbors", "min_cluster_size", "noise"]
 _NEED_A_RESULT = [*FILE_OPTIONS, "details", "split", "match", "stability"]
 
@@ -47,8 +38,10 @@ def check_method(arguments: Namespace) -> None:
         if name not in _PARAMETERS[method]:
             owners = [other for other in choices if name in _PARAMETERS[other]]
             raise ValueError(f"{flag(name)} needs --merge {' or '.join(owners)}")
-    scale = getattr(arguments, "scale", None)
-    if scale in ("standard", "range") and arguments.metric in ("haversine", *MATRIX_METRICS):
+    if (scale := arguments.scale) in ("standard", "range") and arguments.metric in (
+        "haversine",
+        *MATRIX_METRICS,
+    ):
         raise ValueError(f"--scale {scale} would distort --metric {arguments.metric}")
     if method in BY_NAME:
         _strategy(arguments)
@@ -86,7 +79,7 @@ def _cluster(data: Any, arguments: Namespace) -> Result:
         n_clusters=arguments.n_clusters,
         merge=_strategy(arguments),
         n_neighbors=options.pop("neighbors", None),
-        standardize=_STANDARDIZE[getattr(arguments, "scale", "auto")],
+        standardize=_STANDARDIZE.get(arguments.scale, arguments.scale),
         seed=arguments.seed,
         n_jobs=arguments.jobs,
         progress=False if arguments.quiet else None,
@@ -98,7 +91,7 @@ def fit_kmeans(
     source: Source, arguments: Namespace
 ) -> tuple[np.ndarray, list[ColumnUse], dict[str, Any]]:
     """The labels, how the columns were used, and what else k-means reports."""
-    options = Options(standardize=_STANDARDIZE[arguments.scale])
+    options = Options(standardize=_STANDARDIZE.get(arguments.scale, arguments.scale))
     source, options = pipeline.prepare(source, options, arguments.n_clusters)
     points, scaling = source.points, pipeline.scaling(source, options)
     if (scaling or options.metric == "haversine") and (
@@ -126,9 +119,5 @@ def _parameters(arguments: Namespace) -> dict[str, Any]:
 
 
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    values = {name: getattr(arguments, name, None) for name in sorted(names)}
-    return {
-        name: value
-        for name, value in values.items()
-        if value is not None and value is not False and value != []
-    }
+    values = {name: getattr(arguments, name) for name in sorted(names) if name in arguments}
+    return {name: v for name, v in values.items() if v is not None and v is not False and v != []}

@@ -1,35 +1,31 @@
 """Checking the output paths before the work, and writing all of them or none after it."""
 
-from __future__ import annotations
-
 import io
 import json
+import math
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from graphcluster.cli.arguments import FILE_OPTIONS, flag
 from graphcluster.cli.messages import say
-from graphcluster.cli.report import Report
+from graphcluster.result import Result
 from graphcluster.support.atomic import check_writable, replacing, writing_text
 from graphcluster.support.extras import require
 from graphcluster.support.names import displaced
-from graphcluster.support.phrases import listing
+from graphcluster.support.phrases import counted, listing
+from graphcluster.views.summary import Summary
 from graphcluster.writers import trees
 from graphcluster.writers.labels import write_columns
 
-if TYPE_CHECKING:
-    from graphcluster.result import Result
-
-Writers = dict[str, Callable[[Path], object]]
 TextColumns = Mapping[str, Sequence[str]]
 
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
@@ -40,31 +36,20 @@ _NOT_CSV = {
     ".html": "use --html for a page",
     ".json": "use --json for a summary",
 }
-
-
-class Page(NamedTuple):
-    """What the HTML page may hold."""
-
-    result: Result
-    about: Any
-    given: TextColumns  # The columns of the CSV that it offers.
+_PROFILE_FACTS = ("cluster", "name", "description", "size", "separation", "typical", "words")
 
 
 def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
     """Refuse paths that cannot or should not be written, and return the others."""
-    paths = _paths(arguments, with_csv)
-    if getattr(arguments, "plot_kind", None) and "plot" not in paths:
+    paths, written = _paths(arguments, with_csv), dict[Path, str]()
+    if arguments.plot_kind and not arguments.plot:
         raise ValueError("--plot-kind needs --plot, to name the picture's file")
-    inputs = [arguments.file, *([arguments.model] if arguments.command == "predict" else [])]
-    written: dict[Path, str] = {}
     for option, path in paths.items():
         name, suffix = flag(option), path.suffix.lower()
         if str(path) == "-":
             raise ValueError(f"{name} needs a file name: standard output is for the CSV")
-        earlier_model = (
-            [arguments.match] if getattr(arguments, "match", None) and option != "save" else []
-        )
-        if any(_is_same_file(path, source) for source in inputs + earlier_model):
+        inputs = arguments.file, vars(arguments).get("model"), option != "save" and arguments.match
+        if any(_is_same_file(path, source) for source in inputs if source):
             raise ValueError(f"{name} {path} would overwrite the input: choose another name")
         if (earlier := written.setdefault(path.resolve(), name)) != name:
             raise ValueError(f"{earlier} and {name} both name {path}")
@@ -73,16 +58,14 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
         if option == "output" and suffix in _NOT_CSV:
             raise ValueError(f"{name} {path} would hold CSV: {_NOT_CSV[suffix]}")
         check_writable(path)
-    if "plot" in paths and find_spec("matplotlib") is None:
+    if arguments.plot and find_spec("matplotlib") is None:
         require("matplotlib", "plot")
     return list(paths.values())
 
 
-def _paths(arguments: Namespace, with_csv: bool = True) -> dict[str, Path]:
-    given = {option: getattr(arguments, option, None) for option in ["output", *FILE_OPTIONS]}
-    if given["output"] == "-" or not with_csv:
-        del given["output"]
-    return {option: Path(path) for option, path in given.items() if path is not None}
+def _paths(arguments: Namespace, with_csv: bool) -> dict[str, Path]:
+    options = ["output"] * (with_csv and arguments.output != "-") + FILE_OPTIONS
+    return {name: Path(path) for name in options if (path := getattr(arguments, name)) is not None}
 
 
 def _is_same_file(path: Path, source: str) -> bool:
@@ -92,85 +75,104 @@ def _is_same_file(path: Path, source: str) -> bool:
     return False
 
 
-def result_writers(result: Result, arguments: Namespace) -> Writers:
-    return {
-        "graphml": result.write_graphml,
-        "cluster_graph": result.write_cluster_graph,
-        "hierarchy": result.write_hierarchy,
-        "plot": lambda path: result.plot(arguments.plot_kind or "clusters", path=path),
-        "save": result.save,
-    }
+@dataclass
+class Output:
+    """What a run has to say and to write: collected first, and then delivered together."""
 
+    arguments: Namespace
+    notes: list[str]  # How the input was read.
+    facts: dict[str, Any]  # For --json.
+    kept: np.ndarray | None = None  # Which input rows have a label, if not all may.
+    lines: list[str] = field(default_factory=list)  # Of the summary.
+    added: dict[str, list[str]] = field(default_factory=dict)  # The CSV's last columns.
+    writers: dict[str, Callable[[Path], object]] = field(default_factory=dict)
 
-def deliver(
-    arguments: Namespace,
-    given: TextColumns,
-    report: Report,
-    writers: Writers,
-    page: Page | None = None,
-) -> None:
-    """Write the files, the CSV with the `given` columns in front, and the summary."""
-    added = _result_columns(report, getattr(arguments, "details", False))
-    columns = {**_beside(given, added), **added}
-    paths, writers = _paths(arguments), writers | {"output": lambda path: _write_csv(path, columns)}
-    if (result := report.result) is not None:
-        report.stability = result.stability() if arguments.stability else None
-        writers["html"] = partial(
-            _write_html, page or Page(result, None, given), added, report.kept
-        )
-    summary = None if arguments.quiet else report.text()
-    facts = report.facts(with_labels="output" not in paths) if arguments.json else None
-    written = write_files(arguments, writers)
-    if facts is None and "output" not in paths:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-        write_columns(sys.stdout, columns)
-    announce(summary, facts, written)
+    def add_column(self, name: str, values: np.ndarray) -> None:
+        levels, codes = np.unique(values, return_inverse=True)
+        cells = np.full(len(values if self.kept is None else self.kept), "", object)
+        cells[... if self.kept is None else self.kept] = levels.astype(str).astype(object)[codes]
+        self.added[name] = cells.tolist()
 
+    def add_labels(self, labels: np.ndarray) -> None:
+        self.add_column("cluster", labels)
+        self.add_counts(np.bincount(labels + 1, minlength=1))
 
-def write_files(arguments: Namespace, writers: Writers) -> list[Path]:
-    paths = _paths(arguments, with_csv="output" in writers)
-    with ExitStack() as drafts:
-        for option, path in paths.items():
-            writers[option](drafts.enter_context(replacing(path)))
-    return list(paths.values())
+    def add_counts(self, counts: np.ndarray) -> None:
+        """Of each label from -1 up."""
+        n_noise, *sizes = counts.tolist()
+        self.facts |= {"n_clusters": sum(map(bool, sizes)), "sizes": sizes, "n_noise": n_noise}
+        self.lines = [
+            f"{counted(sum(map(bool, sizes)), 'cluster')}; sizes by label: {listing(sizes)}"
+        ]
 
+    def add_fit(self, result: Result) -> None:
+        """The facts and files that need no rows."""
+        self.facts["alternatives"] = [int(count) for count in result.alternatives]
+        if result.changes is not None:
+            self.facts["changes"] = result.changes._asdict()
+        if self.arguments.stability:
+            self.facts["stability"] = values = result.stability().tolist()
+            self.lines.append(f"stability: {listing((f'{value:.2f}' for value in values), 50)}")
+        self.writers |= {
+            "graphml": result.write_graphml,
+            "cluster_graph": result.write_cluster_graph,
+            "hierarchy": result.write_hierarchy,
+            "plot": lambda path: result.plot(self.arguments.plot_kind or "clusters", path=path),
+            "save": result.save,
+        }
 
-def announce(summary: str | None, facts: dict[str, Any] | None, written: list[Path]) -> None:
-    if facts is not None:
-        print(json.dumps(facts, allow_nan=False, default=str))
-    sys.stdout.flush()
-    if summary is not None:
-        say(summary + (f"\nWrote {listing(written)}" if written else ""))
+    def add_result(self, result: Result, about: Any = None) -> None:
+        """`about` has columns that were not clustered, to describe the clusters."""
+        self.add_labels(result.labels)
+        if self.arguments.details:
+            self.add_column("subcluster", result.subclusters)
+            self.add_column("strength", result.strengths.astype(float).round(3))
+        summary = Summary(result, about, with_own=True)
+        self.lines = [] if self.arguments.quiet else [summary.brief(), *summary.profiles()]
+        if self.arguments.json:
+            modularity = float(result.modularity)
+            self.facts["modularity"] = modularity if math.isfinite(modularity) else None
+            self.facts["clusters"] = [{k: getattr(c, k) for k in _PROFILE_FACTS} for c in summary]
+        self.add_fit(result)
 
+    def write_page(self, result: Result, about: Any, given: TextColumns, path: Path) -> None:
+        from graphcluster.writers.explorer import Download, write_html
 
-def _beside(given: TextColumns, added: TextColumns) -> TextColumns:
-    return {displaced(n, given) if n in added else n: cells for n, cells in given.items()}
+        after = {name: cells for name, cells in self.added.items() if name != "cluster"}
+        write_html(result, path, about, Download(self._in_front(given), after, self.kept))
 
+    def deliver(self, given: TextColumns) -> None:
+        """Write the files, the CSV with the `given` columns in front, and the summary."""
+        columns = self._in_front(given) | self.added
+        self.writers["output"] = lambda path: _write_csv(path, columns)
+        written, is_printed = self.write_files(), self.arguments.output in (None, "-")
+        if is_printed and self.arguments.json:
+            self.facts["labels"] = [int(label) if label else None for label in columns["cluster"]]
+        elif is_printed:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+            write_columns(sys.stdout, columns)
+        self.announce(written)
 
-def _write_html(page: Page, added: TextColumns, kept: np.ndarray | None, path: Path) -> None:
-    from graphcluster.writers.explorer import write_html
-    from graphcluster.writers.explorer.download import Download
+    def write_files(self) -> list[Path]:
+        paths = _paths(self.arguments, with_csv="output" in self.writers)
+        with ExitStack() as drafts:
+            for option, path in paths.items():
+                self.writers[option](drafts.enter_context(replacing(path)))
+        return list(paths.values())
 
-    after = {name: cells for name, cells in added.items() if name != "cluster"}
-    write_html(page.result, path, page.about, Download(_beside(page.given, added), after, kept))
+    def announce(self, written: list[Path]) -> None:
+        if self.arguments.json:
+            print(json.dumps(self.facts | {"notes": self.notes}, allow_nan=False, default=str))
+        sys.stdout.flush()
+        if not self.arguments.quiet:
+            say("\n".join(self.notes + self.lines + [f"Wrote {listing(written)}"] * bool(written)))
+
+    def _in_front(self, given: TextColumns) -> dict[str, Sequence[str]]:
+        return {displaced(n, given) if n in self.added else n: cells for n, cells in given.items()}
 
 
 def _write_csv(path: Path, columns: TextColumns) -> None:
     with writing_text(path) as file:
         is_tsv = path.name.lower().removesuffix(".gz").endswith(".tsv")
         write_columns(file, columns, "\t" if is_tsv else ",")
-
-
-def _result_columns(report: Report, details: bool) -> dict[str, Sequence[str]]:
-    values: dict[str, Any] = {"cluster": report.labels}
-    if details and report.result is not None:
-        values["subcluster"] = report.result.subclusters
-        values["strength"] = np.round(report.result.strengths.astype(float), 3)
-    if report.strengths is not None:
-        values["strength"] = np.round(report.strengths, 3)
-    columns: dict[str, Sequence[str]] = {}
-    for name, column in values.items():
-        levels, codes = np.unique(column, return_inverse=True)
-        columns[name] = report.aligned(levels.astype(str).astype(object)[codes], "")
-    return columns

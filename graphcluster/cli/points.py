@@ -2,78 +2,62 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from graphcluster.cli import methods, outputs, rows
+from graphcluster.cli import methods
 from graphcluster.cli.messages import naming
-from graphcluster.cli.report import Report
+from graphcluster.cli.outputs import Output, check_outputs
+from graphcluster.cli.rows import Rows, choose_columns, is_folder, read_input
 from graphcluster.inputs.dispatch import as_source
 from graphcluster.inputs.frames import source_from_columns
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.source import MATRIX_METRICS, Source
-from graphcluster.readers.tables import Table
 from graphcluster.result import Result
 from graphcluster.tables.cells import refuse
-from graphcluster.tables.columns import ID, LABEL, SAMPLE_WEIGHT, TEXT, Column
-from graphcluster.tables.numbers import column_numbers
+from graphcluster.tables.columns import ID, LABEL, SAMPLE_WEIGHT, TEXT
+from graphcluster.tables.numbers import as_objects, column_numbers
 from graphcluster.views.columns import deciders, uses_in
 from graphcluster.writers.graphml import write_graphml
 
 
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
-    if rows.is_folder(arguments):
+    if is_folder(arguments):
         from graphcluster.cli.folder import cluster_folder
 
-        cluster_folder(arguments)
-        return
-    outputs.check_outputs(arguments)
+        return cluster_folder(arguments)
+    check_outputs(arguments)
     with naming(arguments.file):
-        table = rows.read_input(arguments)
-        columns = rows.choose_columns(table, arguments)
+        table = read_input(arguments)
         missing = "error" if arguments.metric in MATRIX_METRICS else arguments.missing
-        frame, id = (
-            rows.usable_rows(table, columns, missing),
-            rows.id_column(table, columns, arguments.id),
-        )
-        kept = table.cells.index.isin(frame.index)
-        given = rows.carried_columns(table, rows.carried_names(table.names, columns, arguments), id)
-        ids = pd.Index(given.get(id) or given["id"], dtype=object) if id else None
-        ids = ids if ids is not None and ids.is_unique else pd.RangeIndex(len(kept))
-        source = _source(table, frame, columns, ids if kept.all() else ids[kept], arguments)
-    others = _left_out(table, columns, given).loc[kept]
-
+        rows = Rows(table, choose_columns(table, arguments), arguments, missing)
+        given = rows.carried()
+        source = _source(rows, given, arguments)
     if arguments.merge == methods.KMEANS:
-        labels, uses, extras = methods.fit_kmeans(source, arguments)
-        last_notes = [f"Iterations: {extras['iterations']}", *deciders(uses)]
-        result, writers = None, {}
+        labels, uses, facts = methods.fit_kmeans(source, arguments)
+        output = rows.output(uses, facts)
+        output.notes += [f"Iterations: {facts['iterations']}", *deciders(uses)]
+        output.add_labels(labels)
     else:
-        fitted = result = methods.fit(source, arguments)
-        labels, uses, extras, last_notes = result.labels, uses_in(result), {}, []
-        writers = outputs.result_writers(result, arguments)
-        writers["graphml"] = lambda path: write_graphml(fitted, path, _for_nodes(others, id))
-    notes, facts = rows.account(table, columns, id, uses, len(kept), len(frame))
-    facts |= {"method": arguments.merge} | extras
-    about = table.select(arguments.about) or [
-        c.name for c in columns if not c.is_used and (c.name != id or c.kind == TEXT)
-    ]
-    report = Report(
-        labels, notes + last_notes, result, kept, facts, about=others[about] if about else None
-    )
-    page = (
-        _page(result, report, table, columns, id, arguments) if result and arguments.html else None
-    )
-    outputs.deliver(arguments, given, report, writers, page)
+        result = methods.fit(source, arguments)
+        output, others = rows.output(uses_in(result), {}), _left_out(rows, given)
+        output.add_result(result, _about(rows, others))
+        output.writers["graphml"] = lambda path: _write_graphml(result, rows, others, path)
+        output.writers["html"] = lambda path: _write_page(output, result, rows, others, path)
+    output.facts["method"] = arguments.merge
+    return output.deliver(given)
 
 
-def _source(
-    table: Table, frame: pd.DataFrame, columns: list[Column], ids: pd.Index, arguments: Namespace
-) -> Source:
-    columns, weights = rows.for_fitting(frame, columns, arguments.missing), None
+def _source(rows: Rows, given: dict[str, list[str]], arguments: Namespace) -> Source:
+    ids = pd.Index(given.get(rows.id) or given["id"], dtype=object) if rows.id else None
+    ids = ids if ids is not None and ids.is_unique else pd.RangeIndex(len(rows.kept))
+    frame, columns, weights = rows.frame, rows.for_fitting(), None
+    ids = ids if rows.kept.all() else ids[rows.kept]
     if arguments.sample_weight:
-        cells = table.values([table.find(arguments.sample_weight)]).iloc[:, 0].loc[frame.index]
+        cells = rows.table.values([rows.table.find(arguments.sample_weight)]).iloc[rows.kept, 0]
         weights = column_numbers(cells)
         if (is_wrong := ~np.isfinite(weights) | (weights < 0)).any():
             refuse(cells, is_wrong, "a weight", "give every row a number, 0 or more")
@@ -84,50 +68,39 @@ def _source(
     return replace(as_source(matrix, arguments.metric, sample_weight=weights), ids=ids)
 
 
-def _left_out(table: Table, columns: list[Column], given: dict[str, list[str]]) -> pd.DataFrame:
+def _left_out(rows: Rows, given: dict[str, list[str]]) -> pd.DataFrame:
     """The columns that were not clustered, with ids and labels as they were typed."""
-    others = table.cells[[column.name for column in columns if not column.is_used]].copy()
-    for name in (column.name for column in columns if column.kind in (ID, LABEL)):
-        if name in given and not isinstance(others[name].dtype, pd.CategoricalDtype):
-            others[name] = pd.Series(given[name], others.index).where(others[name].notna())
-    return others
+    others = rows.table.cells[list(rows.left_out)].copy()
+    for name, cells in others.select_dtypes(exclude="category").items():
+        if name in given and rows.left_out[name] in (ID, LABEL):
+            others[name] = pd.Series(given[name], others.index).where(cells.notna())
+    return others.loc[rows.kept]
 
 
-def _for_nodes(others: pd.DataFrame, id: str | None) -> dict[str, np.ndarray]:
-    return {
-        name: cells.to_numpy()
-        if cells.dtype in (float, int)
-        else cells.astype(object).to_numpy(na_value=None)
-        for name, cells in others.items()
-        if not name == id == "id"  # igraph keeps node ids under "id", and would have two.
-    }
+def _about(rows: Rows, others: pd.DataFrame) -> pd.DataFrame | None:
+    """Those of `--about`, or else all the `others` but a bare id."""
+    names = rows.table.select(rows.arguments.about)
+    names = names or [name for name in others if name != rows.id or rows.left_out[name] == TEXT]
+    return others[names] if names else None
 
 
-def _page(
-    result: Result,
-    report: Report,
-    table: Table,
-    columns: list[Column],
-    id: str | None,
-    arguments: Namespace,
-) -> outputs.Page:
+def _write_graphml(result: Result, rows: Rows, others: pd.DataFrame, path: Path) -> None:
+    # igraph keeps node ids under "id", and would have two.
+    columns = {n: as_objects(cells) for n, cells in others.items() if not n == rows.id == "id"}
+    write_graphml(result, path, columns)
+
+
+def _write_page(
+    output: Output, result: Result, rows: Rows, others: pd.DataFrame, path: Path
+) -> None:
     """A page is passed around, so what the user left out is not in it, even as the rows' ids."""
-    hidden = set(table.select(arguments.ignore))
+    arguments, select = rows.arguments, rows.table.select
+    hidden = set(select(arguments.ignore))
     if arguments.columns:
-        hidden |= {c.name for c in columns if not c.is_used and c.kind != SAMPLE_WEIGHT}
-    hidden -= {*table.select(arguments.about), id if arguments.id else None}
-    if id in hidden:
-        id, numbers = None, pd.RangeIndex(len(table.cells))[report.kept]
-        source = replace(result.source, ids=numbers)
+        hidden |= {name for name, reason in rows.left_out.items() if reason != SAMPLE_WEIGHT}
+    hidden -= {*select(arguments.about), arguments.id and rows.id}
+    if rows.id in hidden:
+        source = replace(result.source, ids=pd.RangeIndex(len(rows.kept))[rows.kept])
         result = replace(result, model=replace(result.model, source=source))
-    about = (
-        None if report.about is None else report.about.drop(columns=list(hidden), errors="ignore")
-    )
-    names = [
-        name for name in rows.carried_names(table.names, columns, arguments) if name not in hidden
-    ]
-    return outputs.Page(
-        result,
-        None if about is None or about.empty else about,
-        rows.carried_columns(table, names, id),
-    )
+    about = _about(rows, others.drop(columns=list(hidden)))
+    output.write_page(result, about, rows.carried(hidden), path)

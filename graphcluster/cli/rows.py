@@ -1,7 +1,9 @@
 """What `points` and `predict` share: applying the options about columns to a table."""
 
 from argparse import Namespace
-from dataclasses import replace
+from collections.abc import Container, Sequence
+from dataclasses import fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.cli import methods
+from graphcluster.cli.outputs import Output
 from graphcluster.inputs.source import MATRIX_METRICS
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import Table, TableOptions, read_table
@@ -18,15 +21,7 @@ from graphcluster.support.extras import require
 from graphcluster.support.names import displaced
 from graphcluster.support.phrases import counted, listing
 from graphcluster.tables.cells import encode_column, refuse
-from graphcluster.tables.columns import (
-    ID,
-    IGNORED,
-    NUMERIC_KINDS,
-    SAMPLE_WEIGHT,
-    TEXT,
-    Column,
-    used,
-)
+from graphcluster.tables.columns import ID, IGNORED, NUMERIC_KINDS, SAMPLE_WEIGHT, TEXT, Column
 from graphcluster.tables.kinds import for_metric, recognise
 from graphcluster.views.columns import UNSCALED, ColumnUse, describe
 
@@ -46,7 +41,7 @@ def read_input(arguments: Namespace) -> Table:
 
 
 def table_options(arguments: Namespace) -> TableOptions:
-    return TableOptions(arguments.delimiter, arguments.decimal, arguments.header, arguments.sheet)
+    return TableOptions(*(getattr(arguments, option.name) for option in fields(TableOptions)))
 
 
 def choose_columns(
@@ -68,60 +63,86 @@ def choose_columns(
         raise ValueError(f"{error}; or else check --delimiter and --columns") from None
 
 
-def numbers_among(columns: list[Column]) -> dict[str, Column]:
-    return {column.name: column for column in used(columns) if column.kind in NUMERIC_KINDS}
+class Rows:
+    """A table with its schema, as the command's options have it."""
 
+    def __init__(
+        self, table: Table, columns: list[Column], arguments: Namespace, missing: str
+    ) -> None:
+        self.table, self.columns, self.arguments = table, columns, arguments
+        self.left_out = {column.name: column.kind for column in columns if not column.is_used}
+        self.numbers = {c.name: c for c in columns if c.is_used and c.kind in NUMERIC_KINDS}
+        frame = table.values([c.name for c in columns if c.is_used]).copy(deep=False)
+        for name, column in () if missing == "fill" else self.numbers.items():
+            values = encode_column(frame[name], column, is_strict=False)
+            if missing == "error" and np.isnan(values).any():
+                refuse(frame[name], np.isnan(values), "a value that can be used")
+            frame[name] = values
+        dropping = list(self.numbers) if missing == "drop" else []
+        self.kept = frame[dropping].notna().all(axis=1).to_numpy()
+        self.frame = frame if self.kept.all() else frame[self.kept]  # The used columns.
 
-def usable_rows(table: Table, columns: list[Column], missing: str) -> pd.DataFrame:
-    """The used columns, with `--missing` applied to their numbers."""
-    frame = table.values([column.name for column in used(columns)])
-    if missing == "fill":
-        return frame
-    frame, numbers = frame.copy(deep=False), numbers_among(columns)
-    for name, column in numbers.items():
-        values = encode_column(frame[name], column, is_strict=False)
-        if missing == "error" and np.isnan(values).any():
-            refuse(frame[name], np.isnan(values), "a value that can be used")
-        frame[name] = values
-    return frame.dropna(subset=list(numbers)) if missing == "drop" else frame
+    @cached_property
+    def id(self) -> str | None:
+        """The column of `--id`, or else the first id or text that tells all the rows apart."""
+        if self.arguments.id is not None:
+            return self.table.find(self.arguments.id)
+        names = (name for kind in (ID, TEXT) for name, why in self.left_out.items() if why == kind)
+        cells = self.table.cells
+        return next((name for name in names if cells[name].nunique() == len(cells)), None)
 
+    def for_fitting(self) -> list[Column]:
+        """The schema, with the medians if they are to fill the gaps."""
+        if not len(self.frame):
+            raise ValueError("every row lacks a number: leave out --missing drop, or --ignore one")
+        if self.arguments.missing != "median":
+            return self.columns
+        medians = self.frame[list(self.numbers)].median().dropna().to_dict()
+        return [replace(column, filler=medians.get(column.name)) for column in self.columns]
 
-def for_fitting(frame: pd.DataFrame, columns: list[Column], missing: str) -> list[Column]:
-    """The schema, with the medians of the `usable_rows` if they are to fill its gaps."""
-    if not len(frame):
-        raise ValueError("every row lacks a number: leave out --missing drop, or --ignore a column")
-    medians = (
-        frame[list(numbers_among(columns))].median().dropna().to_dict()
-        if missing == "median"
-        else {}
-    )
-    return [replace(column, filler=medians.get(column.name)) for column in columns]
+    def for_predicting(self, names: Sequence[Any] | None) -> pd.DataFrame:
+        """The rows under the fitted `names`, with any medians filled in."""
+        frame = self.frame.copy(deep=False)
+        for name, column in self.numbers.items():
+            if column.filler is not None:
+                values = encode_column(frame[name], column)
+                frame[name] = np.where(np.isnan(values), column.filler, values)
+        return frame.set_axis(pd.Index(names or frame.columns, tupleize_cols=False), axis=1)
 
+    def is_carried(self, name: str) -> bool:
+        return self.arguments.all_columns or name not in self.numbers
 
-def id_column(table: Table, columns: list[Column], given: str | None) -> str | None:
-    """That of `--id`, or else the first id or text that tells all the rows apart."""
-    if given is not None:
-        return table.find(given)
-    names = (column.name for kind in (ID, TEXT) for column in columns if column.kind == kind)
-    return next(
-        (n for n in names if table.cells[n].notna().all() and table.cells[n].is_unique), None
-    )
+    def carried(self, hidden: Container[str] = ()) -> dict[str, list[str]]:
+        """The output's columns as typed. Rows that nothing else identifies are numbered."""
+        names = self.table.names
+        texts = self.table.texts([n for n in names if self.is_carried(n) and n not in hidden])
+        if self.id is None or self.id in hidden:
+            return {row_heading(names): list(map(str, range(len(self.kept))))} | texts
+        heading = "id" if is_default_name(self.id) and "id" not in texts else self.id
+        return {heading if name == self.id else name: cells for name, cells in texts.items()}
 
-
-def carried_columns(table: Table, names: list[str], id: str | None) -> dict[str, list[str]]:
-    """These columns as typed, for the output. Rows that nothing else identifies are numbered."""
-    texts = table.texts(names)
-    if id is None:
-        return {row_heading(table.names): list(map(str, range(len(table.cells))))} | texts
-    if is_default_name(id) and "id" not in texts:
-        return {"id" if name == id else name: cells for name, cells in texts.items()}
-    return texts
-
-
-def carried_names(names: list[str], columns: list[Column], arguments: Namespace) -> list[str]:
-    """All but the numbers that were clustered."""
-    numbers = {} if arguments.all_columns else numbers_among(columns)
-    return [name for name in names if name not in numbers]
+    def output(self, uses: list[ColumnUse], facts: dict[str, Any]) -> Output:
+        """What was read and used. The `facts` override those of the rows at hand."""
+        own: dict[str, Any] = {
+            "n_rows": len(self.kept),
+            "n_dropped": len(self.kept) - len(self.frame),
+            "columns": list(self.frame),
+            "not_clustered": self.left_out,
+            "id": self.id,
+            "scaled": is_scaled(uses),
+            "column_uses": [use._asdict() for use in uses],
+        }
+        facts = own | facts
+        notes = [f"Read {counted(facts['n_rows'], 'row')}", *self.table.notes]
+        notes.append(f"Columns used: {listing(self.frame)}")
+        notes += describe([use for use in uses if use.column not in self.left_out])
+        if reasons := listing((f"{name} ({why})" for name, why in self.left_out.items()), 60):
+            notes.append(f"Not clustered: {reasons}")
+        if is_scaled(uses):
+            notes.append("Scaling: as above, since units differ (--scale none keeps them)")
+        if facts["n_dropped"]:
+            notes.append(f"Missing: no cluster for {counted(facts['n_dropped'], 'incomplete row')}")
+        return Output(self.arguments, notes, facts, self.kept)
 
 
 def row_heading(names: list[str]) -> str:
@@ -130,35 +151,3 @@ def row_heading(names: list[str]) -> str:
 
 def is_scaled(uses: list[ColumnUse]) -> bool:
     return any(use.weight and not use.use.startswith(UNSCALED) for use in uses)
-
-
-def account(
-    table: Table,
-    columns: list[Column],
-    id: str | None,
-    uses: list[ColumnUse],
-    n_rows: int,
-    n_kept: int,
-) -> tuple[list[str], dict[str, Any]]:
-    """What was read and used: lines for the summary, and the same facts for scripts."""
-    names = [column.name for column in used(columns)]
-    left_out = {column.name: column.kind for column in columns if not column.is_used}
-    notes = [f"Read {counted(n_rows, 'row')}", *table.notes, f"Columns used: {listing(names)}"]
-    notes += describe([use for use in uses if use.column not in left_out])
-    if left_out:
-        notes.append(
-            f"Not clustered: {listing((f'{n} ({why})' for n, why in left_out.items()), 60)}"
-        )
-    if is_scaled(uses):
-        notes.append("Scaling: as above, since units differ (--scale none keeps them)")
-    if n_kept < n_rows:
-        notes.append(f"Missing: no cluster for {counted(n_rows - n_kept, 'incomplete row')}")
-    return notes, {
-        "n_rows": n_rows,
-        "n_dropped": n_rows - n_kept,
-        "columns": names,
-        "not_clustered": left_out,
-        "id": id,
-        "scaled": is_scaled(uses),
-        "column_uses": [use._asdict() for use in uses],
-    }

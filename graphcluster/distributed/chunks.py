@@ -37,18 +37,6 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and data.ndim == 2
 
 
-def partitions(frame: Any) -> list[Any]:
-    # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
-    # would no longer line up with the caller's.
-    return list(frame.simplify().to_delayed(optimize_graph=False))
-
-
-def stack_rows(blocks: Sequence[Any], n_columns: int, dtype: Any) -> da.Array:
-    """One array from delayed blocks of unknown lengths."""
-    arrays = [da.from_delayed(block, (np.nan, n_columns), dtype) for block in blocks]
-    return da.concatenate(arrays)
-
-
 def measure(rows: da.Array, metric: str, columns: Sequence[Any] | None) -> tuple[da.Array, Extent]:
     """Check every row. Returns the array with its chunk lengths known, and its extent."""
     blocks = rows.to_delayed().ravel()
@@ -110,18 +98,13 @@ def compute(tasks: Any) -> Any:
         return dask.compute(tasks, num_workers=thread_count())[0]
 
 
-def map_rows(rows: da.Array, work: Callable[[np.ndarray], np.ndarray], dtype: Any) -> da.Array:
-    """A lazy array with one value for each row, in the same chunks."""
-    shared, meta = dask.delayed(work, traverse=False), np.empty(0, dtype)
-    return rows.map_blocks(_map_chunk, shared, meta, drop_axis=1, meta=meta)
-
-
-def map_chunks(
-    rows: da.Array, work: Callable[[np.ndarray], np.ndarray], width: int, dtype: Any
+def map_rows(
+    rows: da.Array, work: Callable[[np.ndarray], np.ndarray], dtype: Any, *width: int
 ) -> da.Array:
-    """The same, with a row of `width` values for each row."""
-    shared, meta = dask.delayed(work, traverse=False), np.empty((0, width), dtype)
-    return rows.map_blocks(_map_chunk, shared, meta, chunks=(rows.chunks[0], (width,)), meta=meta)
+    """A lazy array in the same chunks, with one value for each row, or `width` of them."""
+    shared, meta = dask.delayed(work, traverse=False), np.empty((0, *width), dtype)
+    shape = {"chunks": (rows.chunks[0], width)} if width else {"drop_axis": 1}
+    return rows.map_blocks(_map_chunk, shared, meta, meta=meta, **shape)
 
 
 def _map_chunk(block: Any, work: Any, empty: np.ndarray, block_id: Any = None) -> np.ndarray:

@@ -1,9 +1,6 @@
 """A folder of Parquet files as pieces that a worker can read."""
 
-from __future__ import annotations
-
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,9 +50,12 @@ def list_pieces(folder: Path) -> list[Piece]:
     start = 0
     for fragment in fragments:
         file_start = start
-        for groups in _batches(fragment.row_groups):
-            part = fragment.subset(row_group_ids=[group.id for group in groups])
-            n_rows = sum(group.num_rows for group in groups)
+        groups = [group for group in fragment.row_groups if group.num_rows]
+        sizes = (max(g.num_rows / _PIECE_ROWS, g.total_byte_size / _PIECE_BYTES) for g in groups)
+        step = max(1, int(1 / max(sizes, default=1)))
+        for first in range(0, len(groups), step):
+            part = fragment.subset(row_group_ids=[g.id for g in groups[first : first + step]])
+            n_rows = sum(group.num_rows for group in part.row_groups)
             pieces.append(Piece(part, schema, n_rows, start - file_start + 1, start, len(pieces)))
             start += n_rows
     if not pieces:
@@ -79,17 +79,3 @@ def _common_schema(schemas: list[Any]) -> Any:
     return schema.with_metadata(
         {"pandas": json.dumps((notes or [{}])[0] | {"index_columns": index})}
     )
-
-
-def _batches(row_groups: list[Any]) -> Iterator[list[Any]]:
-    batch: list[Any] = []
-    n_rows = n_bytes = 0
-    for group in row_groups:
-        n_rows, n_bytes = n_rows + group.num_rows, n_bytes + group.total_byte_size
-        if batch and (n_rows > _PIECE_ROWS or n_bytes > _PIECE_BYTES):
-            yield batch
-            batch, n_rows, n_bytes = [], group.num_rows, group.total_byte_size
-        if group.num_rows:
-            batch.append(group)
-    if batch:
-        yield batch

@@ -8,10 +8,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import dask
+import dask.array as da
 import numpy as np
 import pandas as pd
 
-from graphcluster.distributed.chunks import combined, map_chunks, partitions, stack_rows
+from graphcluster.distributed.chunks import combined, map_rows
 from graphcluster.inputs.edge_table import edge_columns
 from graphcluster.inputs.frames import encode_used, schema, source_from_columns
 from graphcluster.inputs.source import Source
@@ -37,7 +38,9 @@ class Drawn(NamedTuple):
 def lazy_table(data: Any, options: Options) -> Source:
     if options.standardize == "auto" and edge_columns(data):
         raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
-    parts = [dask.delayed(as_frame)(part) for part in partitions(data)]
+    # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
+    # would no longer line up with the caller's.
+    parts = list(map(dask.delayed(as_frame), data.simplify().to_delayed(optimize_graph=False)))
     drawn = draw(parts)
     columns = schema(drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows)
     encode = dask.delayed(partial(encode_used, columns=columns), traverse=False)
@@ -56,7 +59,8 @@ def lazy_source(blocks: Sequence[Any], drawn: Drawn, columns: list[Column]) -> S
     """A source that has yet to be `prepared`, from delayed blocks of encoded cells."""
     source = source_from_columns(drawn.frame, columns, range(drawn.n_rows), None)
     assert source.table is not None
-    cells = stack_rows(blocks, len(source.table.used), source.table.cells.dtype)
+    shape, dtype = (np.nan, len(source.table.used)), source.table.cells.dtype
+    cells = da.concatenate([da.from_delayed(block, shape, dtype) for block in blocks])
     return replace(source, table=replace(source.table, counts=drawn.counts, lazy_cells=cells))
 
 
@@ -66,9 +70,7 @@ def prepared(source: Source, options: Options, n_clusters: int | None) -> tuple[
         return source, options
     table, options = prepare_table(source.table, options, n_clusters)
     example = table.points(table.cells[:1])
-    points = map_chunks(
-        table.lazy_cells, table.without_rows().points, example.shape[1], example.dtype
-    )
+    points = map_rows(table.lazy_cells, table.without_rows().points, example.dtype, example.size)
     return replace(source, table=table, points=points), options
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -119,6 +120,7 @@ def _with_the_columns_of(X: Any) -> Any:
     return X
 
 
+@dataclass(eq=False, repr=False)
 class Chameleon(_Clusterer):
     """Chameleon clustering of points, a table or a graph.
 
@@ -152,34 +154,19 @@ class Chameleon(_Clusterer):
     [0, 0, 0, 1, 1]
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        merge: Merge = "auto",
-        partition: Partition = "metis",
-        metric: Metric = "euclidean",
-        n_neighbors: int | None = None,
-        weight: str | None = "weight",
-        standardize: Scaling = "auto",
-        min_cluster_size: int | None = None,
-        noise: bool | float = False,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.merge = merge
-        self.partition = partition
-        self.metric = metric
-        self.n_neighbors = n_neighbors
-        self.weight = weight
-        self.standardize = standardize
-        self.min_cluster_size = min_cluster_size
-        self.noise = noise
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
+    n_clusters: int | None = None
+    _: KW_ONLY
+    merge: Merge = "auto"
+    partition: Partition = "metis"
+    metric: Metric = "euclidean"
+    n_neighbors: int | None = None
+    weight: str | None = "weight"
+    standardize: Scaling = "auto"
+    min_cluster_size: int | None = None
+    noise: bool | float = False
+    random_state: Seed = 0
+    n_jobs: int | None = None
+    progress: bool | None = None
 
     def fit(self, X: Data, y: None = None, sample_weight: Weights | None = None) -> Self:
         """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
@@ -197,6 +184,7 @@ class Chameleon(_Clusterer):
         return tags
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MChameleon(_Clusterer):
     """Exact M-Chameleon: structural equivalence on the complete graph of z-scored points.
 
@@ -224,14 +212,8 @@ class MChameleon(_Clusterer):
     [0, 0, 0, 1, 1]
     """
 
-    def __init__(
-        self,
-        *,
-        stop: Literal["max", "first-drop"] = "max",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.stop = stop
-        self.n_jobs = n_jobs
+    stop: Literal["max", "first-drop"] = "max"
+    n_jobs: int | None = None
 
     def fit(self, X: Points, y: None = None) -> Self:
         """Cluster the rows of X."""

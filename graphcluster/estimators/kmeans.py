@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self, TypeVar
 
@@ -39,6 +40,7 @@ Record = TypeVar("Record")
 _TABLE = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}
 
 
+@dataclass(eq=False, repr=False)
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """Lloyd's k-means.
 
@@ -80,26 +82,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     [[0.5], [8.5]]
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        init: str | ArrayLike = "k-means++",
-        n_init: int = 1,
-        max_iter: int = 300,
-        tol: float = 1e-4,
-        random_state: int | np.random.Generator | np.random.RandomState | None = 0,
-        n_jobs: int | None = None,
-        keep_history: bool = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.keep_history = keep_history
+    n_clusters: int = 8
+    _: KW_ONLY
+    init: str | ArrayLike = "k-means++"
+    n_init: int = 1
+    max_iter: int = 300
+    tol: float = 1e-4
+    random_state: int | np.random.Generator | np.random.RandomState | None = 0
+    n_jobs: int | None = None
+    keep_history: bool = False
 
     def fit(
         self, X: ArrayLike | Table, y: None = None, sample_weight: Weights | None = None

@@ -9,20 +9,17 @@ import pandas as pd
 
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.support.names import as_seen, find_name
+from graphcluster.tables.numbers import as_objects
 
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,19})(\.0+)?", re.ASCII)
+_END_NAMES = [("source", "target"), ("from", "to")]
 _EXACT_FLOATS = 2**53
 
 
 def edge_columns(frame: Any) -> list[str]:
     """The columns whose names alone make a table a list of edges. Two dates are a period."""
-    names = [
-        name for name, dtype in frame.dtypes.items() if isinstance(name, str) and dtype.kind != "M"
-    ]
-    pairs = (
-        [find_name(end, names) or "" for end in pair]
-        for pair in (("source", "target"), ("from", "to"))
-    )
+    names = [n for n, dtype in frame.dtypes.items() if isinstance(n, str) and dtype.kind != "M"]
+    pairs = ([find_name(end, names) or "" for end in pair] for pair in _END_NAMES)
     return next(filter(all, pairs), [])
 
 
@@ -47,7 +44,7 @@ def graph_of_edges(frame: pd.DataFrame, ends: Sequence[str], is_text: bool = Fal
         raise ValueError(f"column {ends[1]!r} is empty, so there are no edges")
 
     others = frame.drop(columns=list(ends)).loc[is_edge].dropna(axis=1, how="all")
-    columns = {n: c.astype(object).to_numpy(na_value=None).tolist() for n, c in others.items()}
+    columns = {name: as_objects(cells) for name, cells in others.items()}
     graph = ListedGraph({n: {} for n in nodes[order]}, tails[is_edge], heads[is_edge], columns)
     if kind := find_name("type", [name for name in columns if isinstance(name, str)]):  # Gephi's
         kinds = {str(value).strip().lower() for value in columns[kind]}

@@ -26,8 +26,8 @@ _NEGATIVE = (
 
 def settle_weights(
     graph: ListedGraph, weight: Any, distance: str | None = None, negative: str = "error"
-) -> str:
-    """Set the column `weight`, keep what it replaces, and say where it came from."""
+) -> None:
+    """Set the column `weight`, keep what it replaces, and note where it came from."""
     if negative not in NEGATIVE_CHOICES:
         raise ValueError(f"negative={negative!r} is not one of {listing(NEGATIVE_CHOICES)}")
     if distance is not None and weight != "auto":
@@ -47,7 +47,7 @@ def settle_weights(
         graph.columns[displaced("weight", names)] = graph.values("weight")
     if name is not None or "weight" in names:
         graph.columns["weight"] = values
-    return note
+    graph.attributes["reading"] = "\n".join([*graph.notes, f"Weight: {note}"])
 
 
 def _choose(graph: ListedGraph, names: list[Any], wanted: Any) -> tuple[Any, bool]:
@@ -84,10 +84,12 @@ def _weights(
     typed, cells = graph.values(name), _cells(graph, name)
     numbers = column_numbers(cells)
     is_negative = np.isfinite(numbers) & (numbers < 0)
-    for edge in np.flatnonzero(~np.isfinite(numbers) | is_negative & (negative == "error")):
+    for edge in np.flatnonzero(
+        ~np.isfinite(numbers) | is_negative & (negative == "error")
+    ).tolist():
         text = "" if typed[edge] is None else str(typed[edge]).strip()
         if not is_missing(text) or text.lower() == "nan":
-            problem = f"edge {graph.edge(edge)!r} has {name} {typed[edge]!r:.60}"
+            problem = f"edge {graph.edge(edge)!r} has {str(name).lower()} {typed[edge]!r:.60}"
             raise ValueError(f"{problem}, {_NEGATIVE if is_negative[edge] else _NOT_A_NUMBER}")
     note = str(name)
     if is_distance:

@@ -67,16 +67,15 @@ class ListedGraph:
             return bool(self.directed)
         return self._repeats_either_way() and not _has_repeats(self.tails, self.heads)
 
-    def to_networkx(self) -> nx.Graph:
-        """The simplest kind of graph that loses no edge."""
-        import networkx as nx
+    def kind(self) -> str:
+        """The simplest of NetworkX's classes that loses no edge."""
+        is_directed = self.is_directed()
+        repeats = (
+            _has_repeats(self.tails, self.heads) if is_directed else self._repeats_either_way()
+        )
+        return "Multi" * (repeats or self.keys is not None) + "Di" * is_directed + "Graph"
 
-        if self.is_directed():
-            is_multi = self.keys is not None or _has_repeats(self.tails, self.heads)
-            graph = nx.MultiDiGraph() if is_multi else nx.DiGraph()
-        else:
-            is_multi = self.keys is not None or self._repeats_either_way()
-            graph = nx.MultiGraph() if is_multi else nx.Graph()
+    def edge_records(self) -> list[Attributes]:
         records = self.records or [{} for _ in range(len(self.tails))]
         for name, values in self.columns.items():
             for record, value in zip(records, values, strict=True):
@@ -84,6 +83,12 @@ class ListedGraph:
                     record[name] = value
                 else:
                     record.pop(name, None)
+        return records
+
+    def to_networkx(self) -> nx.Graph:
+        import networkx as nx
+
+        graph, records = getattr(nx, self.kind())(), self.edge_records()
         ids = np.fromiter(self.nodes, object, len(self.nodes))
         graph.graph.update(self.attributes)
         graph.add_nodes_from(self.nodes.items())
@@ -107,31 +112,27 @@ class LazyNetwork:
     """Stands for the NetworkX graph, which costs more than the fit, until something reads it."""
 
     def __init__(self, listed: ListedGraph) -> None:
-        self._listed, self.graph = listed, listed.attributes
+        self.listed, self.graph = listed, listed.attributes
 
     @cached_property
     def _network(self) -> nx.Graph:
-        return self._listed.to_networkx()
-
-    @property
-    def node_attributes(self) -> dict[Hashable, Attributes]:
-        return self._listed.nodes
+        return self.listed.to_networkx()
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._listed.nodes)
+        return iter(self.listed.nodes)
 
     def __len__(self) -> int:
-        return len(self._listed.nodes)
+        return len(self.listed.nodes)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or name == "listed":
             raise AttributeError(name)
         return getattr(self._network, name)
 
 
 def node_attributes(network: Any) -> Mapping[Hashable, Attributes]:
     """By node, without building a graph that is still only listed."""
-    return network.node_attributes if isinstance(network, LazyNetwork) else network.nodes
+    return network.listed.nodes if isinstance(network, LazyNetwork) else network.nodes
 
 
 def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:

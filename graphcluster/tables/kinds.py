@@ -87,7 +87,7 @@ def recognise(
             columns.append(Column(name, left_out[name], is_used=False))
             continue
         column, reason = _by_values(name, cells, counts), None
-        if name not in chosen and len(names) > 1:
+        if name not in chosen and (chosen or len(names) > 1):
             reason = _reason_to_leave_out(column, cells, names, n_rows or len(frame))
             reason = reason or (IGNORED if chosen and column.is_used else None)
         elif column.kind == TEXT and len(chosen) > 1:
@@ -113,7 +113,7 @@ def is_number_column(cells: pd.Series) -> bool:
     is_word = np.array([not (is_number(text) or is_missing(text)) for text in texts])
     if not is_word.any() or len(texts) > min(len(cells) / 2, _LONGEST_MIXED_SCALE):
         return True
-    n_recurring = np.count_nonzero(np.bincount(codes + 1)[1:][is_word] > 1)
+    n_recurring = int(np.sum(np.bincount(codes + 1)[1:][is_word] > 1))
     are_whole = not (column_numbers(pd.Series(texts)) % 1 > 0).any()
     return bool((~is_word).sum() > _LONGEST_SCALE * max(n_recurring, are_whole))
 

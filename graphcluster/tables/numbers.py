@@ -3,29 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 # What counts as empty. pandas.read_csv takes nearly the same, so a file and its DataFrame agree.
-EMPTY_TEXTS = frozenset(
-    [
-        "",
-        "?",
-        "NA",
-        "N/A",
-        "n/a",
-        "n.a.",
-        "#N/A",
-        "#NA",
-        "<NA>",
-        "NULL",
-        "null",
-        "None",
-        "NaN",
-        "nan",
-    ]
-)
+EMPTY_TEXTS = {"", "?", "NA", "N/A", "n/a", "n.a.", "#N/A", "#NA", "<NA>"}
+EMPTY_TEXTS |= {"NULL", "null", "None", "NaN", "nan"}
 _EMPTY_IN_ANY_CASE = frozenset(map(str.lower, EMPTY_TEXTS))
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"} | dict.fromkeys("$€£¥₹"))
 _UNITS = (
@@ -114,9 +99,12 @@ def is_numeric(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
+def as_objects(column: pd.Series, empty: object = None) -> list[Any]:
+    return column.astype(object).to_numpy(na_value=empty).tolist()
+
+
 def as_text(column: pd.Series) -> list[str]:
-    values = column.astype(object).to_numpy(na_value="").tolist()
-    return list(map(str.strip, map(str, values)))
+    return list(map(str.strip, map(str, as_objects(column, ""))))
 
 
 def is_zero_padded(column: pd.Series) -> bool:

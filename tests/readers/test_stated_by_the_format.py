@@ -2,6 +2,7 @@
 
 import io
 
+import networkx as nx
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -193,3 +194,25 @@ def test_static_and_dynamic_gexf_weights_are_one_attribute(tmp_path):
         "</edge></edges></graph></gexf>"
     )
     assert [w for *_, w in gc.read_graph(tmp_path / "a.gexf").edges(data="weight")] == [2, 7]
+
+
+@pytest.mark.parametrize("title", ["weight", "Weight"])
+def test_weights_over_time_replace_a_static_one(tmp_path, title):
+    text = GEXF.replace("Weight", title).replace('target="b"', 'target="b" weight="1.0"')
+    (tmp_path / "a.gexf").write_text(text)
+    assert list(gc.read_graph(tmp_path / "a.gexf").edges(data="weight")) == [("a", "b", 5)]
+
+
+@pytest.mark.parametrize("delimiter", ",;|\t")
+@pytest.mark.parametrize("names", [["New York", "Los Angeles", "Rome"], ["a", "b", "c"]])
+def test_an_adjacency_list_has_one_delimiter(tmp_path, delimiter, names):
+    nx.write_adjlist(nx.complete_graph(names), tmp_path / "a.adjlist", delimiter=delimiter)
+    assert nx.utils.graphs_equal(
+        nx.Graph(gc.read_graph(tmp_path / "a.adjlist").edges), nx.complete_graph(names)
+    )
+
+
+@pytest.mark.parametrize("text", ["1\t2,3\n", "1\t2 3\n", "1, 2, 3\n"])
+def test_neighbours_may_have_a_delimiter_of_their_own(tmp_path, text):
+    (tmp_path / "a.adjlist").write_text(text)
+    assert list(gc.read_graph(tmp_path / "a.adjlist").edges) == [("1", "2"), ("1", "3")]

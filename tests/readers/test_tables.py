@@ -10,7 +10,7 @@ import pytest
 
 from graphcluster.cli.arguments import parse
 from graphcluster.cli.messages import naming
-from graphcluster.cli.rows import choose_columns, usable_rows
+from graphcluster.cli.rows import Rows, choose_columns
 from graphcluster.inputs.frames import encode_used
 from graphcluster.readers import contents
 from graphcluster.readers.contents import read_contents
@@ -36,8 +36,8 @@ def read(tmp_path):
 
 def matrix(table, missing="error"):
     with naming("table"):
-        columns = choose_columns(table, parse(["points", "-", "--scale", "none"]))
-        return encode_used(usable_rows(table, columns, missing), columns).tolist()
+        columns = choose_columns(table, arguments := parse(["points", "-", "--scale", "none"]))
+        return encode_used(Rows(table, columns, arguments, missing).frame, columns).tolist()
 
 
 def workbook(**sheets):

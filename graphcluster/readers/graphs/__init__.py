@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING, Literal
 from graphcluster.inputs.edge_weights import settle_weights
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import Contents, read_contents
-from graphcluster.readers.graphs.edge_list import (
-    graph_from_grid,
-    read_adjacency_list,
-    read_edge_list,
-)
-from graphcluster.readers.graphs.edge_table import Ends, graph_from_table
+from graphcluster.readers.graphs.edge_list import graph_from_grid, read_adjlist, read_edge_list
+from graphcluster.readers.graphs.edge_table import graph_from_table
 from graphcluster.readers.graphs.gml import read_gml
 from graphcluster.readers.graphs.matrix_market import is_matrix_market, read_matrix_market
 from graphcluster.readers.graphs.metis import is_metis, read_metis
@@ -37,7 +33,7 @@ _TEXT_READERS = {
     "mtx": read_matrix_market,
     "metis": read_metis,
     "json": read_node_link,
-    "adjlist": read_adjacency_list,
+    "adjlist": read_adjlist,
 }
 FORMATS = ("graphml", "gexf", *_TEXT_READERS, "edgelist", "csv")
 _BY_SUFFIX = {
@@ -107,40 +103,28 @@ def read_graph(
     >>> list(gc.read_graph("path.txt").edges)
     [('a', 'b'), ('b', 'c')]
     """
-    options = TableOptions(delimiter, decimal, header, sheet)
-    contents = read_contents(path, encoding)
-    return list_graph(
-        contents, format, options, (source, target), weight, distance, negative
-    ).to_networkx()
+    options = TableOptions(delimiter, decimal, header, sheet, source, target)
+    graph = list_graph(read_contents(path, encoding), format, options)
+    settle_weights(graph, weight, distance, negative)
+    return graph.to_networkx()
 
 
-def list_graph(
-    contents: Contents,
-    format: str | None,
-    options: TableOptions,
-    ends: Ends,
-    weight: str | None,
-    distance: str | None,
-    negative: str,
-) -> ListedGraph:
-    """All of `read_graph` but building the NetworkX graph."""
+def list_graph(contents: Contents, format: str | None, options: TableOptions) -> ListedGraph:
+    """The graph as the file lists it, before its weights are chosen."""
     if format is not None and format not in FORMATS:
         raise ValueError(f"format={format!r} is not one of {listing(FORMATS)}")
-    graph = _read_format(contents, format, options, ends)
+    graph = _read_format(contents, format, options)
     if not graph.nodes:
         raise ValueError("the graph has no nodes")
-    origin = settle_weights(graph, weight, distance, negative)
-    graph.attributes["reading"] = "\n".join([*graph.notes, *graph.doubts(), f"Weight: {origin}"])
+    graph.notes += graph.doubts()
     return graph
 
 
-def _read_format(
-    contents: Contents, format: str | None, options: TableOptions, ends: Ends
-) -> ListedGraph:
+def _read_format(contents: Contents, format: str | None, options: TableOptions) -> ListedGraph:
     if isinstance(found := read_binary(contents, options), Table):
-        return graph_from_table(found, ends)
+        return graph_from_table(found, options)
     if found is not None:
-        return graph_from_grid(found, options, ends)
+        return graph_from_grid(found, options)
     # XML states its own encoding, so it is recognised before any decoding.
     is_xml = _XML_START.match(contents.data[:1000].replace(b"\0", b""))
     if format in ("graphml", "gexf") or (format is None and is_xml):
@@ -149,7 +133,7 @@ def _read_format(
     format = format or _recognise(text, contents.suffix)
     if format in _TEXT_READERS:
         return _TEXT_READERS[format](text).finish()
-    return read_edge_list(text, options, ends)
+    return read_edge_list(text, options)
 
 
 def _recognise(text: str, suffix: str) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from graphcluster.inputs.edge_table import node_ids
 from graphcluster.inputs.listed import Attributes, ListedGraph
 from graphcluster.readers.graphs.draft import Draft
-from graphcluster.readers.graphs.edge_table import Ends, graph_from_table, named_ends, paired_ends
+from graphcluster.readers.graphs.edge_table import graph_from_table, named_ends, paired_ends
 from graphcluster.readers.tables.delimited import Delimited
 from graphcluster.readers.tables.dialect import SPACES
 from graphcluster.readers.tables.grid import Grid
@@ -25,12 +25,12 @@ _WITH_DICT = re.compile(rf"^{_NODE}[ \t,;]+{_NODE}[ \t,;]+(\{{.*\}})\s*")
 _BRACKETED_ENDS = re.compile(r"[(\[][^()\[\]]*[ ,][^()\[\]]*[)\]][ \t,]+[(\[]")
 
 
-def read_edge_list(text: str, options: TableOptions, ends: Ends) -> ListedGraph:
+def read_edge_list(text: str, options: TableOptions) -> ListedGraph:
     first = re.search(r"^[^#%\n].*", text, re.MULTILINE)
     if first and _WITH_DICT.fullmatch(first[0]):
         return _read_with_dicts(text).finish()
     _check_no_brackets(first[0] if first and options.delimiter is None else "")
-    graph = graph_from_grid(Delimited(text, options), options, ends)
+    graph = graph_from_grid(Delimited(text, options), options)
     if graph.directed is None and re.match(r"[#%]\s*(directed|asym)\b", text, re.IGNORECASE):
         graph.directed = True
     return _with_sides_apart(graph) if re.match(r"%\s*bip\b", text) else graph
@@ -43,14 +43,14 @@ def _check_no_brackets(line: str) -> None:
         )
 
 
-def graph_from_grid(file: Grid, options: TableOptions, ends: Ends) -> ListedGraph:
-    layout = _find_layout(file, options, ends)
-    if layout.header is None and ends == (None, None):
+def graph_from_grid(file: Grid, options: TableOptions) -> ListedGraph:
+    layout = _find_layout(file, options)
+    if layout.header is None and not (options.source or options.target):
         _check_rows_are_edges([row for row in file.head[layout.first_data :] if any(row)], file)
     if not named_ends(list(file.commented_names)):
         file.commented_names = ()  # A comment names the columns only if it names the ends.
     table = file.table(layout, options)
-    graph = graph_from_table(table, ends)
+    graph = graph_from_table(table, options)
     if not table.named and options.header is None and file.delimiter != SPACES:
         _check_first_row_is_an_edge(graph, table)
     return graph
@@ -91,7 +91,7 @@ def _with_sides_apart(graph: ListedGraph) -> ListedGraph:
     return replace(graph, nodes=nodes, tails=codes[::2], heads=codes[1::2], directed=False)
 
 
-def read_adjacency_list(text: str) -> Draft:
+def read_adjlist(text: str) -> Draft:
     """NetworkX's format: each line is a node and then its neighbours."""
     lines = [line.strip() for line in text.split("\n") if line.strip() and line[0] != "#"]
     _check_no_brackets("".join(lines[:1]))
@@ -125,10 +125,10 @@ def _read_with_dicts(text: str) -> Draft:
     return Draft(edges=list(zip(nodes[::2], nodes[1::2], attributes, strict=True)))
 
 
-def _find_layout(file: Grid, options: TableOptions, ends: Ends) -> Layout:
+def _find_layout(file: Grid, options: TableOptions) -> Layout:
     if options.header is not None:
         return find_layout(file.head, options.header)
-    layout = find_layout(file.head, None)
+    layout, ends = find_layout(file.head, None), (options.source, options.target)
     for position, row in enumerate(file.head[: layout.first_data + 10]):
         has_given_name = any(end and not end.isdecimal() and find_name(end, row) for end in ends)
         is_plain = position <= layout.first_data or "source" in map(str.lower, row)

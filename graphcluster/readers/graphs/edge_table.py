@@ -6,7 +6,7 @@ import pandas as pd
 from graphcluster.inputs.edge_table import graph_of_edges, node_ids
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.tables.layout import Row
-from graphcluster.readers.tables.table import Table
+from graphcluster.readers.tables.table import Table, TableOptions
 from graphcluster.support.names import words
 from graphcluster.tables.cells import encode
 from graphcluster.tables.columns import NUMBER, Column
@@ -29,14 +29,15 @@ _END_WORDS = [
 ]
 _TIME_WORDS = {"date", "time", "year", "day", "timestamp", "valid"}
 
-Ends = tuple[str | None, str | None]  # As the user names them.
 
-
-def graph_from_table(table: Table, ends: Ends) -> ListedGraph:
+def graph_from_table(table: Table, options: TableOptions) -> ListedGraph:
+    ends = options.source, options.target
     if ends == (None, None) and (graph := _from_matrix(table)) is not None:
         return graph
     source, target = choose_ends(table, ends)
     others = table.values([name for name in table.names if name not in (source, target)])
+    gaps = list(others.columns[others.isna().any()])  # A weight typed as nan is not an empty one.
+    others = others.astype(dict.fromkeys(gaps, object)).mask(others.isna(), table.as_typed(gaps))
     notes, renamed = [f"Edges: from {source} to {target}"] * table.named, {}
     if not table.named and others.shape[1] and holds_numbers(others.iloc[:, 0]):
         renamed = {others.columns[0]: "weight"}
@@ -58,12 +59,9 @@ def _from_matrix(table: Table) -> ListedGraph | None:
         if set(labels) != set(names[1:]):
             return None
         names = labels
-    elif (
-        not len(names) == count > 2
-        or not all(holds_numbers(table.cells[n]) for n in names)
-        or table.named
-        and (named_ends(names) or paired_ends(names))
-    ):
+    elif not len(names) == count > 2 or not all(holds_numbers(table.cells[n]) for n in names):
+        return None
+    if not has_labels and table.named and (named_ends(names) or paired_ends(names)):
         return None
     square = np.nan_to_num(encode(table.values(names), [Column(name, NUMBER) for name in names]))
     is_directed = bool((square != square.T).any())
@@ -78,7 +76,7 @@ def _from_matrix(table: Table) -> ListedGraph | None:
     )
 
 
-def choose_ends(table: Table, ends: Ends) -> tuple[str, str]:
+def choose_ends(table: Table, ends: tuple[str | None, str | None]) -> tuple[str, str]:
     names = table.names
     if len(names) < 2:
         raise ValueError("an edge needs two columns, but there is one: check --delimiter, --format")

@@ -5,6 +5,7 @@ directed with undirected edges. NetworkX refuses such files, and does not apply 
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -25,7 +26,19 @@ def read_xml(contents: Contents) -> Draft:
     graphs = root.findall("graph")
     if not graphs:
         raise ValueError("the file has no <graph> element")
-    draft = _read_graphml(root, graphs[0]) if root.tag == "graphml" else _read_gexf(graphs[0])
+    graph, is_graphml = graphs[0], root.tag == "graphml"
+    if graph.find(".//hyperedge") is not None:
+        raise ValueError("the graph has hyperedges: replace each by ordinary edges")
+    values_of = partial(_graphml_values, root) if is_graphml else partial(_gexf_values, graph)
+    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))
+    default = graph.get("defaultedgetype")
+    arcs = (e.get("directed") == "true" or e.get("type", default) == "directed" for e in edges)
+    draft = Draft(directed=graph.get("edgedefault") == "directed" or any(arcs))
+    draft.attributes = next(values_of("graph", [graph])) if is_graphml else {}
+    for node, values in zip(nodes, values_of("node", nodes), strict=True):
+        draft.add_node(node.get("id"), values)
+    for edge, values in zip(edges, values_of("edge", edges), strict=True):
+        draft.add_edge(edge.get("source"), edge.get("target"), values)
     if len(graphs) > 1:
         draft.notes.append(f"Read the first of {len(graphs)} graphs in the file")
     return draft
@@ -67,20 +80,6 @@ def _typed(text: str, kind: str) -> Any:
     return float(text) if kind in _REAL_TYPES and isinstance(value, int) else value
 
 
-def _read_graphml(root: Element, graph: Element) -> Draft:
-    if graph.find(".//hyperedge") is not None:
-        raise ValueError("the graph has hyperedges: replace each by ordinary edges")
-    draft = Draft(directed=graph.get("edgedefault") == "directed")
-    draft.attributes = next(_graphml_values(root, "graph", [graph]))
-    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))
-    for node, values in zip(nodes, _graphml_values(root, "node", nodes), strict=True):
-        draft.add_node(node.get("id"), values)
-    for edge, values in zip(edges, _graphml_values(root, "edge", edges), strict=True):
-        draft.add_edge(edge.get("source"), edge.get("target"), values)
-        draft.directed = draft.directed or edge.get("directed") == "true"
-    return draft
-
-
 def _graphml_values(root: Element, domain: str, elements: list[Element]) -> Iterator[Attributes]:
     keys: dict[str, tuple[str, str]] = {}
     defaults = {}
@@ -117,18 +116,6 @@ def _yed_values(drawing: Element) -> Attributes:
 
 def _numbers(element: Element, *names: str) -> Attributes:
     return {name: number_or_text(element.attrib[name]) for name in names if name in element.attrib}
-
-
-def _read_gexf(graph: Element) -> Draft:
-    default_type = graph.get("defaultedgetype", "undirected")
-    draft = Draft(directed=False)
-    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))
-    for node, values in zip(nodes, _gexf_values(graph, "node", nodes), strict=True):
-        draft.add_node(node.get("id"), values)
-    for edge, values in zip(edges, _gexf_values(graph, "edge", edges), strict=True):
-        draft.add_edge(edge.get("source"), edge.get("target"), values)
-        draft.directed = draft.directed or edge.get("type", default_type) == "directed"
-    return draft
 
 
 def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterator[Attributes]:

@@ -50,7 +50,7 @@ def find_delimiter(lines: list[str], decimal: str | None) -> str:
         return ";"
     scores = {}
     # A delimiter inside quotes is text, whichever the real one is.
-    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*"', "", "\n".join(body))
+    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "", "\n".join(body))
     for delimiter in ["\t", ";", "|", ",", SPACES]:
         rows = split_lines(lines, delimiter)
         rows = rows[len(rows) // 2 :]

@@ -22,6 +22,8 @@ class TableOptions:
     decimal: str | None = None
     header: int | Literal["none"] | None = None  # A row number, counted from 1.
     sheet: str | None = None
+    source: str | None = None  # The columns with the ends of an edge.
+    target: str | None = None
 
 
 @dataclass
