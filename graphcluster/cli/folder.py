@@ -17,8 +17,13 @@ from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, choose_columns, row_heading
 from graphcluster.distributed.chunks import compute
-from graphcluster.distributed.label_folder import check_label_folder, part_name, replacing_folder
-from graphcluster.distributed.pieces import Piece, list_pieces
+from graphcluster.distributed.folders import (
+    Piece,
+    check_label_folder,
+    list_pieces,
+    part_name,
+    replacing_folder,
+)
 from graphcluster.distributed.predict import run_job
 from graphcluster.distributed.tables import draw, lazy_source
 from graphcluster.inputs.frames import encode_used

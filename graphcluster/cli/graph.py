@@ -7,7 +7,7 @@ from graphcluster.cli import methods
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import table_options
-from graphcluster.inputs.edge_weights import settle_weights
+from graphcluster.inputs.edge_table import settle_weights
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.graphs import list_graph

@@ -36,12 +36,12 @@ class Drawn(NamedTuple):
 
 
 def lazy_table(data: Any, options: Options) -> Source:
-    if options.standardize == "auto" and edge_columns(data):
-        raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
     # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
     # would no longer line up with the caller's.
     parts = list(map(dask.delayed(as_frame), data.simplify().to_delayed(optimize_graph=False)))
     drawn = draw(parts)
+    if options.standardize == "auto" and edge_columns(drawn.frame):
+        raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
     columns = schema(drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows)
     encode = dask.delayed(partial(encode_used, columns=columns), traverse=False)
     return replace(lazy_source(list(map(encode, parts)), drawn, columns), lazy_frame=data)

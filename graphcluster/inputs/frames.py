@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.inputs.arrays import as_matrix
-from graphcluster.inputs.edge_table import edge_columns, graph_of_edges
-from graphcluster.inputs.edge_weights import settle_weights
+from graphcluster.inputs.edge_table import edge_columns, graph_of_edges, settle_weights
 from graphcluster.inputs.labelled import as_row_counts, checked_weights
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.support.arrays import Floats

@@ -109,8 +109,7 @@ def as_text(column: pd.Series) -> list[str]:
 
 def is_zero_padded(column: pd.Series) -> bool:
     """Whether it has texts such as 007, which are codes and not amounts."""
-    texts = [] if is_numeric(column) else as_text(column.iloc[:200])
-    return any(re.fullmatch(r"0\d{2,}", text) for text in texts)
+    return not is_numeric(column) and bool(re.search(r"(?m)^0\d{2,}$", "\n".join(as_text(column))))
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -45,10 +45,10 @@ def test_the_weight_of_a_table_is_chosen_as_that_of_a_file():
         gc.cluster(edges, weight="miles")
 
 
-def test_two_dates_are_a_period_and_no_edge():
-    days = pd.date_range("2020-01-01", periods=30)
-    result = gc.cluster(pd.DataFrame({"from": days, "to": days + pd.Timedelta(days=7)}))
-    assert result.columns["kind"].tolist() == ["date", "date"]
+@pytest.mark.parametrize("starts", [pd.date_range("2020-01-01", periods=31), np.arange(31) * 0.37])
+def test_a_period_or_a_range_is_no_edge(starts):
+    result = gc.cluster(pd.DataFrame({"from": starts[:-1], "to": starts[1:]}))
+    assert list(result.columns.index) == ["from", "to"]
 
 
 def test_igraph_leaves_nan_for_no_weight(tmp_path):

@@ -5,11 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Literal
 
-from graphcluster.inputs.edge_weights import settle_weights
+from graphcluster.inputs.edge_table import settle_weights
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.readers.contents import Contents, read_contents
-from graphcluster.readers.graphs.edge_list import graph_from_grid, read_adjlist, read_edge_list
-from graphcluster.readers.graphs.edge_table import graph_from_table
+from graphcluster.readers.graphs.edge_list import (
+    graph_from_grid,
+    graph_from_table,
+    read_adjlist,
+    read_edge_list,
+)
 from graphcluster.readers.graphs.gml import read_gml
 from graphcluster.readers.graphs.matrix_market import is_matrix_market, read_matrix_market
 from graphcluster.readers.graphs.metis import is_metis, read_metis

@@ -1,4 +1,4 @@
-"""Text files with an edge on each line, and finding whether the first line is a header."""
+"""Files with an edge in each row: whether the first is a header, and which columns are the ends."""
 
 import ast
 import re
@@ -8,21 +8,36 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from graphcluster.inputs.edge_table import node_ids
+from graphcluster.inputs.edge_table import are_measurements, graph_of_edges, node_ids
 from graphcluster.inputs.listed import Attributes, ListedGraph
 from graphcluster.readers.graphs.draft import Draft
-from graphcluster.readers.graphs.edge_table import graph_from_table, named_ends, paired_ends
-from graphcluster.readers.tables.delimited import Delimited
-from graphcluster.readers.tables.dialect import SPACES
-from graphcluster.readers.tables.grid import Grid
-from graphcluster.readers.tables.layout import Layout, Row, extent, find_layout
+from graphcluster.readers.tables.delimited import SPACES, Delimited
+from graphcluster.readers.tables.layout import Grid, Layout, Row, extent, find_layout
 from graphcluster.readers.tables.table import Table, TableOptions
-from graphcluster.support.names import find_name
+from graphcluster.support.names import find_name, words
+from graphcluster.tables.cells import encode
+from graphcluster.tables.columns import NUMBER, Column
 from graphcluster.tables.numbers import holds_numbers, is_number
 
 _NODE = r"(\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|\S+?)"  # NetworkX writes a tuple with its spaces
 _WITH_DICT = re.compile(rf"^{_NODE}[ \t,;]+{_NODE}[ \t,;]+(\{{.*\}})\s*")
 _BRACKETED_ENDS = re.compile(r"[(\[][^()\[\]]*[ ,][^()\[\]]*[)\]][ \t,]+[(\[]")
+_END_WORDS = [
+    ("source", "target"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("source", "destination"),
+    ("origin", "destination"),
+    ("origin", "dest"),
+    ("sender", "receiver"),
+    ("sender", "recipient"),
+    ("parent", "child"),
+    ("head", "tail"),
+    ("start", "end"),
+    ("u", "v"),
+]
+_TIME_WORDS = {"date", "time", "year", "day", "timestamp", "valid"}
 
 
 def read_edge_list(text: str, options: TableOptions) -> ListedGraph:
@@ -47,7 +62,7 @@ def graph_from_grid(file: Grid, options: TableOptions) -> ListedGraph:
     layout = _find_layout(file, options)
     if layout.header is None and not (options.source or options.target):
         _check_rows_are_edges([row for row in file.head[layout.first_data :] if any(row)], file)
-    if not named_ends(list(file.commented_names)):
+    if not _named_ends(list(file.commented_names)):
         file.commented_names = ()  # A comment names the columns only if it names the ends.
     table = file.table(layout, options)
     graph = graph_from_table(table, options)
@@ -143,7 +158,7 @@ def _find_layout(file: Grid, options: TableOptions) -> Layout:
 
 
 def _is_header(row: Row, below: list[Row]) -> bool:
-    found = named_ends(row) or paired_ends(row)
+    found = _named_ends(row) or _paired_ends(row)
     if not found or any(map(is_number, row)):
         return False
     # Nodes may be called u and v, or n1 and n2, but then they recur or others look the same.
@@ -166,3 +181,98 @@ def _check_first_row_is_an_edge(graph: ListedGraph, table: Table) -> None:
             f"row {row} {graph.edge(0)} could be the column names or an edge: "
             f"say which with --header {row} or --header none"
         )
+
+
+def graph_from_table(table: Table, options: TableOptions) -> ListedGraph:
+    ends = options.source, options.target
+    if ends == (None, None) and (graph := _from_matrix(table)) is not None:
+        return graph
+    source, target = _choose_ends(table, ends)
+    others = table.values([name for name in table.names if name not in (source, target)])
+    gaps = list(others.columns[others.isna().any()])  # A weight typed as nan is not an empty one.
+    others = others.astype(dict.fromkeys(gaps, object)).mask(others.isna(), table.as_typed(gaps))
+    notes, renamed = [f"Edges: from {source} to {target}"] * table.named, {}
+    if not table.named and others.shape[1] and holds_numbers(others.iloc[:, 0]):
+        renamed = {others.columns[0]: "weight"}
+        notes.append(f"There is no header, so {others.columns[0]} is called weight")
+    frame = pd.concat([table.as_typed([source, target]), others.rename(columns=renamed)], axis=1)
+    graph = graph_of_edges(frame, (source, target), is_text=table.retype is not None)
+    graph.notes = table.notes + notes
+    graph.aliases = renamed | {
+        str(n): renamed.get(name, name) for n, name in enumerate(table.names, 1)
+    }
+    return graph
+
+
+def _from_matrix(table: Table) -> ListedGraph | None:
+    """The graph of a square table whose rows and columns are the same nodes."""
+    names, count = table.names, len(table.cells)
+    if has_labels := len(names) == count + 1 and table.named:
+        labels = table.texts(names[:1])[names[0]]
+        if set(labels) != set(names[1:]):
+            return None
+        names = labels
+    elif not len(names) == count > 2 or not all(holds_numbers(table.cells[n]) for n in names):
+        return None
+    if not has_labels and table.named and (_named_ends(names) or _paired_ends(names)):
+        return None
+    square = np.nan_to_num(encode(table.values(names), [Column(name, NUMBER) for name in names]))
+    is_directed = bool((square != square.T).any())
+    if not has_labels and count < 5 and (is_directed or square.diagonal().any()):
+        return None  # Three edges with weights also make a square.
+    tails, heads = np.nonzero(square if is_directed else np.triu(square))
+    nodes = node_ids(names) if table.named else range(count)
+    weights = {"weight": square[tails, heads].tolist()}
+    notes = [*table.notes, "Read the table as an adjacency matrix"]
+    return ListedGraph(
+        {node: {} for node in nodes}, tails, heads, weights, is_directed, notes=notes
+    )
+
+
+def _choose_ends(table: Table, ends: tuple[str | None, str | None]) -> tuple[str, str]:
+    names = table.names
+    if len(names) < 2:
+        raise ValueError("an edge needs two columns, but there is one: check --delimiter, --format")
+    found = (_named_ends(names) or _paired_ends(names)) if table.named else None
+    if found is None:
+        has_row_ids = table.named and len(names) > 2 and names[0].lower() in ("column1", "id")
+        found = (1, 2) if has_row_ids else (0, 1)
+    source, target = (
+        names[position] if end is None else table.find(end)
+        for end, position in zip(ends, found, strict=True)
+    )
+    if source == target:
+        raise ValueError(f"column {source!r} cannot be both ends: give --source and --target")
+    for name in (source, target):
+        if ends == (None, None) and are_measurements(table.cells[name]):
+            raise ValueError(
+                f"column {name!r} holds fractions, not node names: use 'graphcluster points' "
+                "for coordinates, or name the ends with --source and --target"
+            )
+    return source, target
+
+
+def _named_ends(names: Row) -> tuple[int, int] | None:
+    parts = [[] if _TIME_WORDS.intersection(p := words(name)) else p for name in names]
+    for pair in _END_WORDS:
+        # The shortest name wins: "Source" over "Source type".
+        sources, targets = (
+            sorted((len(p), position) for position, p in enumerate(parts) if word in p[:1] + p[-1:])
+            for word in pair
+        )
+        if not sources or not targets or sources[0][1] == targets[0][1]:
+            continue
+        is_period = pair[0] == "start" and sources[0][0] == 1 and sources[0][1] >= 2
+        if not is_period:
+            return sources[0][1], targets[0][1]
+    return None
+
+
+def _paired_ends(names: Row) -> tuple[int, int] | None:
+    """Columns such as node1 and node2, or Gene A and Gene B."""
+    parts = [words(name) for name in names[:20]]
+    for position, part in enumerate(parts):
+        partner = {"1": "2", "a": "b", "i": "j"}.get(part[-1]) if len(part) > 1 else None
+        if partner and [*part[:-1], partner] in parts:
+            return position, parts.index([*part[:-1], partner])
+    return None

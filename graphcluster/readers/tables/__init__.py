@@ -5,8 +5,7 @@ from graphcluster.readers.tables.arff import is_arff, read_arff
 from graphcluster.readers.tables.arrays import read_npy, read_parquet
 from graphcluster.readers.tables.delimited import Delimited
 from graphcluster.readers.tables.excel import Sheet
-from graphcluster.readers.tables.grid import Grid
-from graphcluster.readers.tables.layout import find_layout
+from graphcluster.readers.tables.layout import Grid, find_layout
 from graphcluster.readers.tables.table import Table, TableOptions
 from graphcluster.tables.numbers import holds_numbers
 

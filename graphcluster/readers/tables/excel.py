@@ -11,8 +11,7 @@ from typing import Any
 import pandas as pd
 
 from graphcluster.readers.contents import check_unpacked_size
-from graphcluster.readers.tables.dialect import HEAD_ROWS
-from graphcluster.readers.tables.grid import Grid
+from graphcluster.readers.tables.layout import HEAD_ROWS, Grid
 from graphcluster.readers.tables.table import Retype
 from graphcluster.support.extras import require
 from graphcluster.support.names import find_name

@@ -1,6 +1,9 @@
-"""A folder of Parquet files as pieces that a worker can read."""
+"""A folder of Parquet files as pieces that a worker can read, and the folder of their labels."""
 
 import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +12,12 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from dask.utils import natural_sort_key
 
+from graphcluster.support.atomic import scratch_beside
+
 _PIECE_ROWS = 1_000_000
 _PIECE_BYTES = 32 * 2**20
 _UNNAMED_INDEXES = ("__null_dask_index__", "__index_level_0__")
+_PART = "clusters-{}.parquet"
 
 
 @dataclass(frozen=True)
@@ -79,3 +85,34 @@ def _common_schema(schemas: list[Any]) -> Any:
     return schema.with_metadata(
         {"pandas": json.dumps((notes or [{}])[0] | {"index_columns": index})}
     )
+
+
+def part_name(number: int) -> str:
+    return _PART.format(f"{number:06}")
+
+
+def check_label_folder(path: Path) -> None:
+    """Only an empty folder, or the labels of an earlier run, may be replaced."""
+    parent = path.resolve().parent
+    if not parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {parent}")
+    if not os.access(parent, os.W_OK):
+        raise PermissionError(f"cannot write {path}: the folder {parent} is read-only")
+    if path.exists() and not (
+        path.is_dir() and all(file.match(_PART.format("[0-9]" * 6)) for file in path.iterdir())
+    ):
+        raise ValueError(f"{path} exists and is not a folder of labels: choose another name")
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder, and move it to `path` if the block succeeds."""
+    target = path.resolve()
+    with scratch_beside(target, path) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        yield draft
+        check_label_folder(path)
+        if target.exists():
+            target.rename(Path(scratch, "old"))
+        draft.rename(target)
