@@ -51,6 +51,8 @@ def _from_arrow(column: Any) -> pd.Series:
 
     if pa.types.is_decimal(column.type) and column.type.scale:
         column = column.cast(pa.string()).cast(pa.float64())  # as text, it is rounded only once
+    if pa.types.is_dictionary(kind := column.type):  # pandas has no unsigned codes, as Polars does
+        column = column.cast(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
     if pa.types.is_integer(column.type) and column.null_count:  # floats would round long ids
         values, gaps = np.array(column.fill_null(0)), np.array(column.is_null())
         return pd.Series(pd.arrays.IntegerArray(values, gaps))

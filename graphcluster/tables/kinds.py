@@ -90,14 +90,16 @@ def recognise(
         if name not in chosen and (chosen or len(names) > 1):
             reason = _reason_to_leave_out(column, cells, names, n_rows or len(frame))
             reason = reason or (IGNORED if chosen and column.is_used else None)
-        elif column.kind == TEXT and len(chosen) > 1:
-            column = replace(column, kind=CATEGORY, is_used=True)
-        if reason or not column.is_used:
-            column = Column(name, reason or column.kind, is_used=False)
+        if reason:
+            column = Column(name, reason, is_used=False)
         elif column.kind == NUMBER and cells.dtype.kind != "m":
             column = replace(column, empty_codes=_empty_codes(name, column_numbers(cells), counts))
         columns.append(column)
-    return _with_places(columns, frame)
+    if used(columns):  # beside others, a chosen text is a category
+        is_wanted = [column.kind == TEXT and column.name in chosen for column in columns]
+        for position in np.flatnonzero(is_wanted):
+            columns[position] = replace(columns[position], kind=CATEGORY, is_used=True)
+    return _with_places([c if c.is_used else Column(c.name, c.kind, False) for c in columns], frame)
 
 
 def is_number_column(cells: pd.Series) -> bool:

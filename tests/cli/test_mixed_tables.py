@@ -92,3 +92,17 @@ def test_sample_weights(run, method):
     )
     assert "people (sample weight)" in done.err
     assert "row 2, column 'plan'" in run("points w.csv --sample-weight plan").error
+
+
+@pytest.mark.parametrize("heading", ["review", "the review"])
+@pytest.mark.parametrize("ending", ["", ", again", " and so"])
+def test_a_file_of_texts_says_to_embed_them(run, heading, ending):
+    texts = [f"It was day {row} of our stay" + ending * (row % 5) for row in range(40)]
+    pd.DataFrame({heading: texts}).to_csv("t.csv", index=False)
+    assert "embed texts first" in run("points t.csv").error
+
+
+def test_a_chosen_text_counts_only_beside_other_columns(run):
+    pd.read_csv("people.csv").eval("again = name", engine="python").to_csv("t.csv", index=False)
+    assert "embed texts first" in run("points t.csv --columns name,again").error
+    assert "Columns used: name, age\n" in run("points t.csv --columns name,age").err

@@ -16,7 +16,7 @@ from graphcluster.readers.tables.layout import Grid, Layout, Row, extent, find_l
 from graphcluster.readers.tables.table import Table, TableOptions
 from graphcluster.support.names import find_name, words
 from graphcluster.tables.cells import encode
-from graphcluster.tables.columns import NUMBER, Column
+from graphcluster.tables.columns import NUMBER, BadCell, Column
 from graphcluster.tables.numbers import holds_numbers, is_number
 
 _NODE = r"(\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|\S+?)"  # NetworkX writes a tuple with its spaces
@@ -216,7 +216,10 @@ def _from_matrix(table: Table) -> ListedGraph | None:
         return None
     if not has_labels and table.named and (_named_ends(names) or _paired_ends(names)):
         return None
-    square = np.nan_to_num(encode(table.values(names), [Column(name, NUMBER) for name in names]))
+    try:
+        square = np.nan_to_num(encode(table.values(names), [Column(n, NUMBER) for n in names]))
+    except BadCell as error:
+        raise ValueError(f"{error.args[0]}, as a weight must be") from None
     is_directed = bool((square != square.T).any())
     if not has_labels and count < 5 and (is_directed or square.diagonal().any()):
         return None  # Three edges with weights also make a square.

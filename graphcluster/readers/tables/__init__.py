@@ -1,5 +1,7 @@
 """Tables: from a file, in whichever format its contents show, to a DataFrame."""
 
+from dataclasses import replace
+
 from graphcluster.readers.contents import Contents
 from graphcluster.readers.tables.arff import is_arff, read_arff
 from graphcluster.readers.tables.arrays import read_npy, read_parquet
@@ -31,6 +33,8 @@ def read_table(contents: Contents, options: TableOptions) -> Table:
         if text[:1000].lstrip().startswith(("<?xml", "<graphml", "<gexf", "*Vert", "%%Matrix")):
             raise ValueError("this is not a table: for a graph file, use 'graphcluster graph'")
         found = read_arff(text) if is_arff(text) else Delimited(text, options)
+        if isinstance(found, Delimited) and not options.delimiter and found.is_prose():
+            found = Delimited(text, replace(options, delimiter=","))
     table = found if isinstance(found, Table) else _table_in(found, options)
     if not len(table.cells):
         raise ValueError("the table has no rows of data")

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from functools import cache
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 import pandas as pd
@@ -54,6 +54,14 @@ class Delimited(Grid):
             )
         self.head = _split_lines(_head_lines(text), delimiter)
         self._data = text.encode("utf-8", "replace")
+
+    def is_prose(self) -> bool:
+        """Whether the spaces lie between the words of one column, and not between columns."""
+        rows = [row for row in self.head if any(row)]
+        if self.delimiter != SPACES or 3 * sum(map(is_number, chain(*rows))) >= sum(map(len, rows)):
+            return False
+        width, share = usual_width(rows)
+        return share < 0.5 or width == 1 or 2 * len(rows[0]) <= width
 
     def read(
         self, first: int, columns: list[str], decimal: str | None
