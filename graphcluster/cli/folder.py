@@ -21,7 +21,6 @@ from graphcluster.distributed.folders import (
     Piece,
     check_label_folder,
     list_pieces,
-    part_name,
     replacing_folder,
 )
 from graphcluster.distributed.predict import run_job
@@ -141,15 +140,14 @@ def _deliver(pieces: list[Piece], sample: Rows, result: Result, facts: dict[str,
                 written[displaced(name, names) if name == "cluster" else name] = cells[name]
         aligned[rows.kept] = labels
         written["cluster"] = pa.array(aligned, mask=~rows.kept)
-        pq.write_table(pa.table(written), draft / part_name(piece.number))
+        pq.write_table(pa.table(written), draft / piece.label_file)
         return np.bincount(labels + 1, minlength=n_slots)
 
     with replacing_folder(Path(arguments.output)) as draft:
         counts = np.sum(compute(_for_each(pieces, write_labels)), axis=0)
         uses, n_rows = uses_in(result) if is_fit else [], sum(piece.n_rows for piece in pieces)
-        output = sample.output(
-            uses, facts | {"n_rows": n_rows, "n_dropped": n_rows - int(counts.sum())}
-        )
+        totals = {"n_rows": n_rows, "n_dropped": n_rows - int(counts.sum())}
+        output = sample.output(uses, facts | totals)
         output.add_counts(counts)
         if is_fit:
             output.notes += deciders(uses)

@@ -38,10 +38,8 @@ def check_method(arguments: Namespace) -> None:
         if name not in _PARAMETERS[method]:
             owners = [other for other in choices if name in _PARAMETERS[other]]
             raise ValueError(f"{flag(name)} needs --merge {' or '.join(owners)}")
-    if (scale := arguments.scale) in ("standard", "range") and arguments.metric in (
-        "haversine",
-        *MATRIX_METRICS,
-    ):
+    scale = arguments.scale
+    if scale in ("standard", "range") and arguments.metric in ("haversine", *MATRIX_METRICS):
         raise ValueError(f"--scale {scale} would distort --metric {arguments.metric}")
     if method in BY_NAME:
         _strategy(arguments)

@@ -100,10 +100,9 @@ class Output:
     def add_counts(self, counts: np.ndarray) -> None:
         """Of each label from -1 up."""
         n_noise, *sizes = counts.tolist()
-        self.facts |= {"n_clusters": sum(map(bool, sizes)), "sizes": sizes, "n_noise": n_noise}
-        self.lines = [
-            f"{counted(sum(map(bool, sizes)), 'cluster')}; sizes by label: {listing(sizes)}"
-        ]
+        count = sum(map(bool, sizes))
+        self.facts |= {"n_clusters": count, "sizes": sizes, "n_noise": n_noise}
+        self.lines = [f"{counted(count, 'cluster')}; sizes by label: {listing(sizes)}"]
 
     def add_fit(self, result: Result) -> None:
         """The facts and files that need no rows."""

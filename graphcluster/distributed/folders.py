@@ -35,6 +35,10 @@ class Piece:
     def file(self) -> str:
         return self.fragment.path
 
+    @property
+    def label_file(self) -> str:
+        return _PART.format(f"{self.number:06}")
+
     def read(self) -> Any:
         return self.fragment.to_table(schema=self.schema, use_threads=False)
 
@@ -85,10 +89,6 @@ def _common_schema(schemas: list[Any]) -> Any:
     return schema.with_metadata(
         {"pandas": json.dumps((notes or [{}])[0] | {"index_columns": index})}
     )
-
-
-def part_name(number: int) -> str:
-    return _PART.format(f"{number:06}")
 
 
 def check_label_folder(path: Path) -> None:

@@ -17,13 +17,10 @@ def predict_lazily(job: RowJob, points: Any) -> Any:
     if is_frame(points):
         if (names := job.fitted.columns) is not None:
             # A column of vectors is only spread, into v_0, v_1 and so on, once it is read.
-            stems = {
-                name: str(name).rpartition("_")[0] for name in names if name not in points.columns
-            }
-            wanted = dict.fromkeys(
-                stems[n] if stems.get(n, "") in points.columns else n for n in names
-            )
-            points = points[list(points.columns[places_among(points.columns, list(wanted))])]
+            held = points.columns
+            stems = (name if name in held else str(name).rpartition("_")[0] for name in names)
+            wanted = [stem if stem in held else n for stem, n in zip(stems, names, strict=True)]
+            points = points[list(held[places_among(held, list(dict.fromkeys(wanted)))])]
         # Unlike an array, a Series stays beside its rows however Dask reorders or regroups them.
         return points.map_partitions(_Partitionwise(job), meta=(None, job.dtype))
     rows = as_dask_rows(points)

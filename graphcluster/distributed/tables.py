@@ -90,9 +90,8 @@ def _join(draws: list[Drawn]) -> Drawn:
     joined = pd.concat(frames)
     for name, dtype in frames[0].dtypes.items():  # each partition may know other categories
         if isinstance(dtype, pd.CategoricalDtype) and joined[name].dtype != dtype:
-            joined[name] = pd.Categorical(
-                joined[name], ordered=dtype.ordered and is_numeric(dtype.categories)
-            )
+            is_ordered = dtype.ordered and is_numeric(dtype.categories)
+            joined[name] = pd.Categorical(joined[name], ordered=is_ordered)
     return _lowest(Drawn(joined, np.concatenate(hashes), np.concatenate(counts), sum(n_rows)))
 
 

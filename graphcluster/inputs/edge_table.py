@@ -163,9 +163,8 @@ def _weights(
     typed, cells = graph.values(name), _cells(graph, name)
     numbers = column_numbers(cells)
     is_negative = np.isfinite(numbers) & (numbers < 0)
-    for edge in np.flatnonzero(
-        ~np.isfinite(numbers) | is_negative & (negative == "error")
-    ).tolist():
+    is_suspect = ~np.isfinite(numbers) | (is_negative & (negative == "error"))
+    for edge in np.flatnonzero(is_suspect).tolist():
         text = "" if typed[edge] is None else str(typed[edge]).strip()
         if not is_missing(text) or text.lower() == "nan":
             problem = f"edge {graph.edge(edge)!r} has {str(name).lower()} {typed[edge]!r:.60}"

@@ -69,11 +69,10 @@ class ListedGraph:
 
     def kind(self) -> str:
         """The simplest of NetworkX's classes that loses no edge."""
-        is_directed = self.is_directed()
-        repeats = (
-            _has_repeats(self.tails, self.heads) if is_directed else self._repeats_either_way()
-        )
-        return "Multi" * (repeats or self.keys is not None) + "Di" * is_directed + "Graph"
+        has_keys = self.keys is not None
+        if self.is_directed():
+            return "MultiDiGraph" if has_keys or _has_repeats(self.tails, self.heads) else "DiGraph"
+        return "MultiGraph" if has_keys or self._repeats_either_way() else "Graph"
 
     def edge_records(self) -> list[Attributes]:
         records = self.records or [{} for _ in range(len(self.tails))]

@@ -118,8 +118,7 @@ def _days(cells: pd.Series, date_format: str | None) -> Floats:
 def refuse(cells: pd.Series, is_wrong: np.ndarray, expected: str, remedy: str = "") -> NoReturn:
     row = int(is_wrong.argmax())
     (label,), (value,) = cells.index[[row]].tolist(), cells.iloc[[row]].tolist()
-    problem = (
-        "is empty" if pd.isna(value) is True else f"holds {value!r:.60}, which is not {expected}"
-    )
-    problem = f"row {label!r}, column {cells.name!r} {problem}"
+    found = f"holds {value!r:.60}, which is not {expected}"
+    problem = f"row {label!r}, column {cells.name!r} "
+    problem += "is empty" if pd.isna(value) is True else found
     raise ValueError(f"{problem}: {remedy}") if remedy else BadCell(problem)

@@ -43,7 +43,7 @@ def to_pandas(table: Any) -> pd.DataFrame:
             f"a column has a type that Arrow lacks, such as Int128: cast it to Int64 ({error})"
         ) from None
     frame = pd.DataFrame(dict(enumerate(map(_from_arrow, table.columns))), copy=False)
-    return _with_pandas_notes(frame.set_axis(table.column_names, axis=1), table.schema)
+    return _with_notes(frame.set_axis(table.column_names, axis=1), table.schema)
 
 
 def _from_arrow(column: Any) -> pd.Series:
@@ -62,8 +62,11 @@ def _from_arrow(column: Any) -> pd.Series:
         return pd.Series(column.to_pylist(), dtype=object)
 
 
-def _with_pandas_notes(frame: pd.DataFrame, schema: Any) -> pd.DataFrame:
-    """Parquet has no index and no categories of numbers, so pandas notes them beside the data."""
+def _with_notes(frame: pd.DataFrame, schema: Any) -> pd.DataFrame:
+    """What pandas and Polars note beside the data: an index, and which columns are categories."""
+    for field in schema:
+        if b"ENUM" in (field.metadata or {}).values():
+            frame[field.name] = frame[field.name].cat.as_ordered()
     notes = schema.pandas_metadata or {}
     for column in notes.get("columns", ()):
         if column["pandas_type"] == "categorical" and (name := column.get("field_name")) in frame:

@@ -198,9 +198,8 @@ def graph_from_table(table: Table, options: TableOptions) -> ListedGraph:
     frame = pd.concat([table.as_typed([source, target]), others.rename(columns=renamed)], axis=1)
     graph = graph_of_edges(frame, (source, target), is_text=table.retype is not None)
     graph.notes = table.notes + notes
-    graph.aliases = renamed | {
-        str(n): renamed.get(name, name) for n, name in enumerate(table.names, 1)
-    }
+    positions = {str(n): renamed.get(name, name) for n, name in enumerate(table.names, 1)}
+    graph.aliases = renamed | positions
     return graph
 
 
@@ -224,12 +223,10 @@ def _from_matrix(table: Table) -> ListedGraph | None:
     if not has_labels and count < 5 and (is_directed or square.diagonal().any()):
         return None  # Three edges with weights also make a square.
     tails, heads = np.nonzero(square if is_directed else np.triu(square))
-    nodes = node_ids(names) if table.named else range(count)
+    ids = node_ids(names) if table.named else range(count)
     weights = {"weight": square[tails, heads].tolist()}
     notes = [*table.notes, "Read the table as an adjacency matrix"]
-    return ListedGraph(
-        {node: {} for node in nodes}, tails, heads, weights, is_directed, notes=notes
-    )
+    return ListedGraph({node: {} for node in ids}, tails, heads, weights, is_directed, notes=notes)
 
 
 def _choose_ends(table: Table, ends: tuple[str | None, str | None]) -> tuple[str, str]:

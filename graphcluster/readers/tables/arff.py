@@ -44,9 +44,8 @@ def read_arff(text: str) -> Table:
 
     options = TableOptions(delimiter="," if "," in body else None, decimal=".")
     skipped = header.count("\n")  # Blank lines in its place keep the row numbers true.
-    table = Delimited("\n" * skipped + body, options).table(
-        Layout(None, skipped + 1), options, names
-    )
+    file = Delimited("\n" * skipped + body, options)
+    table = file.table(Layout(None, skipped + 1), options, names)
     kinds = {name: kind for name, (_, kind) in zip(table.names, attributes, strict=False)}
     others = [name for name, kind in kinds.items() if not kind.lower().startswith(_NUMERIC)]
     for name, texts in table.texts(others).items():

@@ -10,8 +10,15 @@ from typing import Any
 
 import pandas as pd
 
-from graphcluster.readers.tables.layout import HEAD_ROWS, Grid, Row, too_many_cells, usual_width
-from graphcluster.readers.tables.table import Retype, TableOptions
+from graphcluster.readers.tables.layout import (
+    HEAD_ROWS,
+    Cells,
+    Grid,
+    Row,
+    too_many_cells,
+    usual_width,
+)
+from graphcluster.readers.tables.table import TableOptions
 from graphcluster.tables.numbers import is_number, is_numeric
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
@@ -63,9 +70,7 @@ class Delimited(Grid):
         width, share = usual_width(rows)
         return share < 0.5 or width == 1 or 2 * len(rows[0]) <= width
 
-    def read(
-        self, first: int, columns: list[str], decimal: str | None
-    ) -> tuple[pd.DataFrame, Retype]:
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
         rows, data = self.head[first:], self._data
         has_padding = cache(lambda: b"+" in data or _PADDED.search(data))
 
@@ -75,9 +80,8 @@ class Delimited(Grid):
 
         def retype(names: list[str]) -> pd.DataFrame:
             numbers = [name for name in names if is_numeric(cells[name])]
-            if not numbers or (
-                all(cells[n].dtype.kind in "iu" for n in numbers) and not has_padding()
-            ):
+            are_whole = all(cells[name].dtype.kind in "iu" for name in numbers)
+            if not numbers or (are_whole and not has_padding()):
                 return cells[names]
             return pd.concat([cells[names].drop(columns=numbers), as_text(numbers)], axis=1)[names]
 
@@ -113,9 +117,8 @@ class Delimited(Grid):
             if match := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
                 raise too_many_cells(match[2], match[3], match[1]) from None
             if match := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-                raise ValueError(
-                    f"row {int(match[1]) + 1} opens a quote that never closes"
-                ) from None
+                row = int(match[1]) + 1
+                raise ValueError(f"row {row} opens a quote that never closes") from None
             raise
         cells.index += skip + 1
         return cells

@@ -11,8 +11,7 @@ from typing import Any
 import pandas as pd
 
 from graphcluster.readers.contents import check_unpacked_size
-from graphcluster.readers.tables.layout import HEAD_ROWS, Grid
-from graphcluster.readers.tables.table import Retype
+from graphcluster.readers.tables.layout import HEAD_ROWS, Cells, Grid
 from graphcluster.support.extras import require
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import listing
@@ -50,9 +49,7 @@ class Sheet(Grid):
         if others := [other for other in sheets if other != name and any(sheets[other])]:
             self.notes = [f"Sheet: {name} (--sheet chooses another: {listing(others)})"]
 
-    def read(
-        self, first: int, columns: list[str], decimal: str | None
-    ) -> tuple[pd.DataFrame, Retype]:
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
         numbers = range(first + 1, len(self._rows) + 1)
         cells = pd.DataFrame(self._rows[first:], numbers, range(len(columns)), object)
         cells.columns = columns

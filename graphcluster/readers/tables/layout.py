@@ -30,6 +30,7 @@ from graphcluster.tables.numbers import (
 )
 
 Row = list[str]
+Cells = tuple[pd.DataFrame, Retype]
 
 HEAD_ROWS = 120
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -51,9 +52,7 @@ class Grid(ABC):
     notes: Sequence[str] = ()
 
     @abstractmethod
-    def read(
-        self, first: int, columns: list[str], decimal: str | None
-    ) -> tuple[pd.DataFrame, Retype]:
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
         """The rows from `first` on, under their row numbers, and a way to get them as typed."""
 
     def table(self, layout: Layout, options: TableOptions, names: Row | None = None) -> Table:
@@ -74,12 +73,10 @@ class Grid(ABC):
 
         filled = cells.notna()
         kept = [c for c, name in zip(columns, given, strict=True) if name or filled[c].any()]
-        table = Table(
-            cells.loc[filled.any(axis=1), kept], bool(names), notes=[*self.notes], retype=retype
-        )
-        if skipped := sum(
-            map(any, self.head[: layout.first_data if layout.header is None else layout.header])
-        ):
+        table = Table(cells.loc[filled.any(axis=1), kept], bool(names), retype=retype)
+        table.notes += self.notes
+        top = layout.first_data if layout.header is None else layout.header
+        if skipped := sum(map(any, self.head[:top])):
             table.notes.append(f"Skipped {counted(skipped, 'row')} above the table")
         if layout.header is not None and layout.first_data > layout.header + 1:
             table.notes.append(f"Skipped row {layout.first_data}: units")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal
 
 import pandas as pd
@@ -51,9 +52,8 @@ class Table:
     def select(self, choices: Sequence[str]) -> list[str]:
         """The columns in lists such as "age,income" or "2-5"."""
         names, found = self.names, []
-        for part in (
-            p for choice in choices for p in ([choice] if choice in names else choice.split(","))
-        ):
+        lists = ([choice] if choice in names else choice.split(",") for choice in choices)
+        for part in chain.from_iterable(lists):
             span = re.fullmatch(r"(\d+)-(\d+)", part.strip())
             if span and part not in names and int(span[1]) <= int(span[2]) <= len(names):
                 found += names[max(int(span[1]), 1) - 1 : int(span[2])]
