@@ -41,7 +41,7 @@ Table: TypeAlias = "pd.DataFrame | ArrowTable"
 Points: TypeAlias = "ArrayLike | sparray | spmatrix | Table | AnnData"
 Network: TypeAlias = "nx.Graph | IgraphGraph"
 Data: TypeAlias = "Points | Network | DaskCollection"
-About: TypeAlias = "Table | Sequence[str]"
+About: TypeAlias = "Table | Sequence[str] | AnnData"
 
 MergeName = Literal["auto", "rirc", "threshold", "chameleon2", "structural", "nearest-pairs"]
 Merge: TypeAlias = "MergeName | Strategy | Callable[[Pairs], ArrayLike]"

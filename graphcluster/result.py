@@ -227,7 +227,7 @@ class Result(Clustering):
 
         return Summary(self, self._side_table(about))
 
-    def _side_table(self, about: About | None) -> pd.DataFrame | None:
+    def _side_table(self, about: About | None) -> Any:
         if about is None:
             return None
         from graphcluster.views.about import side_table

@@ -2,9 +2,13 @@
 
 METIS checks nothing and crashes on bad input. A `Graph` is symmetric and free of self-loops by
 construction; its weights become small positive integers here.
+
+While it runs, METIS traps SIGTERM for the whole process, with a handler that is valid only in the
+calling thread. So a SIGTERM during a fit in another thread than the main one may crash.
 """
 
 import signal
+import sys
 
 import numpy as np
 import pymetis
@@ -49,13 +53,18 @@ class Bisector:
             if not _pass_on_sigterm():
                 raise
             return self._sides(part, sizes)  # the program's own handler chose to go on
+        finally:
+            # METIS puts the program's handler back in a way that makes a waiting read resume
+            # after the signal, so that a handler written in Python would never run.
+            if sys.platform != "win32":
+                signal.siginterrupt(signal.SIGTERM, True)
         return np.array(sides, bool)
 
 
 def _pass_on_sigterm() -> bool:
     """METIS traps SIGTERM as an error of its own. It jumps out of the handler, which leaves the
     signal blocked, and that is how to tell. Returns whether that happened."""
-    if not hasattr(signal, "pthread_sigmask"):
+    if sys.platform == "win32":
         return False
     if signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM]):
         return False

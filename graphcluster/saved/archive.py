@@ -49,7 +49,14 @@ class Writer:
             self.put(f"{name}/shape", np.array(value.shape))
             self.put_fields(name, value, _CSR_PARTS)
         else:
-            self.values[name] = encode(value)
+            try:
+                self.values[name] = encode(value)
+                decode(self.values[name])  # or the fault would show only when it is too late
+            except _DAMAGE as error:
+                raise ValueError(
+                    f"cannot save the result: a value in its {name} could not be loaded again "
+                    f"({error}). Convert it to numbers, text, lists or dictionaries"
+                ) from error
 
     def put_fields(self, name: str, holder: Any, fields: Iterable[str]) -> None:
         for field in fields:

@@ -38,7 +38,16 @@ _CODECS: dict[str, Codec] = {
         lambda v: timedelta(*v),
     ),
     "datetime64": (np.datetime64, str, np.datetime64),
-    "array": (np.ndarray, lambda x: [x.tolist(), x.dtype.str], lambda v: np.array(*v)),
+    "masked": (
+        np.ma.MaskedArray,
+        lambda x: [np.asarray(x), np.ma.getmaskarray(x)],
+        lambda v: np.ma.MaskedArray(*v),
+    ),
+    "array": (
+        np.ndarray,
+        lambda x: [x.tolist(), x.dtype.descr if x.dtype.names else x.dtype.str],
+        lambda v: np.array(v[0], np.lib.format.descr_to_dtype(v[1])),
+    ),
 }
 
 

@@ -14,6 +14,9 @@ from typing import TextIO, cast
 
 StrPath = str | os.PathLike[str]
 
+# `kill`, and a terminal that is closed. Windows has only the first.
+_STOPS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[Path]:
@@ -39,8 +42,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
 
 @contextmanager
 def scratch_beside(target: Path, given: Path) -> Iterator[Path]:
-    """A folder for drafts that is removed even on SIGTERM. Errors in it name the `given` path."""
-    with _unwinding_on_sigterm(), TemporaryDirectory(prefix=".writing-", dir=target.parent) as name:
+    """A folder for drafts that is removed even on a signal. Errors in it name `given`."""
+    with _unwinding_on_signals(), TemporaryDirectory(prefix=".writing-", dir=target.parent) as name:
         try:
             yield Path(name)
         except OSError as error:
@@ -51,25 +54,26 @@ def scratch_beside(target: Path, given: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """Where the signal would end the process at once, it first leaves the block."""
+def _unwinding_on_signals() -> Iterator[None]:
+    """Where a signal would end the process at once, it first leaves the block."""
     is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
+    fatal = [number for number in _STOPS if is_main and signal.getsignal(number) == signal.SIG_DFL]
     received = []
 
     def leave(number: int, _: object) -> None:
         received.append(number)
-        raise SystemExit(128 + number)
+        if len(received) == 1:  # another must not interrupt the cleaning up
+            raise SystemExit(128 + number)
 
-    signal.signal(signal.SIGTERM, leave)
     try:
+        for number in fatal:
+            signal.signal(number, leave)
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
         if received:
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(received[0])
 
 
 @contextmanager

@@ -12,10 +12,10 @@ from graphcluster import pipeline
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.space import Standardize
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.phrases import counted, listing
-from graphcluster.tables.columns import CATEGORY, LATITUDE, LONGITUDE, Column
+from graphcluster.support.phrases import counted, listing, one_line
+from graphcluster.tables.columns import CATEGORY, LATITUDE, LONGITUDE, NUMBER, Column
 from graphcluster.tables.table import CodedTable
-from graphcluster.views.text import one_line
+from graphcluster.views.traits import Groups, Levels, Numbers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ def _treatment(
         values = counted(n_values, "value") + f", the commonest {n_levels} used" * (
             n_levels < n_values
         )
-        return values + ", placed by what they go with" * table.is_weighted
+        return values + ", compared by how they relate to the other columns" * table.is_weighted
     if column.kind in (LATITUDE, LONGITUDE) and not scaling:
         return "on the globe" if metric == "haversine" else "on a flat map"
     if scaling:
@@ -119,13 +119,17 @@ def _treatment(
     if scales.spreads[position] == 1 and not scales.centres[position]:
         return "as it is"
     how = "logarithm, scaled" if scales.knees[position] else "scaled"
-    return how if position in preparation.measured else f"{how}, as far as other columns agree"
+    return (
+        how
+        if position in preparation.measured
+        else f"{how}, counted only where it agrees with other columns"
+    )
 
 
 def _filling(column: Column) -> str:
     if column.kind == CATEGORY:
         return "; empty is a value of its own"
-    return "; empties filled " + ("from similar rows" if column.filler is None else "by the median")
+    return f"; empty cells filled from {'similar rows' if column.filler is None else 'the median'}"
 
 
 def _importance(table: CodedTable, labels: Ints, is_scaled_later: bool) -> Floats:
@@ -133,41 +137,26 @@ def _importance(table: CodedTable, labels: Ints, is_scaled_later: bool) -> Float
     assert (preparation := table.preparation) is not None
     rows = np.flatnonzero(labels >= 0)[:: 1 + table.cells.size // _CELLS]
     between = np.zeros(len(preparation.weights))
-    if not len(rows) or not labels[rows].any():
+    if not len(rows) or not np.ptp(labels[rows]):
         return between
     values, labels = preparation.scales.apply(table.cells[rows], table.used), labels[rows]
     counts = np.ones(len(rows)) if table.counts is None else table.counts[rows]
+    groups = Groups(labels, counts, int(labels.max()) + 1)
     magnitude = np.nanmax(abs(values), initial=1e-300)
     for position in np.flatnonzero(preparation.weights):
-        column, n_levels = values[:, position], preparation.n_levels[position]
-        if n_levels:
-            codes = np.nan_to_num(column.clip(-1, n_levels), nan=n_levels + 1).astype(np.int64) + 1
-            share, total = _explained_levels(codes, labels, counts)
-            total = 2 * total / magnitude / magnitude
+        column, cells = table.used[position], values[:, position].astype(float)
+        if n_levels := preparation.n_levels[position]:
+            # A category's variance is the chance that two rows differ. Empty is a value too.
+            levels = Levels(column, np.nan_to_num(cells.clip(-1, n_levels), nan=-2) + 2, counts)
+            label, _, shares = levels.shares(groups)
+            alike = levels.overall @ levels.overall
+            gain = max(groups.sizes[label] @ shares**2 / counts.sum() - alike, 0)
+            between[position] = gain * (1 / max(1 - alike, 1e-6) if is_scaled_later else 2)
+            between[position] /= 1 if is_scaled_later else magnitude * magnitude
         else:
-            filled = ~np.isnan(column)
-            share, total = _explained(column[filled] / magnitude, labels[filled], counts[filled])
-        between[position] = share * (1 if is_scaled_later else total)
+            numbers = Numbers(Column(column.name, NUMBER), cells / magnitude, counts)
+            shifts, filled, _ = numbers.measure(groups)
+            unit = 1 if is_scaled_later else numbers.deviation
+            between[position] = filled @ (shifts * unit) ** 2 / (filled.sum() or 1)
     between *= preparation.weights**2
     return between / (between.sum() or 1)
-
-
-def _explained(values: Floats, labels: Ints, counts: Floats) -> tuple[float, float]:
-    """The share of the variance that lies between the clusters, and the variance."""
-    if not counts.any() or not np.ptp(values):
-        return 0.0, 0.0
-    offsets, sizes = values - np.average(values, weights=counts), np.bincount(labels, counts)
-    total = counts @ offsets**2
-    between = (np.bincount(labels, counts * offsets) ** 2 / np.where(sizes > 0, sizes, 1)).sum()
-    return float(between / (total or 1)), float(total / counts.sum())
-
-
-def _explained_levels(codes: Ints, labels: Ints, counts: Floats) -> tuple[float, float]:
-    """The same for a category, whose variance is the chance that two rows differ."""
-    shares, width = counts / (counts.sum() or 1), codes.max() + 1
-    joint = np.bincount(labels * width + codes, shares, (labels.max() + 1) * width).reshape(
-        -1, width
-    )
-    sizes, alike = joint.sum(axis=1), (joint.sum(axis=0) ** 2).sum()
-    between = ((joint**2).sum(axis=1) / np.where(sizes > 0, sizes, 1)).sum() - alike
-    return (float(max(between, 0) / (1 - alike)), float(1 - alike)) if alike < 1 - 1e-12 else (0, 0)

@@ -9,7 +9,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import Floats, Ints, inverse
 from graphcluster.support.runtime import kernel
 
-_PULLS = 12_000_000  # in all, shared among the nodes within the limits below
+_EFFORT = 20_000  # rounds times the square root of the nodes, within the limits below
 _FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000
 _PUSHES_PER_PULL = 4
 _START_WIDTH = 16.0
@@ -23,7 +23,7 @@ def force_layout(graph: Graph, order: Ints) -> Floats:
     """Positions for the nodes. Those close together in `order` start close together."""
     graph = graph.renumbered(inverse(order))  # neighbours are then close in memory too
     xy = _START_WIDTH * (_hilbert_curve(graph.n_nodes) - 0.5)
-    rounds = int(np.clip(_PULLS // graph.n_nodes, _FEWEST_ROUNDS, _MOST_ROUNDS))
+    rounds = int(np.clip(_EFFORT / graph.n_nodes**0.5, _FEWEST_ROUNDS, _MOST_ROUNDS))
     shares = np.cumsum(graph.weights / graph.degrees[graph.tails])
     _settle(graph.indptr, graph.indices, np.append(0.0, shares), xy, rounds)
     return xy[inverse(order)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.graph.tree import leaf_places
+from graphcluster.inputs.listed import node_attributes
 from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, block_rows, is_sparse
 from graphcluster.support.runtime import map_blocks
@@ -102,7 +103,7 @@ def _flat(points: Floats, names: list[str], same_units: bool) -> Layout:
 def _node_coordinates(network: Any, ids: Any) -> Layout | None:
     """From the attribute `pos`, as in NetworkX, or `x` and `y`, if every node has its own."""
     try:
-        records = (network.nodes[node] for node in ids)
+        records = map(node_attributes(network).__getitem__, ids)
         xy = np.array([r["pos"] if "pos" in r else (r["x"], r["y"]) for r in records], float)
     except (KeyError, TypeError, ValueError, OverflowError):
         return None

@@ -2,203 +2,154 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from graphcluster.clustering import Clustering
 from graphcluster.inputs.labelled import as_row_counts
 from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import Floats, Ints
-from graphcluster.tables.columns import LATITUDE, LONGITUDE, Column
-from graphcluster.views.places import describe_places
-from graphcluster.views.sites import has_anonymous_columns, is_network, node_names, row_noun
-from graphcluster.views.text import number, one_line
-from graphcluster.views.traits import SHOWN, Share, Trait, array_traits, table_traits
-from graphcluster.views.typical import typical_rows
-from graphcluster.views.words import Words
+from graphcluster.support.arrays import Floats, Ints, is_sparse, sample_rows
+from graphcluster.support.phrases import one_line
+from graphcluster.tables.columns import LATITUDE, LONGITUDE, NUMBER, Column
+from graphcluster.views.places import Places
+from graphcluster.views.sites import is_embedding, is_network, node_names, row_noun, typical_rows
+from graphcluster.views.traits import Groups, ManyColumns, Share, Trait, ranked_traits, variable
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from graphcluster.pipeline import Model
-    from graphcluster.views.about import Facts
+    from graphcluster.views.about import Facts, Side
 
 MOST_ROWS = 200_000  # that profiles are worked out from
-_MOST_NAMED_BY = 0.5  # the share of a community that must have an attribute to be named by it
+_SHOWN = 3  # traits, typical rows, and the parts of a name
+_SHORT_NAME = 30  # letters; a longer name gains a trait only to differ from another cluster's
 
 
 class Profile(NamedTuple):
-    name: str
-    description: str  # all of the below, in words
     typical: Ints  # rows, the most typical first
     traits: list[Trait]
-    words: list[str]
+    name: str
+    description: str
+    words: list[str]  # those that mark its texts, or its marker genes
     texts: list[str]  # those of the typical rows
 
 
 class Profiler:
-    """Describes any labelling of a model's `rows`.
+    """Describes any cut of a result. Given `about`, it uses the clustered data only `with_own`."""
 
-    Given a side table `about` them, it uses that, and the clustered data only `with_own`.
-    """
+    def __init__(self, result: Clustering, about: Side | None, with_own: bool = False) -> None:
+        model, source, slots = result.model, result.source, result.labels + 1
+        self._rows = rows = sample_rows(result.labels, MOST_ROWS)
+        # A sample favours small clusters, which these weights undo.
+        self._weights = np.bincount(slots)[slots[rows]] / np.bincount(slots[rows])[slots[rows]]
+        if source.sample_weight is not None:
+            self._weights *= as_row_counts(source.sample_weight)[rows]
+        self._member_names, self._embedding, columns = node_names(source), None, []
+        if source.points is not None and (with_own or about is None):
+            if is_embedding(source):
+                points = source.points if len(rows) == len(slots) else source.points[rows]
+                names = source.columns or range(points.shape[1])
+                self._embedding = ManyColumns(points, names, self._weights)
+            else:
+                columns = _clustered_columns(model, rows)
+        self._own = [variable(column, cells, self._weights) for column, cells in columns]
+        self._places = Places(columns, model)
+        self._facts: Facts = [], None, []
+        if about is not None or source.network is not None:
+            from graphcluster.views.about import facts_of  # it needs pandas
 
-    def __init__(
-        self, model: Model, rows: Ints, about: pd.DataFrame | None = None, with_own: bool = False
-    ) -> None:
-        self._model, self._source, self._rows = model, model.source, rows
-        self._about, self._with_own = about, with_own or about is None
-        weights = self._source.sample_weight
-        self._weights = np.ones(len(rows)) if weights is None else as_row_counts(weights)[rows]
+            self._facts = facts_of(about, source, rows, self._weights)
 
-    def describe(self, labels: Ints, site_labels: Ints, n_labels: int) -> list[Profile]:
-        """`labels` are those of all the rows."""
-        model, labels = self._model, labels[self._rows]
-        typical = typical_rows(
-            model.sites, self._source.points, self._rows, labels, site_labels, SHOWN
-        )
-        typical += [self._rows[:0]] * (n_labels - len(typical))
-        nothing: list[Any] = [[] for _ in range(n_labels)]
-        own = self._own_traits(labels, n_labels) if self._with_own else nothing
-        others, words, places = nothing, nothing, [("", "")] * n_labels
-        if (facts := self._facts) is not None:
-            others = table_traits(facts.columns, facts.cells, labels, self._weights, n_labels)
-            words = self._words.telling(labels, n_labels) if self._words else nothing
-        if self._with_own and self._degrees is not None:
-            places = describe_places(self._degrees, labels, n_labels)
-        found = list(map(self._profile, typical, own, others, words, places))
-        return self._with_distinct_names(found)
+    def describe(self, cut: Clustering) -> list[Profile]:
+        """A profile for each cluster number."""
+        groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
+        variables, marks, texts = self._facts
+        own, others = ranked_traits(self._own, groups), ranked_traits(variables, groups)
+        nothing: list[list[Trait]] = [[]] * groups.count
+        unworded = list(self._embedding.traits(groups)) if self._embedding else nothing
+        markers = list(marks.traits(groups, are_markers=True)) if marks else nothing
+        defining = _defining_traits([a + b for a, b in zip(own, others, strict=True)])
+        profiles = []
+        for label, rows in enumerate(typical_rows(cut, self._rows, groups.members, _SHOWN)):
+            words = [str(trait.column) for trait in markers[label]]
+            genes = [] if texts else markers[label]
+            traits = own[label][:_SHOWN] + others[label][:_SHOWN] + genes[:_SHOWN]
+            place, name = self._places.describe(groups.members[label], own[label])
+            if not own[label]:
+                name = name or ", ".join(map(one_line, words[:_SHOWN]))
+            name = name or ", ".join(trait.claim() for trait in defining[label])
+            if not name and traits and not is_network(cut.model):  # true of a minority only
+                name = f"{traits[0].claim()} ({traits[0].figures()[0]})"
+            told = dict.fromkeys(defining[label] + traits)
+            phrases = [t.phrase() for t in told if not place or t.column not in self._places.names]
+            parts = place, "" if genes else ", ".join(words), ", ".join(phrases)
+            examples = [texts[at] for at in np.searchsorted(self._rows, rows) if texts]
+            traits = unworded[label][:_SHOWN] + traits
+            description = "; ".join(filter(None, parts))
+            profiles.append(Profile(rows, traits, name, description, words, examples))
+        names = self._cluster_names(cut, profiles, defining)
+        return [each._replace(name=name) for each, name in zip(profiles, names, strict=True)]
 
-    def _profile(
-        self,
-        typical: Ints,
-        own: list[Trait],
-        others: list[Trait],
-        words: list[str],
-        place: tuple[str, str],
-    ) -> Profile:
-        told = [] if self._is_anonymous else own
-        told = [
-            trait for trait in told if not place[0] or trait.column not in self._place_names
-        ] + others
-        parts = [
-            ", ".join(filter(None, place)),
-            ", ".join(words),
-            ", ".join(map(self._phrase, told)),
-        ]
-        naming = told
-        if is_network(self._model):
-            naming = [t for t in told if isinstance(t, Share) and t.mean >= _MOST_NAMED_BY]
-        name = place[0] or ", ".join(words[:SHOWN]) or ", ".join(map(self._brief, naming[:2]))
-        texts = []
-        if self._facts is not None and self._facts.texts is not None:
-            texts = [self._facts.texts[at] for at in np.searchsorted(self._rows, typical)]
-        description = "; ".join(filter(None, parts))
-        return Profile(
-            name or self._by_member(typical), description, typical, own + others, words, texts
-        )
+    def _cluster_names(
+        self, cut: Clustering, profiles: list[Profile], defining: list[list[Trait]]
+    ) -> list[str]:
+        """The names in every summary, page and plot. Those that would be equal gain a detail."""
+        if cut.n_clusters == 1 and not any(each.description for each in profiles):
+            return [f"all {row_noun(cut.model)}s"] * len(profiles)
+        figures = [", ".join(trait.figures()[0] for trait in traits) for traits in defining]
+        members = [self._by_member(cut.model, each.typical) for each in profiles]
+        names = [each.name or member for each, member in zip(profiles, members, strict=True)]
+        for details in figures, members:
+            uses = Counter(names)
+            names = [
+                f"{name} ({detail})" if uses[name] > 1 and detail not in ("", name) else name
+                for name, detail in zip(names, details, strict=True)
+            ]
+        return names
 
-    def _with_distinct_names(self, profiles: list[Profile]) -> list[Profile]:
-        if sum(len(each.typical) > 0 for each in profiles) == 1 and not profiles[0].description:
-            return [each._replace(name=f"all {row_noun(self._model)}s") for each in profiles]
-        uses = Counter(each.name for each in profiles)
-        return [
-            each._replace(name=f"{each.name} ({member})")
-            if uses[each.name] > 1 and (member := self._by_member(each.typical)) != each.name
-            else each
-            for each in profiles
-        ]
-
-    def _by_member(self, typical: Ints) -> str:
+    def _by_member(self, model: Model, typical: Ints) -> str:
         if not len(typical):
             return ""
-        name, noun = self._names[typical[0]], row_noun(self._model)
+        name, noun = self._member_names[typical[0]], row_noun(model)
         member = one_line(name) if isinstance(name, str) else f"{noun} {one_line(name)}"
-        return f"{'like' if isinstance(self._model.sites, NeighborSites) else 'around'} {member}"
+        return f"{'like' if isinstance(model.sites, NeighborSites) else 'around'} {member}"
 
-    def _phrase(self, trait: Trait) -> str:
-        if isinstance(trait, Share):
-            return f"{self._brief(trait)} ({trait.mean:.0%})"
-        value = trait.mean if isinstance(trait.mean, str) else number(trait.mean, 4)
-        return f"{self._brief(trait)} ({value})"
 
-    def _brief(self, trait: Trait) -> str:
-        if isinstance(trait, Share):
-            return one_line(trait.column, 64)
-        sides = ("early", "late") if isinstance(trait.mean, str) else ("low", "high")
-        name = one_line(trait.column) if isinstance(trait.column, str) else f"column {trait.column}"
-        return f"{sides[trait.shift > 0]} {name}"
+def _defining_traits(ranked: list[list[Trait]]) -> list[list[Trait]]:
+    """For each cluster, its strongest traits, less those that do not tell it from its rivals.
 
-    def _own_traits(self, labels: Ints, n_labels: int) -> list[list[Trait]]:
-        source, rows = self._source, self._rows
-        if source.points is None:
-            return [[] for _ in range(n_labels)]
-        if source.table is None and self._degrees is not None and not self._is_radians:
-            columns = list(map(Column, self._place_names, (LATITUDE, LONGITUDE)))  # longitudes wrap
-            return table_traits(columns, list(self._degrees.T), labels, self._weights, n_labels)
-        if (table := source.table) is None or self._is_anonymous:
-            return array_traits(self._points, source.columns, labels, self._weights, n_labels)
+    A rival is a cluster with every trait that has been chosen, at least half as strongly.
+    """
+    ranked = [[t for t in traits if not isinstance(t, Share) or t.mean >= 0.5] for traits in ranked]
+    holders: dict[tuple[object, bool], dict[int, float]] = defaultdict(dict)
+    for label, traits in enumerate(ranked):
+        for trait in traits:
+            holders[trait.column, trait.shift > 0][label] = trait.shift
+    found = []
+    for traits in ranked:
+        chosen: list[Trait] = []
+        rivals: list[int] = []  # which include the cluster itself
+        for trait in traits:
+            shifts = holders[trait.column, trait.shift > 0]
+            left = [c for c in rivals or shifts if shifts.get(c, 0) / trait.shift >= 0.5]
+            is_brief = len(chosen) == len(left) == 1 and len(chosen[0].claim()) < _SHORT_NAME
+            adds_detail = is_brief and trait.figures() != chosen[0].figures()
+            if not chosen or len(left) < len(rivals) or adds_detail:
+                chosen, rivals = [*chosen, trait], left
+            if len(chosen) == _SHOWN:
+                break
+        found.append(chosen)
+    return found
+
+
+def _clustered_columns(model: Model, rows: Ints) -> list[tuple[Column, Floats]]:
+    """Those that had an effect, with their cells in the user's units."""
+    source, values = model.source, model.source.values[rows]
+    cells = (values.toarray() if is_sparse(values) else values).T
+    if (table := source.table) is not None:
         assert table.preparation is not None
-        counted = np.flatnonzero(table.preparation.weights).tolist()
-        cells = [table.cells[rows, position] for position in counted]
-        return table_traits(
-            [table.used[p] for p in counted], cells, labels, self._weights, n_labels
-        )
-
-    @cached_property
-    def _points(self) -> Any:
-        points = self._source.points
-        return points if len(self._rows) == points.shape[0] else points[self._rows]
-
-    @cached_property
-    def _is_anonymous(self) -> bool:
-        return has_anonymous_columns(self._source)
-
-    @cached_property
-    def _facts(self) -> Facts | None:
-        source, frame = self._source, self._about
-        if frame is None and source.network is None:
-            return None
-        from graphcluster.views.about import facts_of, node_table
-
-        if frame is not None:
-            return facts_of(frame, self._rows)
-        ids = [source.ids[row] for row in self._rows.tolist()]
-        return facts_of(node_table(source.network, ids), np.arange(len(ids)))
-
-    @cached_property
-    def _words(self) -> Words | None:
-        return Words(self._facts.texts) if self._facts and self._facts.texts else None
-
-    @cached_property
-    def _names(self) -> Sequence[Any]:
-        return node_names(self._source)
-
-    @cached_property
-    def _place_columns(self) -> list[int]:
-        """The positions of a latitude and a longitude among the clustered values."""
-        kinds = [column.kind for column in self._source.table.used] if self._source.table else []
-        if LATITUDE in kinds and LONGITUDE in kinds:
-            return [kinds.index(LATITUDE), kinds.index(LONGITUDE)]
-        return [0, 1] if self._model.options.metric == "haversine" else []
-
-    @property
-    def _place_names(self) -> list[Any]:
-        return [(self._source.columns or (0, 1))[position] for position in self._place_columns]
-
-    @property
-    def _is_radians(self) -> bool:
-        """A table in degrees has had its points turned into radians, but not its cells."""
-        source, space = self._source, self._model.space
-        is_on_globe = space is not None and space.metric == "haversine" and space.prescale == 1
-        preparation = source.table and source.table.preparation
-        return is_on_globe and (not preparation or preparation.scales.spreads[0] == 1)
-
-    @cached_property
-    def _degrees(self) -> Floats | None:
-        if not self._place_columns or self._source.points is None:
-            return None
-        values = self._source.values[self._rows][:, self._place_columns].astype(float)
-        return np.degrees(values) if self._is_radians else values
+        return [(table.used[p], cells[p]) for p in np.flatnonzero(table.preparation.weights)]
+    in_degrees = model.options.metric == "haversine" and model.space and model.space.prescale != 1
+    kinds = [LATITUDE, LONGITUDE] if in_degrees else [NUMBER] * len(cells)
+    return list(zip(map(Column, source.columns or range(len(cells)), kinds), cells, strict=True))

@@ -1,4 +1,4 @@
-"""A result seen on its sites, which are few even when the rows are millions."""
+"""What every view asks of a result: the kind of data, and its members and their links."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.listed import node_attributes
-from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import Ints
+from graphcluster.sites.sites import NeighborSites, PointSites
+from graphcluster.support.arrays import Ints, is_sparse
 
 if TYPE_CHECKING:
     from graphcluster.inputs.source import Source
     from graphcluster.pipeline import Model
 
-FEW_COLUMNS = 20
+FEW_COLUMNS, _MANY_COLUMNS = 20, 100
 
 
 def site_labels(result: Clustering) -> Ints:
@@ -33,12 +33,19 @@ def is_network(model: Model) -> bool:
     return model.source.network is not None or not isinstance(model.sites, NeighborSites)
 
 
-def has_anonymous_columns(source: Source) -> bool:
-    """Whether they are many and only numbered, as in an embedding, so that none means much."""
-    if source.points is None or source.points.shape[1] <= FEW_COLUMNS:
+def is_embedding(source: Source) -> bool:
+    """Whether its columns are many and only numbered, so that none means much by itself.
+
+    Years, weeks and questions are numbered too, but are fewer, and rarely hold negative values.
+    """
+    if source.points is None or (width := source.points.shape[1]) <= FEW_COLUMNS:
         return False
-    stems = {re.sub(r"\d+$", "", str(name)) for name in source.columns or ()}
-    return len(stems) <= 1 and source.points is source.values
+    if source.columns is None:
+        return True
+    stems = {re.sub(r"\d+", "#", str(name)) for name in source.columns}
+    is_counted = len(stems) == 1 and re.search(r"(?<!\d)0*[01]\D*$", str(source.columns[0]))
+    is_plain = is_counted and source.points is source.values
+    return bool(is_plain and (width > _MANY_COLUMNS or source.points[:1000].min() < 0))
 
 
 def row_noun(model: Model) -> str:
@@ -54,6 +61,27 @@ def node_names(source: Source) -> Sequence[Any]:
         if all(isinstance(name, str) and name for name in names) and 2 * len(set(names)) > len(ids):
             return names
     return ids
+
+
+def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int) -> list[Ints]:
+    """In each group of places in `rows`: those nearest its mean, or its best connected nodes."""
+    sites, found = result.model.sites, []
+    if isinstance(sites, NeighborSites):
+        by_site = sites.spacing
+    else:
+        by_site = -sites.graph.weight_inside(site_labels(result))
+    for own in (rows[group] for group in groups):
+        remoteness = by_site[sites.of_row[own]]
+        if isinstance(sites, PointSites) and len(own):
+            points = sites.space.embed(result.source.points[own])
+            mean = np.asarray(points.sum(axis=0)) / len(own)
+            if is_sparse(points):  # the squared distance less a constant
+                remoteness = points.power(2).sum(axis=1) - 2 * (points @ mean)
+            else:
+                points = points - mean
+                remoteness = np.einsum("ij,ij->i", points, points)
+        found.append(own[np.lexsort((sites.of_row[own], remoteness))[:count]])
+    return found
 
 
 def links(result: Clustering, most: int) -> tuple[Ints, Ints]:

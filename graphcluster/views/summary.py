@@ -13,18 +13,18 @@ from graphcluster.analysis.separation import Separations
 from graphcluster.clustering import Clustering
 from graphcluster.hierarchy.cut import CLEAR, label_leaves
 from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import majority, sample_rows
-from graphcluster.support.phrases import counted, listing
+from graphcluster.support.arrays import majority
+from graphcluster.support.phrases import counted, listing, one_line
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.columns import ColumnUse, deciders, describe, uses_in
 from graphcluster.views.profiles import MOST_ROWS, Profile, Profiler
 from graphcluster.views.sites import row_noun, site_labels
-from graphcluster.views.text import one_line
 from graphcluster.views.traits import Trait
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from graphcluster.views.about import Side
 
 _LISTED = 20
 _HEADINGS = ("cluster", "size", "share", "separation", "nearest", "name", "typical", "set apart by")
@@ -41,7 +41,7 @@ class ClusterSummary(NamedTuple):
     traits: list[Trait]
     name: str
     description: str
-    words: list[str]  # from the texts that were given as `about`
+    words: list[str]  # from the texts that were given as `about`, or marker genes
     texts: list[str]  # those of the typical rows
 
 
@@ -52,7 +52,7 @@ class Summary:
     """
 
     def __init__(
-        self, result: Clustering, about: pd.DataFrame | None = None, with_own: bool = False
+        self, result: Clustering, about: Side | None = None, with_own: bool = False
     ) -> None:
         self._result, self._about, self._with_own = result, about, with_own
         self.sizes: list[int] = result.sizes.tolist()
@@ -67,26 +67,14 @@ class Summary:
         return map(self.__getitem__, self._clusters)
 
     def __getitem__(self, cluster: int) -> ClusterSummary:
-        cluster, between = range(len(self.sizes))[cluster], self._separations.between
+        cluster = range(len(self.sizes))[cluster]
         if not self.sizes[cluster]:
             raise IndexError(f"cluster {cluster} is gone")
-        links = slice(between.indptr[cluster], between.indptr[cluster + 1])
-        others, weights = between.indices[links], between.weights[links]
-        others, weights = others[others < len(self.sizes)], weights[others < len(self.sizes)]
-        profile = self._profiles[cluster]
-        ids = [self._result.source.ids[row] for row in profile.typical.tolist()]
-        return ClusterSummary(
-            cluster,
-            self.sizes[cluster],
-            self._separation(cluster),
-            int(others[weights.argmax()]) if len(others) else None,
-            [each.item() if isinstance(each, np.number) else each for each in ids],
-            profile.traits,
-            profile.name,
-            profile.description,
-            profile.words,
-            profile.texts,
-        )
+        rows, *described = self._profiles[cluster]
+        ids = [self._result.source.ids[row] for row in rows.tolist()]
+        ids = [each.item() if isinstance(each, np.number) else each for each in ids]
+        border = self._separation(cluster), self._nearest(cluster)
+        return ClusterSummary._make((cluster, self.sizes[cluster], *border, ids, *described))
 
     @property
     def names(self) -> dict[int, str]:
@@ -120,7 +108,7 @@ class Summary:
             profile = self._profiles[cluster]
             size = counted(self.sizes[cluster], row_noun(self._result.model))
             told = profile.description
-            if not told.startswith(profile.name.split(",")[0].split(" (")[0]):
+            if not all(part in told for part in profile.name.split(" (")[0].split(", ")):
                 told = profile.name + f"; {told}" * bool(told)
             lines.append(f"cluster {cluster} ({size}): {told}")
             lines += [f'  "{one_line(text, _LONGEST_TEXT)}"' for text in profile.texts[:1]]
@@ -161,10 +149,7 @@ class Summary:
 
     @cached_property
     def _profiles(self) -> list[Profile]:
-        result = self._result
-        rows = sample_rows(result.labels, MOST_ROWS)
-        profiler = Profiler(result.model, rows, self._about, self._with_own)
-        return profiler.describe(result.labels, site_labels(result), len(self.sizes))
+        return Profiler(self._result, self._about, self._with_own).describe(self._result)
 
     @cached_property
     def _uses(self) -> list[ColumnUse]:
@@ -178,6 +163,12 @@ class Summary:
     def _separation(self, cluster: int) -> float:
         table = self._result.source.table
         return 0.0 if table and table.says_nothing else self._separations[cluster]
+
+    def _nearest(self, cluster: int) -> int | None:
+        between = self._separations.between
+        links = slice(between.indptr[cluster], between.indptr[cluster + 1])
+        weights = between.weights[links] * (between.indices[links] < len(self.sizes))
+        return int(between.indices[links][weights.argmax()]) if weights.any() else None
 
     def _table(self) -> list[list[str]]:
         rows = [self._cells(self[cluster]) for cluster in self._listed]
@@ -205,6 +196,8 @@ class Summary:
             notes.append(
                 f"and {counted(rest, 'more cluster')} with {rows}; to_frame() lists them all"
             )
+        if len(self._result.labels) > MOST_ROWS:
+            notes.append(f"means and shares are estimated from a sample of {MOST_ROWS:,} rows")
         return notes + self._remarks() + (["columns:", *describe(uses)] if uses else [])
 
     def _remarks(self) -> list[str]:

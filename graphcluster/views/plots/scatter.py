@@ -8,13 +8,12 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.support.arrays import Floats, Ints, members
-from graphcluster.support.phrases import counted
+from graphcluster.support.phrases import counted, one_line
 from graphcluster.views.colors import NOISE_COLOR, Colors, cluster_colors, rgb
 from graphcluster.views.layout import Layout, layout
 from graphcluster.views.plots.style import FAINT, INK, tidy
 from graphcluster.views.sites import is_network, links, node_names
 from graphcluster.views.summary import Summary
-from graphcluster.views.text import one_line
 
 _MOST_LINKS = 50_000
 _MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
@@ -36,7 +35,7 @@ def draw_clusters(result: Clustering, ax: Any) -> None:
         _name_nodes(ax, result, places)
     elif result.n_clusters > 1:
         _number_clusters(ax, places, result.labels, colors)
-    _add_legend(ax, summary.sizes, summary.n_noise, colors)
+    _add_legend(ax, summary, colors)
 
 
 def draw_stages(result: Clustering, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
@@ -143,19 +142,22 @@ def _name_nodes(ax: Any, result: Clustering, places: Layout) -> None:
             text.set(color=INK, fontsize=7.5, ha="center", va="bottom", path_effects=halo)
 
 
-def _add_legend(ax: Any, sizes: list[int], n_noise: int, colors: Colors) -> None:
+def _add_legend(ax: Any, summary: Summary, colors: Colors) -> None:
     from matplotlib.lines import Line2D
 
+    sizes, n_noise = summary.sizes, summary.n_noise
     listed = _largest(sizes, _LEGEND_ROWS * _LEGEND_COLUMNS - 2)
-    entries = [(f"{n}: {sizes[n]:,}", colors[n] / 255) for n in listed]
+    names = summary.names if len(listed) < _LEGEND_ROWS else {}  # they need the whole width
+    texts = {c: f"{one_line(name, 40)} ({sizes[c]:,})" for c, name in names.items()}
+    entries = [(f"{c}: {texts.get(c, f'{sizes[c]:,}')}", colors[c] / 255) for c in listed]
     if rest := np.count_nonzero(sizes) - len(listed):
         entries.append((f"{rest:,} more", np.zeros(4)))
     if n_noise:
         entries.append((f"noise: {n_noise:,}", np.array(NOISE_COLOR) / 255))
     dots = [Line2D([], [], ls="", marker="o", color=color, label=text) for text, color in entries]
-    ax.legend(
+    legend = ax.legend(
         handles=dots,
-        title="cluster: size",
+        title="cluster: name (size)" if names else "cluster: size",
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,
@@ -165,3 +167,5 @@ def _add_legend(ax: Any, sizes: list[int], n_noise: int, colors: Colors) -> None
         ncols=-(-len(dots) // _LEGEND_ROWS) or 1,
         columnspacing=0.5,
     )
+    for text in legend.get_texts():
+        text.set_parse_math(False)

@@ -3,99 +3,92 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Ints, is_sparse
+from graphcluster.support.phrases import number
 from graphcluster.tables.columns import NUMERIC_KINDS
-from graphcluster.tables.numbers import holds_numbers, is_numeric
-from graphcluster.views.about import node_table
-from graphcluster.views.sites import FEW_COLUMNS, has_anonymous_columns, is_network
-from graphcluster.views.text import number
+from graphcluster.views.about import Side, node_table
+from graphcluster.views.sites import FEW_COLUMNS, is_embedding
+from graphcluster.views.traits import column_title
 
-if TYPE_CHECKING:
-    from graphcluster.pipeline import Model
+Column = dict[str, Any]  # `cells` are numbers, or places in `texts`, whose first is the empty one
 
-Column = dict[str, Any]
-
-_MOST_CELLS = 2_000_000
-_LONGEST_TEXT = 2000
+MOST_SEARCHED = 1_000_000  # rows; with more, texts are held only for those that are drawn
+_MOST_CELLS = 2_000_000  # of the rows that are drawn
+_LONGEST_TEXT, _LONGEST_NAME = 2000, 15
 _LARGEST_ENTRIES = 10
-_DIGITS = 7
 
 
-def value_columns(model: Model, rows: Ints, about: pd.DataFrame | None) -> tuple[list[Column], int]:
-    """Columns of text for `rows`, and the number that were left out for lack of room."""
-    source, columns = model.source, []
-    frames = [frame.iloc[rows] for frame in (source.left_out, about) if frame is not None]
+def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, Any]:
+    """Texts and side columns cover every row, and clustered numbers the `shown` ones."""
+    source = model.source
+    rows = np.arange(len(source.ids)) if len(source.ids) <= MOST_SEARCHED else shown
+    frames = [f.iloc[rows] for f in (source.left_out, about) if isinstance(f, pd.DataFrame)]
     if source.network is not None:
-        frames.append(node_table(source.network, [source.ids[row] for row in rows.tolist()], True))
-    for name, cells in (pair for frame in frames for pair in frame.items()):
-        values = cells.astype(object).to_numpy(na_value=None).tolist()
-        is_number = is_numeric(cells) or (holds_numbers(cells) and _are_plain_numbers(cells))
-        columns.append(_column(name, values, not is_number))
-    if is_network(model):
-        degrees = np.diff(model.sites.graph.indptr)[model.sites.of_row[rows]]
-        columns.append(_column("neighbours", degrees.tolist(), False))
-    most = max(_MOST_CELLS // len(rows), 1)
-    room = FEW_COLUMNS if has_anonymous_columns(source) else max(most - len(columns), most // 2)
-    own = list(islice(_clustered_columns(model, rows), min(room, most)))
+        frames.append(node_table(source, rows, with_drawing=True))
+    side = {column_title(name): cells for frame in frames for name, cells in frame.items()}
     width = 0 if source.points is None or is_sparse(source.points) else source.values.shape[1]
-    own_names = {column["name"] for column in own}
-    by_name = {column["name"]: column for column in columns if column["name"] not in own_names}
-    others = list(by_name.values())[: most - len(own)]
-    return others + own, max(width - len(own), 0) + len(by_name) - len(others)
+    for name in source.columns or ():
+        side.pop(column_title(name), None)
+    most = max(_MOST_CELLS // len(shown), 1)
+    columns = [_column(name, side[name]) for name in list(side)[: max(most - width, most // 2)]]
+    room = most - len(columns)
+    if is_embedding(source):  # beside a text, its numbers would only be in the way
+        room = min(room, FEW_COLUMNS) * (not any(map(_prose_length, columns)))
+    columns += [
+        c for _, c in zip(range(room), _clustered_columns(model, rows, shown), strict=False)
+    ]
+    caption = max(filter(_prose_length, columns), key=_prose_length, default=None)
+    columns.sort(key=lambda column: column is not caption)
+    n_left_out = max(len(side) + width - len(columns), 0)
+    return {"columns": columns, "hasCaption": caption is not None, "columnsLeftOut": n_left_out}
 
 
-def caption_column(columns: list[Column]) -> int | None:
-    """The one with the longest texts, if it says more than a name does."""
-    lengths = [np.mean([len(cell) for cell in c["cells"][:200]]) * c["isText"] for c in columns]
-    return int(np.argmax(lengths)) if max(lengths, default=0) > 15 else None
+def _prose_length(column: Column) -> float:
+    """The mean length of its texts, or 0 if they say no more than a name does."""
+    length = np.mean(list(map(len, column.get("texts", [])[1:200])) or 0)
+    return float(length * (length > _LONGEST_NAME))
 
 
-def _clustered_columns(model: Model, rows: Ints) -> Iterator[Column]:
+def _clustered_columns(model: Model, rows: Ints, shown: Ints) -> Iterator[Column]:
     source = model.source
     if source.table is not None:
         for column, cells in zip(source.table.used, source.table.cells.T, strict=True):
-            distinct, places = np.unique(cells[rows], return_inverse=True)
-            values = list(map(column.value, distinct.tolist()))
-            shown = _column(column.name, values, column.kind not in NUMERIC_KINDS)
-            yield shown | {"cells": np.array(shown["cells"], object)[places].tolist()}
+            if column.kind in NUMERIC_KINDS:
+                yield _column(column.name, pd.Series(cells[shown]))
+            else:
+                places, distinct = pd.factorize(cells[rows])
+                yield _texts(column.name, places, list(map(column.value, distinct.tolist())))
     elif is_sparse(source.points):
-        yield _column("largest values", _largest_entries(source.points[rows]), True)
+        yield _column("largest values", pd.Series(_largest_entries(source.points[shown])))
     elif source.points is not None:
         for position, cells in enumerate(source.points.T):
-            name = source.columns[position] if source.columns else f"column {position}"
-            yield _column(name, cells[rows].tolist(), False)
+            name = source.columns[position] if source.columns else position
+            yield _column(name, pd.Series(cells[shown]))
 
 
-def _column(name: Any, values: list[Any], is_text: bool) -> Column:
-    # Most cells are everyday floats, which need no call of their own.
-    cells = [f"{v:.7g}" if type(v) is float and -1e6 < v < 1e6 else _text(v) for v in values]
-    return {"name": str(name), "cells": cells, "isText": is_text}
+def _column(name: Any, cells: pd.Series) -> Column:
+    """Whole numbers that a float would round are kept as text."""
+    if cells.dtype.kind == "f" or (cells.dtype.kind in "iu" and (cells.abs() < 1e15).all()):
+        values = cells.to_numpy(np.float32 if cells.dtype == np.float32 else float, na_value=np.nan)
+        return {"name": column_title(name), "cells": values}
+    places, distinct = pd.factorize(cells.astype(object).map(str, na_action="ignore"))
+    return _texts(name, places, distinct.tolist())
 
 
-def _are_plain_numbers(cells: pd.Series) -> bool:
-    """Codes such as 007 are text, and so is whatever the page could not sort as numbers."""
-    texts = cells.dropna().astype(str)
-    return bool(texts.str.fullmatch(r"|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?").all())
+def _texts(name: Any, places: Ints, values: list[Any]) -> Column:
+    texts = [str(value)[:_LONGEST_TEXT] for value in values]
+    return {"name": column_title(name), "cells": places + 1, "texts": ["", *texts]}
 
 
-def _largest_entries(table: Any) -> list[str]:
-    texts = []
+def _largest_entries(table: Any) -> Iterator[str]:
     for start, end in zip(table.indptr[:-1], table.indptr[1:], strict=True):
-        largest = (
-            start + np.argsort(-np.abs(table.data[start:end]), kind="stable")[:_LARGEST_ENTRIES]
-        )
+        order = np.argsort(-np.abs(table.data[start:end]), kind="stable")
+        largest = start + order[:_LARGEST_ENTRIES]
         entries = zip(table.indices[largest].tolist(), table.data[largest].tolist(), strict=True)
-        texts.append("\n".join(f"column {column}: {number(value, 4)}" for column, value in entries))
-    return texts
-
-
-def _text(value: Any) -> str:
-    if value is None:
-        return ""
-    return number(value, _DIGITS) if isinstance(value, float) else str(value)[:_LONGEST_TEXT]
+        yield "\n".join(f"column {column}: {number(value, 4)}" for column, value in entries)
