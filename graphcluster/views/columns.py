@@ -51,7 +51,9 @@ def column_uses(
         position = next(positions)
         use = _treatment(table, column, position, metric, scaling)
         if empties[position] and weights[position]:
-            use += _filling(column)
+            origin = "similar rows" if column.filler is None else "the median"
+            is_value = column.kind == CATEGORY
+            use += "; empty counts as a value" if is_value else f"; filled in from {origin}"
         numbers = int(empties[position]), float(weights[position]), float(shares[position])
         uses.append(ColumnUse(column.name, column.kind, use, *numbers))
     return uses
@@ -108,10 +110,9 @@ def _treatment(
         return "no effect: " + ("constant" if is_constant else "unrelated to the other columns")
     if column.kind == CATEGORY:
         n_values = len(column.levels)
-        values = counted(n_values, "value") + f", the commonest {n_levels} used" * (
-            n_levels < n_values
-        )
-        return values + ", compared by how they relate to the other columns" * table.is_weighted
+        cut = f", the commonest {n_levels} used" * (n_levels < n_values)
+        related = ", compared by how they relate to the other columns" * table.is_weighted
+        return counted(n_values, "value") + cut + related
     if column.kind in (LATITUDE, LONGITUDE) and not scaling:
         return "on the globe" if metric == "haversine" else "on a flat map"
     if scaling:
@@ -124,12 +125,6 @@ def _treatment(
         if position in preparation.measured
         else f"{how}, counted only where it agrees with other columns"
     )
-
-
-def _filling(column: Column) -> str:
-    if column.kind == CATEGORY:
-        return "; empty is a value of its own"
-    return f"; empty cells filled from {'similar rows' if column.filler is None else 'the median'}"
 
 
 def _importance(table: CodedTable, labels: Ints, is_scaled_later: bool) -> Floats:

@@ -8,20 +8,28 @@ from typing import Any
 import numpy as np
 
 from graphcluster.clustering import Clustering
+from graphcluster.graph.csr import Graph
 from graphcluster.graph.tree import leaf_places
 from graphcluster.inputs.listed import node_attributes
 from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
-from graphcluster.support.arrays import Floats, block_rows, is_sparse
-from graphcluster.support.runtime import map_blocks
+from graphcluster.support.arrays import Floats, Ints, block_rows, inverse, is_sparse
+from graphcluster.support.runtime import kernel, map_blocks
 from graphcluster.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
 from graphcluster.tables.scales import east_of, emptiest_meridian
 from graphcluster.tables.table import CodedTable
-from graphcluster.views.forces import force_layout
 
 _FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clusters on each other
 _WIDEST_PROJECTED = 1000  # columns
 _SITE_SPREAD = 0.1
 _MOST_STRETCH = 5.0
+_EFFORT = 20_000  # rounds times the square root of the nodes, within the limits below
+_FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000
+_PUSHES_PER_PULL = 4
+_START_WIDTH = 16.0
+_GRAVITY = 0.0012  # keeps islands near each other, so that they can be drawn large
+_ROOMY_NODES = 300
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+_CURVE_DEPTH = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,9 +151,68 @@ def _graph_layout(result: Clustering) -> Layout:
     """It knows nothing of the cut, so that no gap in it is put there by the labels."""
     sites = result.model.sites
     places = leaf_places(result.hierarchy.children)[result.model.parts]
-    xy = force_layout(sites.graph, np.argsort(places, kind="stable"))[sites.of_row]
+    xy = _force_layout(sites.graph, np.argsort(places, kind="stable"))[sites.of_row]
     if isinstance(sites, CondensedSites):
         xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
-    if isinstance(sites, NeighborSites):
-        return Layout(xy, note="a layout of the neighbour graph: long distances mean little")
-    return Layout(xy, note="a layout of the graph: long distances mean little")
+    graph = "neighbour graph" if isinstance(sites, NeighborSites) else "graph"
+    return Layout(xy, note=f"a layout of the {graph}: long distances mean little")
+
+
+def _force_layout(graph: Graph, order: Ints) -> Floats:
+    """In linear time, as in LargeVis (Tang et al., 2016): neighbours attract, random pairs repel.
+
+    Nodes that are close together in `order` start close together.
+    """
+    graph = graph.renumbered(inverse(order))  # neighbours are then close in memory too
+    xy = _START_WIDTH * (_hilbert_curve(graph.n_nodes) - 0.5)
+    rounds = int(np.clip(_EFFORT / graph.n_nodes**0.5, _FEWEST_ROUNDS, _MOST_ROUNDS))
+    shares = np.cumsum(graph.weights / graph.degrees[graph.tails])
+    _settle(graph.indptr, graph.indices, np.append(0.0, shares), xy, rounds)
+    return xy[inverse(order)]
+
+
+def _hilbert_curve(count: int) -> Floats:
+    """Evenly spaced stops on a curve that fills the unit square, so any run of them is compact."""
+    steps = ((np.arange(count) + 0.5) / count * 4**_CURVE_DEPTH).astype(np.int64)
+    x = y = np.full(count, 0.5)
+    for depth in range(_CURVE_DEPTH):
+        quadrant = (steps >> 2 * depth) & 3
+        x, y = (
+            np.choose(quadrant, (y, x, 1 + x, 2 - y)),
+            np.choose(quadrant, (x, 1 + y, 1 + y, 1 - x)),
+        )
+        x, y = x / 2, y / 2
+    return np.column_stack((x, y))
+
+
+@kernel
+def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int) -> None:
+    n_nodes, state = len(xy), 1
+    # Few nodes are drawn large, so they must be kept apart.
+    slack = _ROOMY_NODES / (_ROOMY_NODES / 2 + n_nodes)
+    for done in range(rounds):
+        rate = (1 - done / rounds) ** 2
+        for node in range(n_nodes):
+            x, y = xy[node, 0] * (1 - _GRAVITY * rate), xy[node, 1] * (1 - _GRAVITY * rate)
+            if indptr[node] < indptr[node + 1]:
+                draw = ((done + node) * _GOLDEN_RATIO) % 1  # spreads evenly over the rounds
+                first, last = indptr[node], indptr[node + 1] - 1
+                passed = np.searchsorted(
+                    shares[first + 1 : last + 1], shares[first] + draw, "right"
+                )
+                other = indices[first + passed]  # drawn in proportion to the edges' weights
+                dx, dy = xy[other, 0] - x, xy[other, 1] - y
+                squared = dx * dx + dy * dy
+                pull = 0.5 * rate * squared / ((slack + squared) * (1 + squared))
+                xy[other, 0] -= pull * dx
+                xy[other, 1] -= pull * dy
+                x, y = x + pull * dx, y + pull * dy
+            for _ in range(_PUSHES_PER_PULL):
+                state = (state * 1103515245 + 12345) & 0x7FFFFFFF  # the C standard's generator
+                other = (state * n_nodes) >> 31
+                if other != node:
+                    dx, dy = x - xy[other, 0], y - xy[other, 1]
+                    squared = dx * dx + dy * dy
+                    push = 0.5 * rate / ((0.01 + squared) * (1 + squared))
+                    x, y = x + push * dx, y + push * dy
+            xy[node, 0], xy[node, 1] = x, y

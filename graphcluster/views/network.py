@@ -38,7 +38,8 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
     network.add_nodes_from(ids)
     ends = [ids[tail] for tail in tails.tolist()], [ids[head] for head in heads.tolist()]
     if source.network is not None:
-        _copy_attributes(source.network, network)
+        network.graph.update(source.network.graph)
+        network.add_nodes_from(source.network.nodes(data=True))
     network.add_edges_from(zip(*ends, attributes, strict=True))
     for name, values in node_columns.items():
         for (_, data), value in zip(network.nodes(data=True), values.tolist(), strict=True):
@@ -60,12 +61,6 @@ def cluster_graph(clustering: Clustering) -> nx.Graph:
     edges = zip(*(column.tolist() for column in links.edges()), strict=True)
     network.add_weighted_edges_from((tail - 1, head - 1, cut) for tail, head, cut in edges if tail)
     return network
-
-
-def _copy_attributes(original: nx.Graph, network: nx.Graph) -> None:
-    network.graph.update(original.graph)
-    for node, data in network.nodes(data=True):
-        data.update(original.nodes.get(node, {}))
 
 
 def unique_ids(source: Source) -> list[Any]:

@@ -1,21 +1,17 @@
 """What every view asks of a result: the kind of data, and its members and their links."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.listed import node_attributes
+from graphcluster.inputs.source import Source
+from graphcluster.pipeline import Model
 from graphcluster.sites.sites import NeighborSites, PointSites
 from graphcluster.support.arrays import Ints, is_sparse
-
-if TYPE_CHECKING:
-    from graphcluster.inputs.source import Source
-    from graphcluster.pipeline import Model
 
 FEW_COLUMNS, _MANY_COLUMNS = 20, 100
 
@@ -63,6 +59,11 @@ def node_names(source: Source) -> Sequence[Any]:
     return ids
 
 
+def largest(sizes: Sequence[int], count: int) -> list[int]:
+    """The numbers of the `count` largest clusters, in order."""
+    return sorted(c for c in sorted(range(len(sizes)), key=lambda c: -sizes[c])[:count] if sizes[c])
+
+
 def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int) -> list[Ints]:
     """In each group of places in `rows`: those nearest its mean, or its best connected nodes."""
     sites, found = result.model.sites, []
@@ -80,7 +81,10 @@ def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int)
             else:
                 points = points - mean
                 remoteness = np.einsum("ij,ij->i", points, points)
-        found.append(own[np.lexsort((sites.of_row[own], remoteness))[:count]])
+        # Only the nearest are sorted. Ties go by site, so that the rows' order does not matter.
+        limit = np.partition(remoteness, count)[count] if len(own) > count else np.inf
+        near = remoteness <= limit
+        found.append(own[near][np.lexsort((sites.of_row[own[near]], remoteness[near]))[:count]])
     return found
 
 

@@ -18,7 +18,7 @@ from graphcluster.support.phrases import counted, listing, one_line
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.columns import ColumnUse, deciders, describe, uses_in
 from graphcluster.views.profiles import MOST_ROWS, Profile, Profiler
-from graphcluster.views.sites import row_noun, site_labels
+from graphcluster.views.sites import largest, row_noun, site_labels
 from graphcluster.views.traits import Trait
 
 if TYPE_CHECKING:
@@ -55,10 +55,11 @@ class Summary:
         self, result: Clustering, about: Side | None = None, with_own: bool = False
     ) -> None:
         self._result, self._about, self._with_own = result, about, with_own
+        self._noun = row_noun(result.model)
         self.sizes: list[int] = result.sizes.tolist()
         self.n_noise = len(result.labels) - sum(self.sizes)
         self._clusters: list[int] = np.flatnonzero(result.sizes).tolist()
-        self._listed = sorted(sorted(self._clusters, key=lambda c: -self.sizes[c])[:_LISTED])
+        self._listed = largest(self.sizes, _LISTED)
 
     def __len__(self) -> int:
         return len(self._clusters)
@@ -89,7 +90,7 @@ class Summary:
         return frame.astype({"nearest": "Int64"}).set_index("cluster")
 
     def headline(self) -> str:
-        rows = counted(len(self._result.labels), row_noun(self._result.model))
+        rows = counted(len(self._result.labels), self._noun)
         noise = f", with {self.n_noise:,} as noise" if self.n_noise else ""
         return f"{rows} in {counted(len(self), 'cluster')}{noise}"
 
@@ -106,7 +107,7 @@ class Summary:
         lines = []
         for cluster in self._listed if len(self) > 1 else ():
             profile = self._profiles[cluster]
-            size = counted(self.sizes[cluster], row_noun(self._result.model))
+            size = counted(self.sizes[cluster], self._noun)
             told = profile.description
             if not all(part in told for part in profile.name.split(" (")[0].split(", ")):
                 told = profile.name + f"; {told}" * bool(told)
@@ -192,10 +193,8 @@ class Summary:
         notes, uses = [], self._uses
         if rest := len(self) - len(self._listed):
             n_rows = sum(self.sizes) - sum(self.sizes[cluster] for cluster in self._listed)
-            rows = counted(n_rows, row_noun(self._result.model))
-            notes.append(
-                f"and {counted(rest, 'more cluster')} with {rows}; to_frame() lists them all"
-            )
+            rows = counted(n_rows, self._noun)
+            notes.append(f"and {counted(rest, 'more cluster')} with {rows}: see to_frame()")
         if len(self._result.labels) > MOST_ROWS:
             notes.append(f"means and shares are estimated from a sample of {MOST_ROWS:,} rows")
         return notes + self._remarks() + (["columns:", *describe(uses)] if uses else [])

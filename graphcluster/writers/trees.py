@@ -1,7 +1,5 @@
 """The hierarchy of merges, as Newick or JSON. Its leaves are the sub-clusters."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator
@@ -12,6 +10,7 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.support.atomic import StrPath, writing_text
+from graphcluster.support.phrases import listing
 
 SUFFIXES = (".json", ".nwk", ".newick", ".tree", ".tre")
 
@@ -20,9 +19,7 @@ def write_hierarchy(result: Clustering, path: StrPath) -> None:
     """Write JSON if `path` ends in .json, and Newick for .nwk, .newick, .tree or .tre."""
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
-        raise ValueError(
-            f"cannot tell the format of {path}: end it in one of {', '.join(SUFFIXES)}"
-        )
+        raise ValueError(f"cannot tell the format of {path}: end it in one of {listing(SUFFIXES)}")
     with writing_text(path) as file:
         if suffix == ".json":
             file.write(json.dumps(_as_json(result), allow_nan=False, default=str))
@@ -38,13 +35,14 @@ def _as_json(result: Clustering) -> dict[str, Any]:
     for member, leaf in zip(result.source.ids, result.subclusters.tolist(), strict=True):
         if leaf >= 0:
             members[leaf].append(_plain(member))
-    merges = zip(tree.children.tolist(), tree.scores.tolist(), strict=True)
+    scores = [score if math.isfinite(score) else None for score in tree.scores.tolist()]
+    merges = zip(tree.children.tolist(), scores, strict=True)
     return {
         "leaves": [
             {"id": leaf, "size": len(ids), "members": ids} for leaf, ids in enumerate(members)
         ],
         "merges": [
-            {"id": node, "children": pair, "size": int(tree.sizes[node]), "score": _finite(score)}
+            {"id": node, "children": pair, "size": int(tree.sizes[node]), "score": score}
             for node, (pair, score) in enumerate(merges, tree.n_leaves)
         ],
     }
@@ -53,10 +51,6 @@ def _as_json(result: Clustering) -> dict[str, Any]:
 def _plain(member: Any) -> Any:
     member = member.item() if isinstance(member, np.generic) else member
     return member if isinstance(member, int | str) else str(member)
-
-
-def _finite(score: float) -> float | None:
-    return score if math.isfinite(score) else None
 
 
 def _newick(result: Clustering) -> Iterator[str]:

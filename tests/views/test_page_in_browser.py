@@ -84,6 +84,30 @@ class Page:
         moves.move_to_element_with_offset(self["marks"], *self.offset(dot)).perform()
         return self["tooltip"].text
 
+    def search(self, query):
+        """What the page says of it, and the entries that it lists."""
+        self["search"].clear()
+        self["search"].send_keys(query)
+        return self["match-count"].text, [entry.text for entry in self.entries("matches")]
+
+    def card(self):
+        names, values = (self["pinned"].find_elements("tag name", tag) for tag in ("dt", "dd"))
+        texts = ([each.get_attribute("textContent") for each in part] for part in (names, values))
+        return dict(zip(*texts, strict=True))
+
+    def is_in_view(self, element):
+        """Whether the top of it is on the screen, with nothing in front."""
+        script = """const box = arguments[0].getBoundingClientRect();
+            return arguments[0].contains(document.elementFromPoint(box.x + 9, box.y + 9))"""
+        return self.browser.execute_script(script, element)
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    @property
+    def focus(self):
+        return self.browser.switch_to.active_element
+
     def saved(self, count):
         self["download"].click()
         path = self.folder / f"clusters-{count}.csv"
@@ -110,9 +134,9 @@ def test_the_slider_recolours_and_the_download_equals_the_cut(page, shapes):
     dots = [int(shapes.summary()[cluster].typical[0]) for cluster in range(6)]
     assert [page.color(dot)[:3] for dot in dots] == cluster_colors(shapes).tolist()
 
-    page["level"].send_keys(Keys.RIGHT * 3)
-    assert page["headline"].text == "3,000 rows in 9 clusters"
-    assert page.download(9)[1] == shapes.cut(9).labels.tolist()
+    page["level"].send_keys(Keys.RIGHT * 2)
+    assert page["headline"].text == "3,000 rows in 8 clusters"
+    assert page.download(8)[1] == shapes.cut(8).labels.tolist()
     page["level"].send_keys(Keys.HOME)
     assert len({tuple(page.color(dot)) for dot in dots}) == 1
     page["suggestions"].find_element("tag name", "button").click()
@@ -161,8 +185,8 @@ def test_search_ignores_case_and_accents_and_puts_an_exact_name_first(page):
     nx.set_node_attributes(graph, dict(enumerate(["Zoëy", "Ann", "Zoë", "Bo"])), "label")
     page.open(gc.cluster(graph))
     page["search"].send_keys("ZOE", Keys.ENTER)
-    assert page["match-count"].text == "2 nodes found"
-    assert page["tooltip"].text.startswith("Zoë (2) · cluster")
+    assert page["match-count"].text == "2 nodes found, 1 of them as a whole word"
+    assert page["pinned"].text.startswith("Zoë (2) · cluster")
     assert page.offset(2) == [0, 0]
 
 
@@ -178,7 +202,7 @@ def test_names_and_values_stay_text(page):
 
 
 def test_a_sample_is_announced_and_the_download_is_still_whole(page, condensed, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.explorer.data.MOST_SHOWN", 500)
+    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 500)
     page.open(condensed)
     assert "sample of 500 rows" in page["sampling"].text
     page["level"].send_keys(Keys.RIGHT * 2)
@@ -236,7 +260,7 @@ def test_a_nodes_neighbours_are_named_and_highlighted(page, novel):
     page.open(novel)
     page["search"].send_keys("Marguerite", Keys.ENTER)
     assert [entry.text.split()[0] for entry in page.entries("pinned")] == ["Fantine", "Valjean"]
-    assert page.evaluate("picture.linked.map((dot) => idOf(dot))") == ["Fantine", "Valjean"]
+    assert page.evaluate("picture.linked.map(idOf)") == ["Fantine", "Valjean"]
 
 
 def test_colouring_by_a_column(page):
@@ -244,7 +268,7 @@ def test_colouring_by_a_column(page):
     page.open(gc.cluster(table, 2))
     Select(page["color-by"]).select_by_visible_text("Colour by label")
     assert page.color(0) == page.color(38) != page.color(1) == page.color(39)
-    assert page["color-key"].text.split() == ["odd", "even"]
+    assert page["color-key"].text.splitlines() == ["odd", "even"]
     Select(page["color-by"]).select_by_visible_text("Colour by x")
     assert page.color(0) == page.color(1) != page.color(38)
     assert page["color-key"].text.splitlines()[::4] == ["0 to 7", "32 to 39"]
@@ -264,12 +288,23 @@ def test_the_download_equals_the_commands_output(page, parcels, options):
 
 def test_going_back_keeps_the_slider_and_the_picture_together(page, shapes):
     page.open(shapes)
-    page["level"].send_keys(Keys.RIGHT * 14)
+    page["level"].send_keys(Keys.RIGHT * 2)
     page.browser.get("about:blank")
     page.browser.back()
-    assert page["headline"].text == "3,000 rows in 20 clusters"
-    assert page["level"].get_property("value") == "19"
-    assert page.download(20)[1] == shapes.cut(20).labels.tolist()
+    assert page["headline"].text == "3,000 rows in 8 clusters"
+    assert page["level"].get_property("value") == "7"
+    assert page.download(8)[1] == shapes.cut(8).labels.tolist()
+
+
+def test_a_reload_keeps_the_count_unless_the_file_was_rewritten(page, shapes):
+    page.open(shapes)
+    page["level"].send_keys(Keys.RIGHT)
+    page.browser.refresh()
+    assert page["headline"].text == "3,000 rows in 7 clusters"
+    shapes.cut(3).write_html(page.folder / "page.html")
+    page.browser.refresh()
+    assert page["headline"].text == "3,000 rows in 3 clusters"
+    assert page["level"].get_property("value") == "2"
 
 
 def test_a_chosen_cluster_comes_into_view(page, novel):
@@ -282,26 +317,23 @@ def test_a_chosen_cluster_comes_into_view(page, novel):
     assert page.evaluate(f"{members}.every((dot) => picture.isInView(dot))")
 
 
-def test_every_row_and_every_match_can_be_reached(page, condensed, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.explorer.data.MOST_SHOWN", 500)
+def test_every_row_can_be_reached(page, condensed, monkeypatch):
+    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 500)
     page.open(condensed)
     row = page.evaluate("dotOf.indexOf(-1, 100)")
     page["search"].send_keys(f"row {row}", Keys.ENTER)
     assert page["match-count"].text == "1 row found"
     assert page["pinned"].text.startswith(f"row {row} · cluster {condensed.labels[row]}")
     assert "not in the sample" in page["pinned"].text
-    page["search"].clear()
-    page["search"].send_keys("2099")
-    page.entries("matches")[-1].click()
-    assert len(page.entries("matches")) == sum("2099" in str(row) for row in range(21_000))
 
 
 def test_the_tooltip_goes_with_a_search_or_a_resize(page, novel):
     page.open(novel)
     page["search"].send_keys("Javert", Keys.ENTER)
-    assert page["tooltip"].is_displayed()
+    assert page.hover(page.evaluate("picture.pinned"))
     page["search"].send_keys("x")
     assert not page["tooltip"].is_displayed()
+    page["zoom-reset"].click()
     assert page.hover(page.evaluate("picture.pinned"))
     page.evaluate("document.querySelector('header').style.padding = '11px'")
     assert page.evaluate("byId('tooltip').hidden")
@@ -318,7 +350,7 @@ def test_two_stops_with_one_count_are_told_apart(page, shapes):
     page.open(shapes.split(5, 2))
     assert page["headline"].text.endswith("7 clusters (the result)")
     page["level"].send_keys(Keys.RIGHT)
-    assert page["headline"].text.endswith("7 clusters (cut anew)")
+    assert page["headline"].text.endswith("7 clusters (as if asked for)")
 
 
 def test_the_keyboard_moves_the_picture(page, novel):
@@ -346,3 +378,145 @@ def test_on_a_phone(page, novel):
         assert page.place(0) == pytest.approx(start, abs=4)
     finally:
         page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def people(n_rows=1200):
+    rng, group = np.random.default_rng(0), np.arange(n_rows) % 2
+    return pd.DataFrame(
+        {
+            "email": [f"person{row}@example.org" for row in range(n_rows)],
+            "zip": 10_000 + np.arange(n_rows) % 40,
+            "city": np.array(["Oslo", "Bergen"])[group],
+            "spend": rng.normal(100 + 50 * group, 3).round(2),
+        }
+    )
+
+
+def test_a_search_covers_the_rows_that_are_not_drawn(page, monkeypatch):
+    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 200)
+    page.open(gc.cluster(people(), 2))
+    row = page.evaluate("dotOf.indexOf(-1)")
+    assert page.search("Oslo")[0] == "600 rows found"
+    assert page.search(f"person{row}@example.org")[0] == "1 row found"
+    page.press(Keys.ENTER)
+    assert page.card()["email"] == f"person{row}@example.org"
+    told = page.search("10007")[0]
+    assert told == "30 rows found. Searched only in the sample that is drawn: spend"
+
+
+def test_past_its_limit_a_search_says_what_it_covered(page, monkeypatch):
+    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 200)
+    monkeypatch.setattr("graphcluster.writers.explorer.values.MOST_SEARCHED", 1000)
+    page.open(gc.cluster(people(), 2))
+    assert page.search("Oslo")[0].endswith("only in the sample that is drawn: email, city")
+
+
+@pytest.mark.parametrize("most", [10_000, 100])
+def test_neighbours_are_all_listed_or_else_counted(page, novel, monkeypatch, most):
+    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 30)
+    monkeypatch.setattr("graphcluster.writers.explorer._MOST_NEIGHBOURS", most)
+    page.open(novel)
+    graph, ids = novel.source.network, novel.source.ids
+    listed = page.evaluate("data.ids.map((_, row) => linkedTo(row).map(idOf))")
+    for row, is_drawn in enumerate(page.evaluate("[...dotOf].map((dot) => dot >= 0)")):
+        weights = sorted((edge["weight"] for edge in graph[ids[row]].values()), reverse=True)
+        expected = weights if most > 100 else weights[: 20 * is_drawn]
+        assert [graph[ids[row]][other]["weight"] for other in listed[row]] == expected
+    page["search"].send_keys("Valjean", Keys.ENTER)
+    assert "36 neighbours" in page["pinned"].text
+    assert ("this page lists" in page["pinned"].text) == (most == 100)
+
+
+def test_whole_words_come_first_and_the_hit_is_marked(page):
+    texts = [f"I did not say it, and I'd rather wait {row + 100}" for row in range(30)]
+    texts[25] = "A long story. " * 20 + "Then I lost my ID card"
+    texts[26] = "The fee was 20 pounds"
+    texts[27] = "Søren’s E‑mail about the café (and $5+)"
+    page.open(gc.cluster(np.arange(30.0)[:, None] + 0.5, 2), about=texts)
+    told, entries = page.search("ID")
+    assert told == "28 rows found, 1 of them as a whole word"
+    assert "lost my ID card" in entries[0]
+    assert [entry.split()[1] for entry in page.search("20")[1]] == ["26", "20"]
+    for query, hit in {
+        "id": "ID",
+        "soren's": "Søren’s",
+        "email": "E‑mail",
+        "e mail": "E‑mail",
+        "CAFE": "café",
+        "(and $5+)": "(and $5+)",
+    }.items():
+        page.search(query)
+        assert page["matches"].find_element("tag name", "mark").text == hit
+    assert page.search("26.5")[0] == "1 row found"
+
+
+def test_a_list_keeps_its_length_its_place_and_the_focus(page, shapes):
+    page.open(shapes.cut(40))
+    entry = page["legend"].find_element("css selector", "[value='3']")
+    before = entry.rect
+    entry.send_keys(Keys.ENTER)
+    assert (entry.rect, page.focus) == (before, entry)
+    assert page.is_in_view(page["profile"])
+
+    page.entries("profile")[-1].send_keys(Keys.ENTER)  # more
+    assert page.focus == page.entries("profile")[10]
+    member, count = page.entries("profile")[40], len(page.entries("profile"))
+    member.click()
+    assert (len(page.entries("profile")), page.focus) == (count, member)
+    assert page.is_in_view(member)
+    assert page.is_in_view(page["pinned"])
+
+    page["pinned"].find_element("tag name", "button").send_keys(Keys.ENTER)  # close
+    assert (page["pinned"].text, page.focus) == ("", member)
+    page["profile"].find_element("tag name", "button").send_keys(Keys.ENTER)
+    assert (page["profile"].text, page.focus) == ("", entry)
+
+
+def test_a_card_opens_in_view_beside_its_dot(page, shapes):
+    page.open(shapes.cut(40))
+    page.entries("legend")[-1].click()
+    for dot in shapes.source.points[:, 0].argmin(), shapes.source.points[:, 0].argmax():
+        page["zoom-reset"].click()
+        page.click(dot)
+        assert page.is_in_view(page["pinned"])
+        card = page["pinned"].rect
+        assert not card["x"] < page.place(dot)[0] < card["x"] + card["width"]
+        page["pinned"].find_element("tag name", "button").click()
+
+
+def test_the_keyboard_walks_from_neighbour_to_neighbour(page, novel):
+    page.open(novel)
+    page["search"].send_keys("Napoleon", Keys.ENTER)
+    page.entries("pinned")[0].send_keys(Keys.ENTER)
+    assert page["pinned"].text.startswith("Myriel")
+    page.press(Keys.TAB, Keys.TAB)
+    assert page.focus == page.entries("pinned")[0]
+
+
+def test_a_card_has_every_year_in_full_and_the_empty_cells(page):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal([[1e5], [1.3e5]] * 30, 900, (60, 24)).round(2))
+    table.columns = list(map(str, range(2000, 2024)))
+    table.loc[0, ["2022", "2023"]] = 124332.24, np.nan
+    page.open(gc.cluster(table, 2))
+    assert "high 20" in page["legend"].text
+    page["search"].send_keys("124332.24", Keys.ENTER)
+    card = page.card()
+    assert (list(card), card["2022"], card["2023"]) == (list(table), "124332.24", "(empty)")
+
+
+def test_a_card_leads_with_the_text(page):
+    vectors, texts, topic = topics()
+    page.open(gc.cluster(vectors, metric="cosine"), about={"topic": topic, "text": texts})
+    page["search"].send_keys("row 5", Keys.ENTER)
+    assert list(page.card().items()) == [("text", texts[5]), ("topic", "0")]
+
+
+def test_whole_number_classes_each_have_a_colour_that_is_no_clusters(page):
+    result = gc.cluster(np.arange(60.0)[:, None] * [1, 1], 3)
+    page.open(result, about={"digit": np.arange(60) % 15})
+    Select(page["color-by"]).select_by_visible_text("Colour by digit")
+    assert page["color-key"].text.split() == list(map(str, range(15)))
+    colors = {tuple(page.color(dot)[:3]) for dot in range(15)}
+    assert len(colors - set(map(tuple, cluster_colors(result).tolist()))) == 15
+    assert not page["legend"].find_element("tag name", "i").is_displayed()

@@ -246,10 +246,7 @@ function start() {
   byId("zoom-in").onclick = () => picture.zoomBy(1.6);
   byId("zoom-out").onclick = () => picture.zoomBy(1 / 1.6);
   byId("zoom-reset").onclick = () => picture.fit();
-  followGestures(byId("marks"), picture, showTooltip, (dot) => {
-    byId("pinned").classList.toggle("left", picture.x(dot) > picture.width / 2); // clear of the dot
-    pin(shown[dot]);
-  });
+  followGestures(byId("marks"), picture, showTooltip, (dot) => pin(shown[dot]));
   new ResizeObserver(() => picture.resize()).observe(picture.frame);
   // Back and Reload return to the count that the page was left at, unless it has been rewritten.
   const { checksum } = byId("data").dataset;

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,27 +11,19 @@ from graphcluster.clustering import Clustering
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.names import displaced
 from graphcluster.tables.columns import NUMERIC_KINDS
+from graphcluster.views.colors import colors_with_noise
+from graphcluster.views.layout import positions
 from graphcluster.views.network import cluster_graph
-from graphcluster.writers.graphml.document import (
-    Columns,
-    EdgeBlock,
-    Values,
-    column_types,
-    write_document,
-)
+from graphcluster.writers.graphml.document import Columns, Values, write_document
 
 if TYPE_CHECKING:
     import networkx as nx
 
-
-_ROWS_PER_BLOCK = 10_000
 _DEFAULTS = ("node_default", "edge_default")  # Where NetworkX keeps a GraphML file's defaults.
 
 
 def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = None) -> None:
     """Write the clustered graph. `columns` are more values for the points."""
-    from graphcluster.views.layout import positions
-
     network = result.source.network
     if network is not None:
         given: Columns = _node_columns(network, result.source.ids)
@@ -42,15 +34,14 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
         added["x"], added["y"] = positions(result).T
     node_columns = _joined(given, added | _colors(result, result.labels))
     if network is None:
-        write_document(path, result.source.ids, node_columns, _links(result), {"weight": "double"})
+        *ends, weights = result.row_graph.edges()
+        write_document(path, result.source.ids, node_columns, np.array(ends), {"weight": weights})
     else:
         _write_network(path, network, result.source.ids, node_columns, result.source.weight)
 
 
 def write_cluster_graph(result: Clustering, path: StrPath) -> None:
     """Write the graph with one node for each cluster, placed at the middle of its members."""
-    from graphcluster.views.layout import positions
-
     graph = cluster_graph(result)
     clusters = np.array(list(graph), dtype=np.int64)
     slots = result.labels + 1  # Noise is -1.
@@ -61,8 +52,6 @@ def write_cluster_graph(result: Clustering, path: StrPath) -> None:
 
 
 def _colors(result: Clustering, labels: np.ndarray) -> dict[str, Values]:
-    from graphcluster.views.colors import colors_with_noise
-
     palette = colors_with_noise(result).astype(np.int16)
     return dict(zip("rgb", palette[labels].T, strict=True))
 
@@ -77,9 +66,7 @@ def _is_position(values: Values | None) -> bool:
 
 def _joined(given: Columns, added: Columns) -> dict[Any, Values]:
     """Both sets of columns, with the added ones last so that Gephi draws from them."""
-    kept = {
-        displaced(name, given) if name in added else name: values for name, values in given.items()
-    }
+    kept = {displaced(name, given) if name in added else name: v for name, v in given.items()}
     return {**kept, **added}
 
 
@@ -97,16 +84,6 @@ def _point_columns(result: Clustering) -> Columns:
     return dict(zip(names, np.asarray(points).T, strict=True))
 
 
-def _links(result: Clustering) -> Iterator[EdgeBlock]:
-    graph = result.row_graph
-    for start in range(0, len(graph.indptr) - 1, _ROWS_PER_BLOCK):
-        bounds = graph.indptr[start : start + _ROWS_PER_BLOCK + 1]
-        sources = np.repeat(np.arange(start, start + len(bounds) - 1), np.diff(bounds))
-        targets = graph.indices[bounds[0] : bounds[-1]]
-        once = sources < targets
-        yield sources[once], targets[once], {"weight": graph.weights[bounds[0] : bounds[-1]][once]}
-
-
 def _write_network(
     path: StrPath, graph: nx.Graph, nodes: Sequence[Any], node_columns: Columns, weight: Any
 ) -> None:
@@ -117,16 +94,10 @@ def _write_network(
     if weight == "weight":
         given.pop("weight", None)
     weights = [None if weight is None else values.get(weight) for values in records]
-    columns = _joined(given, {"weight": [1.0 if w is None else float(w) for w in weights]})
-    write_document(
-        path,
-        nodes,
-        node_columns,
-        [([position[e[0]] for e in edges], [position[e[1]] for e in edges], columns)],
-        column_types(columns) | {"weight": "double"},
-        directed=graph.is_directed(),
-        graph_values={k: v for k, v in graph.graph.items() if k not in _DEFAULTS},
-    )
+    columns = _joined(given, {"weight": np.array([1 if w is None else w for w in weights], float)})
+    ends = np.array([[position[edge[side]] for edge in edges] for side in (0, 1)], np.int64)
+    graph_values = {name: value for name, value in graph.graph.items() if name not in _DEFAULTS}
+    write_document(path, nodes, node_columns, ends, columns, graph.is_directed(), graph_values)
 
 
 def _node_columns(graph: nx.Graph, nodes: Sequence[Any]) -> dict[Any, list[Any]]:
