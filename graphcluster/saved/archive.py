@@ -49,8 +49,8 @@ class Writer:
             self.put(f"{name}/shape", np.array(value.shape))
             self.put_fields(name, value, _CSR_PARTS)
         else:
+            self.values[name] = encode(value)
             try:
-                self.values[name] = encode(value)
                 decode(self.values[name])  # or the fault would show only when it is too late
             except _DAMAGE as error:
                 raise ValueError(

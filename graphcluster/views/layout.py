@@ -196,11 +196,8 @@ def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int
             x, y = xy[node, 0] * (1 - _GRAVITY * rate), xy[node, 1] * (1 - _GRAVITY * rate)
             if indptr[node] < indptr[node + 1]:
                 draw = ((done + node) * _GOLDEN_RATIO) % 1  # spreads evenly over the rounds
-                first, last = indptr[node], indptr[node + 1] - 1
-                passed = np.searchsorted(
-                    shares[first + 1 : last + 1], shares[first] + draw, "right"
-                )
-                other = indices[first + passed]  # drawn in proportion to the edges' weights
+                own = shares[indptr[node] : indptr[node + 1]]  # so heavy edges are drawn more often
+                other = indices[indptr[node] + np.searchsorted(own[1:], own[0] + draw, "right")]
                 dx, dy = xy[other, 0] - x, xy[other, 1] - y
                 squared = dx * dx + dy * dy
                 pull = 0.5 * rate * squared / ((slack + squared) * (1 + squared))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ _MOST_LINKS = 50_000
 _MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
 _LONGEST_AXIS_NAME = 70
 _MOST_NUMBERED = 200
-_LEGEND_ROWS, _LEGEND_COLUMNS = 25, 3
+_LEGEND_ROWS, _LEGEND_COLUMNS, _MOST_NAMES = 25, 3, 12
 _PART_COLORS = 200
 _MOST_NAMED = 150  # nodes
 _LETTER = np.array([0.0125, 0.03])  # its width and height, as shares of the picture's
@@ -199,8 +200,8 @@ def _add_legend(ax: Any, summary: Summary, colors: Colors) -> None:
 
     sizes, n_noise = summary.sizes, summary.n_noise
     listed = largest(sizes, _LEGEND_ROWS * _LEGEND_COLUMNS - 2)
-    names = summary.names if len(listed) < _LEGEND_ROWS else {}  # they need the whole width
-    texts = {c: f"{one_line(name, 40)} ({sizes[c]:,})" for c, name in names.items()}
+    names = summary.names if len(listed) <= _MOST_NAMES else {}
+    texts = {c: fill(f"{one_line(name, 100)} ({sizes[c]:,})", 40) for c, name in names.items()}
     entries = [(f"{c}: {texts.get(c, f'{sizes[c]:,}')}", colors[c] / 255) for c in listed]
     if rest := np.count_nonzero(sizes) - len(listed):
         entries.append((f"{rest:,} more", np.zeros(4)))

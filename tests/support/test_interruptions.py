@@ -26,18 +26,51 @@ def run(script, folder, **environment):
 
 
 @posix_only
-def test_sigterm_in_a_write_leaves_only_the_old_file(tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_in_a_write_leaves_only_the_old_file(tmp_path, name):
     (tmp_path / "out.csv").write_text("old")
+    script = f"""
+import signal
+from graphcluster.support.atomic import writing_text
+signal.signal(signal.{name}, signal.SIG_DFL)
+with writing_text("out.csv") as file:
+    file.write("new")
+    signal.raise_signal(signal.{name})
+"""
+    assert run(script, tmp_path).returncode == -signal.Signals[name]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["job.py", "out.csv"]
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+@posix_only
+def test_under_nohup_a_write_goes_on(tmp_path):
     script = """
 import signal
 from graphcluster.support.atomic import writing_text
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
 with writing_text("out.csv") as file:
+    signal.raise_signal(signal.SIGHUP)
     file.write("new")
-    signal.raise_signal(signal.SIGTERM)
 """
-    assert run(script, tmp_path).returncode == -signal.SIGTERM
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["job.py", "out.csv"]
-    assert (tmp_path / "out.csv").read_text() == "old"
+    assert run(script, tmp_path).returncode == 0
+    assert (tmp_path / "out.csv").read_text() == "new"
+
+
+@posix_only
+def test_a_worker_that_has_fitted_stops_while_it_waits_for_input():
+    script = """
+import signal, sys, threading
+import numpy as np, graphcluster
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))
+graphcluster.cluster(np.random.default_rng(0).random((300, 2)))
+threading.Timer(0.5, signal.pthread_kill, (threading.get_ident(), signal.SIGTERM)).start()
+print("waiting", flush=True)
+sys.stdin.readline()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as worker:
+        worker.stdout.readline()
+        assert worker.wait(30) == 7
 
 
 def test_a_failed_write_names_its_path(tmp_path):

@@ -135,7 +135,7 @@ def test_summaries_keep_the_users_terms_and_show_no_filled_value(tmp_path):
             column, _, value = name.partition(" = ")
             seen.add(column)
             if value:
-                assert mean == pytest.approx((rows[column].dropna().astype(str) == value).mean())
+                assert mean == pytest.approx((rows[column].astype(str) == value).mean())
             else:
                 own = rows[column].mean()
                 assert mean == (str(own.date()) if column == "joined" else pytest.approx(own))

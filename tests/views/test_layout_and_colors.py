@@ -65,6 +65,13 @@ def test_nodes_keep_their_own_positions_only_if_all_have_one():
     assert layout(gc.cluster(graph)).axes is None
 
 
+def test_a_layout_and_a_page_build_no_networkx_graph(monkeypatch, tmp_path):
+    result = gc.cluster(nx.random_geometric_graph(40, 0.3, seed=0))
+    monkeypatch.setattr(nx.Graph, "__init__", lambda *_, **__: pytest.fail("a graph was built"))
+    assert layout(result).axes == ("x", "y")
+    result.write_html(tmp_path / "page.html")
+
+
 def test_no_colour_repeats():
     colors = rgb(np.arange(5000)).astype(int)
     assert len(np.unique(colors, axis=0)) == 5000

@@ -56,7 +56,7 @@ def test_the_summary_the_page_and_the_plot_give_the_same_names(parcels, tmp_path
     assert [profile["name"] for profile in own["profiles"]] == names
     legend = result.plot(path=tmp_path / "plot.png").get_legend()
     for cluster, (text, name) in enumerate(zip(legend.texts, names, strict=True)):
-        assert text.get_text().startswith(f"{cluster}: {name[:30]}")
+        assert " ".join(text.get_text().split()).startswith(f"{cluster}: {name}")
 
 
 def test_a_sample_keeps_small_clusters():

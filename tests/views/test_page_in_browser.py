@@ -416,7 +416,7 @@ def test_neighbours_are_all_listed_or_else_counted(page, novel, monkeypatch, mos
     monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 30)
     monkeypatch.setattr("graphcluster.writers.explorer._MOST_NEIGHBOURS", most)
     page.open(novel)
-    graph, ids = novel.source.network, novel.source.ids
+    graph, ids = nx.les_miserables_graph(), novel.source.ids
     listed = page.evaluate("data.ids.map((_, row) => linkedTo(row).map(idOf))")
     for row, is_drawn in enumerate(page.evaluate("[...dotOf].map((dot) => dot >= 0)")):
         weights = sorted((edge["weight"] for edge in graph[ids[row]].values()), reverse=True)

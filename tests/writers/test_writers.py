@@ -5,7 +5,6 @@ import datetime
 import json
 import math
 import re
-import sys
 
 import igraph
 import networkx as nx
@@ -43,7 +42,6 @@ def read_back(tmp_path):
 
 def test_points_keep_their_ids_columns_and_links(read_back, monkeypatch):
     monkeypatch.setattr(document, "_CELLS_PER_BLOCK", 50)
-    monkeypatch.setattr(sys.modules[write_graphml.__module__], "_ROWS_PER_BLOCK", 7)
     frame = pd.DataFrame(blobs(), [f"{row:03}" for row in range(120)], ["width", "r"])
     result = gc.cluster(frame, n_clusters=3)
     graph, other = read_back(result)

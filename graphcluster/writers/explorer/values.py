@@ -13,7 +13,7 @@ from graphcluster.support.arrays import Ints, is_sparse
 from graphcluster.support.phrases import number
 from graphcluster.tables.columns import NUMERIC_KINDS
 from graphcluster.views.about import Side, node_table
-from graphcluster.views.sites import FEW_COLUMNS, is_embedding
+from graphcluster.views.sites import FEW_COLUMNS, is_embedding, is_network
 from graphcluster.views.traits import column_title
 
 Column = dict[str, Any]  # `cells` are numbers, or places in `texts`, whose first is the empty one
@@ -32,6 +32,9 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
     if source.network is not None:
         frames.append(node_table(source, rows, with_drawing=True))
     side = {column_title(name): cells for frame in frames for name, cells in frame.items()}
+    if is_network(model):
+        degrees = np.diff(model.sites.graph.indptr)[model.sites.of_row[rows]]
+        side.setdefault("neighbours", pd.Series(degrees))
     width = 0 if source.points is None or is_sparse(source.points) else source.values.shape[1]
     for name in source.columns or ():
         side.pop(column_title(name), None)
