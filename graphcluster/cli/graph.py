@@ -11,7 +11,7 @@ from graphcluster.readers.graphs import list_graph
 from graphcluster.support.collector import collector_paused
 from graphcluster.support.names import distinct
 from graphcluster.support.phrases import counted
-from graphcluster.writers.graphml.document import as_text
+from graphcluster.writers.graphml import as_text
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 

@@ -71,7 +71,7 @@ def _genes(cells: Any, ids: Sequence[Any]) -> Genes:
         raise ValueError("the AnnData has no X to find marker genes in: try about=cells.obs")
     rows = side_table(pd.Series(np.arange(cells.n_obs), cells.obs_names), ids)
     matrix = cells.X.to_memory() if hasattr(cells.X, "to_memory") else cells.X
-    matrix = csr_array(matrix) if is_sparse(matrix) else np.asarray(matrix)
+    matrix = csr_array(matrix, dtype=float) if is_sparse(matrix) else np.asarray(matrix)
     if not np.isfinite(matrix.sum()):
         raise ValueError("the AnnData's X has NaN or infinite values: fill them in first")
     return Genes(matrix[np.ravel(rows)], list(cells.var_names))

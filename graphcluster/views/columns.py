@@ -52,8 +52,8 @@ def column_uses(
         use = _treatment(table, column, position, metric, scaling)
         if empties[position] and weights[position]:
             origin = "similar rows" if column.filler is None else "the median"
-            is_value = column.kind == CATEGORY
-            use += "; empty counts as a value" if is_value else f"; filled in from {origin}"
+            how = "count as a value" if column.kind == CATEGORY else f"filled from {origin}"
+            use += f"; empty cells {how}"
         numbers = int(empties[position]), float(weights[position]), float(shares[position])
         uses.append(ColumnUse(column.name, column.kind, use, *numbers))
     return uses

@@ -22,8 +22,8 @@ _FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clu
 _WIDEST_PROJECTED = 1000  # columns
 _SITE_SPREAD = 0.1
 _MOST_STRETCH = 5.0
-_EFFORT = 20_000  # rounds times the square root of the nodes, within the limits below
-_FEWEST_ROUNDS, _MOST_ROUNDS = 60, 2000
+_PULLS = 12_000_000  # in all, shared among the nodes within the limits below
+_FEWEST_ROUNDS, _MOST_ROUNDS = 60, 500  # with fewer than about 400, one cloud looks ragged
 _PUSHES_PER_PULL = 4
 _START_WIDTH = 16.0
 _GRAVITY = 0.0012  # keeps islands near each other, so that they can be drawn large
@@ -165,7 +165,7 @@ def _force_layout(graph: Graph, order: Ints) -> Floats:
     """
     graph = graph.renumbered(inverse(order))  # neighbours are then close in memory too
     xy = _START_WIDTH * (_hilbert_curve(graph.n_nodes) - 0.5)
-    rounds = int(np.clip(_EFFORT / graph.n_nodes**0.5, _FEWEST_ROUNDS, _MOST_ROUNDS))
+    rounds = int(np.clip(_PULLS // graph.n_nodes, _FEWEST_ROUNDS, _MOST_ROUNDS))
     shares = np.cumsum(graph.weights / graph.degrees[graph.tails])
     _settle(graph.indptr, graph.indices, np.append(0.0, shares), xy, rounds)
     return xy[inverse(order)]

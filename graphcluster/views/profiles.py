@@ -47,14 +47,10 @@ class Profiler:
         self._weights = np.bincount(slots)[slots[rows]] / np.bincount(slots[rows])[slots[rows]]
         if source.sample_weight is not None:
             self._weights *= as_row_counts(source.sample_weight)[rows]
-        self._member_names, self._embedding, columns = node_names(source), None, []
-        if source.points is not None and (with_own or about is None):
-            if is_embedding(source):
-                points = source.points if len(rows) == len(slots) else source.points[rows]
-                names = source.columns or range(points.shape[1])
-                self._embedding = ManyColumns(points, names, self._weights)
-            else:
-                columns = _clustered_columns(model, rows)
+        self._member_names = node_names(source)
+        uses_own = source.points is not None and (with_own or about is None)
+        self._is_embedding = uses_own and is_embedding(source)
+        columns = _clustered_columns(model, rows) if uses_own and not self._is_embedding else []
         self._own = [variable(column, cells, self._weights) for column, cells in columns]
         self._places = _Places(columns, model)
         self._facts: Facts = [], None, []
@@ -68,9 +64,7 @@ class Profiler:
         groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
         variables, marks, texts = self._facts
         own, others = ranked_traits(self._own, groups), ranked_traits(variables, groups)
-        nothing: list[list[Trait]] = [[]] * groups.count
-        unworded = list(self._embedding.traits(groups)) if self._embedding else nothing
-        markers = list(marks.traits(groups, are_markers=True)) if marks else nothing
+        markers = list(marks.traits(groups, are_markers=True)) if marks else [[]] * groups.count
         defining = _defining_traits([a + b for a, b in zip(own, others, strict=True)])
         profiles = []
         for label, rows in enumerate(typical_rows(cut, self._rows, groups.members, _SHOWN)):
@@ -87,11 +81,19 @@ class Profiler:
             phrases = [t.phrase() for t in told if not place or t.column not in self._places.names]
             parts = place, "" if genes else ", ".join(words), ", ".join(phrases)
             examples = [texts[at] for at in np.searchsorted(self._rows, rows) if texts]
-            traits = unworded[label][:_SHOWN] + traits
             description = "; ".join(filter(None, parts))
             profiles.append(Profile(rows, traits, name, description, words, examples))
         names = self._cluster_names(cut, profiles, defining)
         return [each._replace(name=name) for each, name in zip(profiles, names, strict=True)]
+
+    def embedding_traits(self, cut: Clustering) -> list[list[Trait]]:
+        """The columns of an embedding have figures too, though no description mentions them."""
+        if not self._is_embedding:
+            return [[]] * len(cut.sizes)
+        groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
+        points = cut.source.points[self._rows]
+        columns = ManyColumns(points, cut.source.columns or range(points.shape[1]), self._weights)
+        return [traits[:_SHOWN] for traits in columns.traits(groups)]
 
     def _cluster_names(
         self, cut: Clustering, profiles: list[Profile], defining: list[list[Trait]]

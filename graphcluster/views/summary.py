@@ -150,7 +150,11 @@ class Summary:
 
     @cached_property
     def _profiles(self) -> list[Profile]:
-        return Profiler(self._result, self._about, self._with_own).describe(self._result)
+        profiler = Profiler(self._result, self._about, self._with_own)
+        pairs = zip(
+            profiler.describe(self._result), profiler.embedding_traits(self._result), strict=True
+        )
+        return [each._replace(traits=more + each.traits) for each, more in pairs]
 
     @cached_property
     def _uses(self) -> list[ColumnUse]:

@@ -75,7 +75,8 @@ class Numbers:
     def __init__(self, column: Column, cells: Floats, weights: Floats) -> None:
         if column.kind == LONGITUDE:
             cells = east_of(cells, emptiest_meridian(cells[~np.isnan(cells)]))
-        self._column, self._weights = column, weights * ~np.isnan(cells)
+        is_empty = np.isnan(cells)
+        self._column, self._weights = column, weights * ~is_empty if is_empty.any() else weights
         total = self._weights.sum() or 1
         # Huge or tiny values must survive being squared, and a power of two rounds nothing.
         self._unit = 2.0 ** (np.frexp(np.nanmax(abs(cells), initial=0))[1] - 1)

@@ -18,7 +18,7 @@ def test_profiles_are_printed_with_the_columns_that_are_carried_along(run):
     told = run("points t.csv --metric cosine").err
     (line,) = (line for line in told.splitlines() if line.startswith("cluster 1 (60 rows): "))
     assert "luggage" in line
-    assert "label = 1 (100%)" in line
+    assert "label = 1 (100% vs 33% overall)" in line
     assert '  "Please help with my' in told
     clusters = json.loads(run("points t.csv --metric cosine --json").out)["clusters"]
     assert sorted(clusters[2]["words"]) == ["oven", "pizza", "sauce"]

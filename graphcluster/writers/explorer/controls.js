@@ -196,12 +196,13 @@ function search() {
   const query = byId("search").value.trim();
   found = plain(query) ? findRows(query) : { rows: [] };
   const { rows, inWords } = found;
+  const leftOut = data.isEmbedding && isNaN(query) ? 0 : data.columnsLeftOut;
   const partial = data.columns.filter((column) => !isWhole(column) && (column.texts || !isNaN(query)));
   byId("match-count").textContent = query && [
     `${counted(rows.length, data.noun)} found`,
     inWords ? `, ${grouped(rows.length - inWords)} of them as a whole word` : "",
     partial.length ? `. Searched only in the sample that is drawn: ${partial.map((c) => c.name).join(", ")}` : "",
-    data.columnsLeftOut ? `. Not searched: ${counted(data.columnsLeftOut, "column")} that this page leaves out` : "",
+    leftOut ? `. Not searched: ${counted(leftOut, "column")} that this page leaves out` : "",
   ].join("");
   showMatches();
   showDots();

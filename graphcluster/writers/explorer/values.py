@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,15 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
     room = most - len(columns)
     if is_embedding(source):  # beside a text, its numbers would only be in the way
         room = min(room, FEW_COLUMNS) * (not any(map(_prose_length, columns)))
-    columns += [
-        c for _, c in zip(range(room), _clustered_columns(model, rows, shown), strict=False)
-    ]
+    columns += islice(_clustered_columns(model, rows, shown), room)
     caption = max(filter(_prose_length, columns), key=_prose_length, default=None)
     columns.sort(key=lambda column: column is not caption)
-    n_left_out = max(len(side) + width - len(columns), 0)
-    return {"columns": columns, "hasCaption": caption is not None, "columnsLeftOut": n_left_out}
+    return {
+        "columns": columns,
+        "hasCaption": caption is not None,
+        "columnsLeftOut": max(len(side) + width - len(columns), 0),
+        "isEmbedding": is_embedding(source),
+    }
 
 
 def _prose_length(column: Column) -> float:
