@@ -22,6 +22,7 @@ from graphcluster.arguments import (
 from graphcluster.inputs.arrays import column_names
 from graphcluster.inputs.dispatch import as_source, is_lazy
 from graphcluster.inputs.labelled import in_order
+from graphcluster.inputs.source import NetworkSource
 from graphcluster.inputs.space import FEATURE_METRICS
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count, make_seed
 from graphcluster.partitioning.subclusters import bounded_subclusters
@@ -131,7 +132,7 @@ def knn_graph(
         metric=metric, n_neighbors=n_neighbors, standardize=standardize, n_jobs=n_jobs
     )
     source = as_source(points, metric, standardize=options.standardize)
-    if source.network is not None:
+    if isinstance(source, NetworkSource):
         raise ValueError("knn_graph needs points or distances, but got a graph")
     with using_threads(n_jobs):
         source, options = pipeline.prepare(source, options, None)

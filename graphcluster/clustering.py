@@ -14,7 +14,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut, ranked_counts
 from graphcluster.hierarchy.matching import Changes
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import PointSource, Source
 from graphcluster.options import check_cluster_count
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.refine import membership
@@ -82,10 +82,10 @@ class Clustering:
         """Each row's slot, which is its label + 1; then the rows and the weight in each slot."""
         sites, source = self.model.sites, self.source
         if isinstance(sites, CondensedSites):
-            slots = self.labeller().label_fitted(source.points, sites)
+            slots = self.labeller().label_fitted(self.point_source.points, sites)
         else:
             slots = self.site_labels_with_noise[sites.of_row]
-            if len(rows := self._weightless_rows) and source.points is not None:
+            if len(rows := self._weightless_rows) and isinstance(source, PointSource):
                 slots[rows] = self.labeller().label_new(source.points[rows])
         slots += 1
         counts = np.bincount(slots, minlength=self.site_labels.max() + 2)
@@ -126,6 +126,13 @@ class Clustering:
     def source(self) -> Source:
         """The data that was clustered, with its ids and column names."""
         return self.model.source
+
+    @property
+    def point_source(self) -> PointSource:
+        """The source, for what only points or a table can do."""
+        if not isinstance(self.source, PointSource):
+            raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
+        return self.source
 
     @property
     def hierarchy(self) -> Hierarchy:
@@ -186,8 +193,7 @@ class Clustering:
         """For the rows that a table holds: all of them, or for Dask data a sample."""
         if self.row_labels is not None:
             return self.row_labels
-        assert (table := self.source.table) is not None
-        return self.labeller().label_new(table.points(table.cells))
+        return self.labeller().label_new(self.point_source.as_points(self.source.data))
 
     @cached_property
     def row_sites(self) -> Sites:

@@ -10,13 +10,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from graphcluster import pipeline
-from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, as_given
+from graphcluster.analysis.continuity import COMPARED_ROWS, Sample
 from graphcluster.distributed.chunks import fold, map_rows
 from graphcluster.distributed.condense import sample_rows, sites_from_chunks
 from graphcluster.distributed.fit import first_model
 from graphcluster.distributed.predict import predict_lazily
-from graphcluster.inputs.new_rows import RowJob
-from graphcluster.inputs.source import Source
+from graphcluster.distributed.tables import LazyTable
+from graphcluster.inputs.dispatch import is_lazy
+from graphcluster.inputs.source import Source, TableSource
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options
 from graphcluster.refine.rows import RowLabeller
@@ -53,9 +54,9 @@ class LazyResult(Result):
         return None, counts, counts
 
     def _sample(self) -> Sample:
-        if (table := self.source.table) is not None and table.counts is not None:
-            rows = as_given(self.source, np.arange(len(table.cells)))
-            return Sample(rows, self.table_labels, table.counts)
+        if isinstance(source := self.source, TableSource) and source.table.counts is not None:
+            rows = source.as_given(np.arange(len(source.data)))
+            return Sample(rows, self.table_labels, source.table.counts)
         rows = sample_rows(self._rows, COMPARED_ROWS)
         return Sample(rows, self.predict(rows), np.ones(len(rows)))
 
@@ -64,13 +65,13 @@ class LazyResult(Result):
 
     @property
     def _has_rows(self) -> bool:
-        return hasattr(self.source.points, "__dask_graph__")
+        return is_lazy(self.source)
 
     @property
     def _rows(self) -> Any:
         if not self._has_rows:
             raise ValueError("a saved result for Dask data holds no rows: pass them to predict")
-        return self.source.points
+        return self.point_source.points
 
     @cached_property
     def labels(self) -> Any:  # type: ignore[override]
@@ -78,16 +79,13 @@ class LazyResult(Result):
         return self._for_each_row(self.labeller().label_new, np.int64)
 
     def _for_each_row(self, work: Callable[[Any], np.ndarray], dtype: Any) -> Any:
-        if self.source.lazy_frame is None:
-            return map_rows(self._rows, work, dtype)
-        job = RowJob.of(work, self.source, self.model.options.metric, dtype)
-        return predict_lazily(job, self.source.lazy_frame)
+        if isinstance(self.source, LazyTable) and self.source.frame is not None:
+            return predict_lazily(replace(self._job(), work=work, dtype=dtype), self.source.frame)
+        return map_rows(self._rows, work, dtype)
 
     def _cluster_means(self) -> Floats:
-        rows, table = self._rows, self.source.table
-        rows, as_points = (
-            (table.lazy_cells, table.without_rows().points) if table else (rows, np.asarray)
-        )
+        rows = self.source.cells if isinstance(self.source, LazyTable) else self._rows
+        as_points = self.point_source.without_rows().as_points
         labeller, count = self.labeller(), len(self.sizes)
         sums, counts = fold(
             rows,
@@ -110,7 +108,7 @@ class LazyResult(Result):
         return self.model.sites.graph.modularity(self.site_labels)
 
     def _model_for(self, n_clusters: int | None) -> pipeline.Model:
-        source, earlier = self.source, self.model
+        source, earlier = self.point_source, self.model
         if self._has_rows and not pipeline.suits(source, n_clusters):
             return first_model(source, earlier.options, n_clusters)
         if not self._has_rows:  # their shape still decides how many sites a cut needs

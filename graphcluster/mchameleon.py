@@ -5,6 +5,7 @@ from typing import Literal
 from graphcluster.api import cluster
 from graphcluster.arguments import Points
 from graphcluster.inputs.dispatch import as_source, is_lazy
+from graphcluster.inputs.source import NetworkSource
 from graphcluster.result import Result
 from graphcluster.strategies.structural import MAX_SUBCLUSTERS, StructuralEquivalence
 
@@ -25,7 +26,7 @@ def mchameleon(
     if is_lazy(points):
         raise ValueError("M-Chameleon needs every row at once: call compute() on the Dask data")
     source = as_source(points, "euclidean", standardize=True)
-    if source.network is not None:
+    if isinstance(source, NetworkSource):
         raise ValueError("M-Chameleon needs points; for a graph, use merge='structural'")
     if len(source.ids) > MAX_POINTS:
         raise ValueError(

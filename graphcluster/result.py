@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
-from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, as_given, labels_side_by_side
+from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, labels_side_by_side
 from graphcluster.analysis.stability import stability
 from graphcluster.arguments import About, AnnData, DaskCollection, Network, Points
 from graphcluster.clustering import Clustering
@@ -18,9 +18,9 @@ from graphcluster.hierarchy.matching import match
 from graphcluster.inputs.annotate import annotate
 from graphcluster.inputs.dispatch import is_lazy
 from graphcluster.inputs.new_rows import RowJob
+from graphcluster.inputs.source import TableSource
 from graphcluster.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
-from graphcluster.refine.rows import RowLabeller
 from graphcluster.support.arrays import Floats, Ints, Matrix, compact, members, sample_rows
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.phrases import counted, listing
@@ -62,7 +62,7 @@ class Result(Clustering):
     def __repr__(self) -> str:
         sizes = self.sizes[self.sizes > 0].tolist()
         noise = len(self.source.ids) - sum(sizes)
-        whole = counted(sum(sizes) + noise, "row" if self.source.network is None else "node")
+        whole = counted(sum(sizes) + noise, self.source.noun)
         shown = " of " * bool(sizes) + ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
         left_out = f"; {noise} noise" * (noise > 0)
         return (
@@ -93,7 +93,7 @@ class Result(Clustering):
     @property
     def columns(self) -> pd.DataFrame:
         """How each column of a table was used, and its share in what sets the clusters apart."""
-        if self.source.table is None:
+        if not isinstance(self.source, TableSource):
             raise AttributeError("columns needs a result fitted on a table")
         self.source.check_unchanged()
         return as_frame(uses_in(self))
@@ -151,7 +151,7 @@ class Result(Clustering):
         self.source.check_unchanged()
         rows, weights = sample_rows(self.labels, COMPARED_ROWS), self.source.sample_weight
         weights = np.ones(len(rows)) if weights is None else weights[rows]
-        return Sample(as_given(self.source, rows), self.labels[rows], weights)
+        return Sample(self.point_source.as_given(rows), self.labels[rows], weights)
 
     def stability(self, n_resamples: int = 5) -> Floats:
         """For each cluster, from 0 to 1, how well it comes back when the data is resampled.
@@ -173,8 +173,7 @@ class Result(Clustering):
     def predict(self, points: Points) -> Ints: ...
     def predict(self, points: Points | DaskCollection) -> Any:
         """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
-        self._check_has_points()
-        return self._for_new_rows(points, self.labeller().label_new, are_strengths=False)
+        return self._run(self._job(), points)
 
     @overload
     def predict_strengths(self, points: DaskCollection) -> Any: ...
@@ -182,34 +181,30 @@ class Result(Clustering):
     def predict_strengths(self, points: Points) -> Floats: ...
     def predict_strengths(self, points: Points | DaskCollection) -> Any:
         """How firmly each new point belongs, from 0 (unlike anything fitted, or noise) to 1."""
-        self._check_has_points()
+        job = replace(self._job(), dtype=np.float64, discounts_gaps=True)
         work: Callable[[Matrix], Floats] = self.row_strengths().of
         if self.is_outlier is not None:
-            work = partial(_unless_noise, work, self.labeller())
-        return self._for_new_rows(points, work, are_strengths=True)
+            work = partial(_unless_noise, work, job.work)
+        return self._run(replace(job, work=work), points)
 
-    def _check_has_points(self) -> None:
-        if self.source.points is None:
-            raise ValueError("predict needs a result fitted on points, not on a graph or a matrix")
+    def _job(self) -> RowJob:
+        """What labels new rows."""
+        fitted = self.point_source.without_rows()
+        return RowJob(self.labeller().label_new, fitted, self.model.options.metric, np.int64)
 
-    def _for_new_rows(self, rows: Any, work: Callable[[Matrix], Any], are_strengths: bool) -> Any:
-        source, options = self.source, self.model.options
-        dtype = np.float64 if are_strengths else np.int64
-        job = RowJob.of(work, source, options.metric, dtype, discounts_gaps=are_strengths)
+    def _run(self, job: RowJob, rows: Any) -> Any:
         if is_lazy(rows):
             from graphcluster.distributed.predict import predict_lazily
 
             return predict_lazily(job, rows)
-        with using_threads(options.n_jobs):
+        with using_threads(self.model.options.n_jobs):
             return job(rows)
 
     def _cluster_means(self) -> Floats:
         """Of the rows' own values; NaN where a cluster has none."""
         self.source.check_unchanged()
         source = self.source
-        sums, counts = cluster_sums(
-            source.values, self.labels, len(self.sizes), source.sample_weight
-        )
+        sums, counts = cluster_sums(source.data, self.labels, len(self.sizes), source.sample_weight)
         return sums / np.where(counts > 0, counts, np.nan)
 
     def annotate(self, graph: Network | AnnData, attribute: str = "cluster") -> None:
@@ -286,6 +281,6 @@ class Result(Clustering):
 
 
 def _unless_noise(
-    strengths: Callable[[Matrix], Floats], labeller: RowLabeller, rows: Matrix
+    strengths: Callable[[Matrix], Floats], labels: Callable[[Matrix], Ints], rows: Matrix
 ) -> Floats:
-    return strengths(rows) * (labeller.label_new(rows) >= 0)
+    return strengths(rows) * (labels(rows) >= 0)

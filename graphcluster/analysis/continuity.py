@@ -9,8 +9,8 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.checks import check_points
-from graphcluster.inputs.new_rows import as_new_rows
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.new_rows import as_new_rows, places_among
+from graphcluster.inputs.source import PointSource, Source, TableSource
 from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.support.arrays import Floats, Ints
 
@@ -31,14 +31,16 @@ def labels_side_by_side(
     source, old = clustering.source, earlier.source
     can_predict = _has_the_columns_of(source, old)
     if not can_predict or (_are_names(source.ids) and _are_names(old.ids)):
-        places = _places_among(source.ids, old.ids)
+        places = _earlier_places(source.ids, old.ids)
         if places is not None and (places >= 0).mean() > _SHARED_IDS * can_predict:
             before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
             weights = np.ones(len(before)) if source.sample_weight is None else source.sample_weight
             return np.asarray(clustering.labels), before, weights
-    if not can_predict:
+    if not can_predict or not isinstance(old, PointSource):
         raise ValueError("the two results share neither ids nor columns, so they cannot be matched")
     rows, labels, weights = sample()
+    if source.columns and old.columns and not isinstance(source, TableSource):  # as genes are
+        rows = rows[:, places_among(source.columns, old.columns)]
     points = as_new_rows(rows, old)
     check_points(points, earlier.model.options.metric, old.point_names)
     is_known = earlier.row_strengths().familiarity(points)[1] > UNFAMILIAR
@@ -46,10 +48,10 @@ def labels_side_by_side(
 
 
 def _has_the_columns_of(source: Source, earlier: Source) -> bool:
-    if source.points is None or earlier.points is None:
+    if not isinstance(source, PointSource) or not isinstance(earlier, PointSource):
         return False
     if earlier.columns is None or source.columns is None:
-        return bool(earlier.values.shape[1] == source.values.shape[1])
+        return bool(earlier.data.shape[1] == source.data.shape[1])
     return set(earlier.columns) <= set(source.columns)
 
 
@@ -61,22 +63,9 @@ def _are_names(ids: Sequence[Any]) -> bool:
     return not is_numbered or getattr(ids, "name", None) is not None
 
 
-def _places_among(ids: Sequence[Any], earlier: Sequence[Any]) -> Ints | None:
+def _earlier_places(ids: Sequence[Any], earlier: Sequence[Any]) -> Ints | None:
     """Each id's position among the earlier ones, or -1. None if ids repeat."""
     place = {each: position for position, each in enumerate(earlier)}
     if len(place) < len(earlier):
         return None
     return np.fromiter((place.get(each, -1) for each in ids), np.int64, len(ids))
-
-
-def as_given(source: Source, rows: Ints) -> Any:
-    """Some of the rows in the caller's own terms, as another result can predict from."""
-    if source.table is None:
-        return source.points[rows]
-    import pandas as pd
-
-    from graphcluster.tables.cells import decode
-
-    columns = zip(source.table.used, source.table.cells[rows].T, strict=True)
-    frame = pd.DataFrame(dict(enumerate(decode(column, cells) for column, cells in columns)))
-    return frame.set_axis(pd.Index(source.columns, tupleize_cols=False), axis=1)

@@ -23,7 +23,7 @@ def stability(model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples
     rng = np.random.default_rng(abs(model.options.seed))
     n_labels, n_clusters = labels.max() + 1, len(np.unique(labels[is_counted]))
     totals, trials = np.zeros((2, n_labels))
-    if n_clusters > 1 and model.source.table and model.source.table.says_nothing:
+    if n_clusters > 1 and model.source.says_nothing:
         return totals  # combinations of unrelated values always come back, and are no groups
     for trial in range(n_resamples if n_clusters else 0):
         sites, kept = _resample(model, is_counted | model.options.finds_hot_spots, rng)

@@ -26,7 +26,6 @@ from graphcluster.distributed.folders import (
 from graphcluster.distributed.predict import run_job
 from graphcluster.distributed.tables import draw, lazy_source
 from graphcluster.inputs.frames import encode_used
-from graphcluster.inputs.new_rows import RowJob
 from graphcluster.readers.tables.arrays import Table, typed_table
 from graphcluster.result import Result
 from graphcluster.support.names import displaced
@@ -124,7 +123,7 @@ def _for_each(pieces: list[Piece], work: Callable[[Piece], Any]) -> list[Any]:
 
 def _deliver(pieces: list[Piece], sample: Rows, result: Result, facts: dict[str, Any]) -> None:
     arguments, columns, has_id = sample.arguments, sample.columns, sample.id is not None
-    job = RowJob.of(result.labeller().label_new, result.source, result.model.options.metric, int)
+    job = result._job()
     n_slots, is_fit = len(result.sizes) + 1, arguments.command == "points"
 
     def write_labels(piece: Piece) -> np.ndarray:

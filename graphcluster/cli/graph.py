@@ -9,6 +9,7 @@ from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import table_options
 from graphcluster.inputs.edge_table import settle_weights
 from graphcluster.inputs.listed import ListedGraph
+from graphcluster.inputs.source import NetworkSource
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.graphs import list_graph
 from graphcluster.support.collector import collector_paused
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> None:
         listed = list_graph(contents, arguments.format, table_options(arguments))
         weight = None if weight.lower() == "none" else weight
         settle_weights(listed, weight, distance, arguments.negative)
-    result = methods.fit(listed.to_source(), arguments)
+    result = methods.fit(NetworkSource(list(listed.nodes), listed), arguments)
 
     n_nodes, n_edges, directed = len(listed.nodes), len(listed.tails), listed.is_directed()
     kind = "directed edge" if directed else "edge"

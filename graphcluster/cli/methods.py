@@ -10,7 +10,11 @@ import numpy as np
 import graphcluster
 from graphcluster import pipeline
 from graphcluster.cli.arguments import FILE_OPTIONS, flag
-from graphcluster.inputs.source import MATRIX_METRICS, Source
+from graphcluster.inputs.source import (
+    MATRIX_METRICS,
+    Source,
+    TableSource,
+)
 from graphcluster.inputs.space import Standardize
 from graphcluster.options import Options
 from graphcluster.result import Result
@@ -91,6 +95,7 @@ def fit_kmeans(
     """The labels, how the columns were used, and what else k-means reports."""
     options = Options(standardize=_STANDARDIZE.get(arguments.scale, arguments.scale))
     source, options = pipeline.prepare(source, options, arguments.n_clusters)
+    assert isinstance(source, TableSource)
     points, scaling = source.points, pipeline.scaling(source, options)
     if (scaling or options.metric == "haversine") and (
         space := pipeline.make_space(source, options)
@@ -102,7 +107,6 @@ def fit_kmeans(
         n_jobs=arguments.jobs,
         **_parameters(arguments),
     ).fit(points, sample_weight=source.sample_weight)
-    assert source.table is not None
     uses = column_uses(source.table, model.labels_, options.metric, scaling)
     return model.labels_, uses, {"iterations": int(model.n_iter_), "inertia": float(model.inertia_)}
 

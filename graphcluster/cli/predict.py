@@ -11,6 +11,7 @@ import graphcluster
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, is_folder, is_scaled, read_input
+from graphcluster.inputs.source import PointSource, TableSource
 from graphcluster.readers.tables.table import Table, default_names, is_default_name
 from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.result import Result
@@ -25,7 +26,7 @@ from graphcluster.views.columns import uses_in
 def run(arguments: Namespace) -> None:
     check_outputs(arguments, with_csv=not is_folder(arguments))
     model = graphcluster.load(arguments.model)
-    if model.source.points is None:
+    if not isinstance(model.source, PointSource):
         raise ValueError(f"{arguments.model} holds a graph's clusters, and only points can predict")
     was_scaled = model.model.options.standardize not in ("auto", False)
     facts = {"scaled": was_scaled or is_scaled(uses_in(model))}
@@ -60,8 +61,8 @@ def _match(model: Result, table: Table, arguments: Namespace) -> list[Column]:
 
 def _fitted_columns(model: Result, with_medians: bool) -> tuple[list[Column], list[Column]]:
     """All of the fitted file's columns; and the used ones, in the order that `predict` takes."""
-    source = model.source
-    if source.table is not None:
+    source = model.point_source
+    if isinstance(source, TableSource):
         every = source.table.columns
     elif noted := columns_noted_by_the_command(model.metadata):
         return noted
@@ -69,7 +70,7 @@ def _fitted_columns(model: Result, with_medians: bool) -> tuple[list[Column], li
         names = source.columns or default_names(source.points.shape[1])
         every = [Column(name, NUMBER) for name in names]
         with_medians = isinstance(source.points, np.ndarray)
-    medians = pd.DataFrame(source.values, copy=False).median().dropna() if with_medians else {}
+    medians = pd.DataFrame(source.data, copy=False).median().dropna() if with_medians else {}
     return every, [
         replace(column, filler=medians.get(place) if column.kind in NUMERIC_KINDS else None)
         for place, column in enumerate(used(every))

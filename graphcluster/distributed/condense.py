@@ -10,7 +10,7 @@ import numpy as np
 
 from graphcluster.distributed.chunks import fold
 from graphcluster.inputs.ordering import distinct_rows
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import PointSource, Source
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index
 from graphcluster.options import Options
@@ -47,6 +47,7 @@ def sites_from_chunks(
 ) -> PointSites:
     """As `sites_from_points`, except that nothing says which site each row belongs to."""
     progress.stage("sampling")
+    assert isinstance(source, PointSource)
     rows, no_rows = source.points, np.empty(0, np.int64)
     if budget is None:
         points = distinct_points(space.embed(sample_rows(rows, rows.shape[0])))

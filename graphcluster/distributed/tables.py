@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import dask
 import dask.array as da
@@ -15,13 +15,13 @@ import pandas as pd
 from graphcluster.distributed.chunks import combined, map_rows
 from graphcluster.inputs.edge_table import edge_columns
 from graphcluster.inputs.frames import encode_used, schema, source_from_columns
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import TableSource
 from graphcluster.options import Options
-from graphcluster.pipeline.preparing import prepare_table
 from graphcluster.support.arrays import Floats
 from graphcluster.tables.columns import Column
 from graphcluster.tables.frames import as_frame
 from graphcluster.tables.numbers import is_numeric
+from graphcluster.tables.table import CodedTable
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 40_000, 8_000_000
 
@@ -35,7 +35,20 @@ class Drawn(NamedTuple):
     n_rows: int  # that they were drawn from
 
 
-def lazy_table(data: Any, options: Options) -> Source:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LazyTable(TableSource):
+    """Its `table` holds a sample, and its points are lazy."""
+
+    cells: da.Array  # of every row
+    frame: Any = None  # the caller's Dask DataFrame, which results for its rows must line up with
+
+    def prepared_as(self, table: CodedTable) -> Self:
+        example, rowless = table.points(table.cells[:1]), replace(self, table=table).without_rows()
+        points = map_rows(self.cells, rowless.as_points, example.dtype, example.size)
+        return replace(self, table=table, points=points)
+
+
+def lazy_table(data: Any, options: Options) -> LazyTable:
     # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
     # would no longer line up with the caller's.
     parts = list(map(dask.delayed(as_frame), data.simplify().to_delayed(optimize_graph=False)))
@@ -44,7 +57,7 @@ def lazy_table(data: Any, options: Options) -> Source:
         raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
     columns = schema(drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows)
     encode = dask.delayed(partial(encode_used, columns=columns), traverse=False)
-    return replace(lazy_source(list(map(encode, parts)), drawn, columns), lazy_frame=data)
+    return replace(lazy_source(list(map(encode, parts)), drawn, columns), frame=data)
 
 
 def draw(parts: Sequence[Any]) -> Drawn:
@@ -55,23 +68,13 @@ def draw(parts: Sequence[Any]) -> Drawn:
     return drawn
 
 
-def lazy_source(blocks: Sequence[Any], drawn: Drawn, columns: list[Column]) -> Source:
-    """A source that has yet to be `prepared`, from delayed blocks of encoded cells."""
+def lazy_source(blocks: Sequence[Any], drawn: Drawn, columns: list[Column]) -> LazyTable:
+    """A source that has yet to be prepared, from delayed blocks of encoded cells."""
     source = source_from_columns(drawn.frame, columns, range(drawn.n_rows), None)
-    assert source.table is not None
-    shape, dtype = (np.nan, len(source.table.used)), source.table.cells.dtype
+    shape, dtype = (np.nan, len(source.used)), source.data.dtype
     cells = da.concatenate([da.from_delayed(block, shape, dtype) for block in blocks])
-    return replace(source, table=replace(source.table, counts=drawn.counts, lazy_cells=cells))
-
-
-def prepared(source: Source, options: Options, n_clusters: int | None) -> tuple[Source, Options]:
-    """As `pipeline.prepare`, with lazy points."""
-    if source.table is None:
-        return source, options
-    table, options = prepare_table(source.table, options, n_clusters)
-    example = table.points(table.cells[:1])
-    points = map_rows(table.lazy_cells, table.without_rows().points, example.dtype, example.size)
-    return replace(source, table=table, points=points), options
+    table = replace(source.table, counts=drawn.counts)
+    return LazyTable(source.ids, cells, table, columns=source.columns, cells=cells)
 
 
 def _draw(frame: pd.DataFrame) -> Drawn:

@@ -23,7 +23,12 @@ from graphcluster.inputs.dispatch import (
     is_table,
 )
 from graphcluster.inputs.new_rows import as_new_rows
-from graphcluster.inputs.source import MATRIX_METRICS
+from graphcluster.inputs.source import (
+    MATRIX_METRICS,
+    NetworkSource,
+    PointSource,
+    TableSource,
+)
 from graphcluster.mchameleon import mchameleon
 from graphcluster.neighbors.search import nearest_others
 from graphcluster.options import make_seed
@@ -43,7 +48,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     def _keep(self, X: Any, result: Result) -> Self:
         for stale in "n_features_in_", "feature_names_in_":
             self.__dict__.pop(stale, None)
-        if result.source.network is None and not is_anndata(X):
+        if not isinstance(result.source, NetworkSource) and not is_anndata(X):
             validate_data(self, _with_the_columns_of(X), skip_check_array=True)
         self.result_, self.labels_, self.n_clusters_ = result, result.labels, result.n_clusters
         return self
@@ -57,10 +62,10 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     def cluster_centers_(self) -> Floats:
         check_is_fitted(self)
         source = self.result_.source
-        if source.points is None:
+        if not isinstance(source, PointSource):
             raise AttributeError("cluster_centers_ needs points, not a graph or a matrix")
         means = self.result_._cluster_means()
-        if source.table is None:
+        if not isinstance(source, TableSource):
             return means
         centres = np.full((len(means), len(source.table.columns)), np.nan)
         centres[:, [column.is_used for column in source.table.columns]] = means
@@ -70,7 +75,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     def predict(self, X: Points) -> Ints:
         """Labels for new points, by the clustered points nearest to them."""
         check_is_fitted(self)
-        if self.result_.source.points is not None and not is_anndata(X):
+        if isinstance(self.result_.source, PointSource) and not is_anndata(X):
             X = _checked(X)
             validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
         return self.result_.predict(X)
@@ -86,7 +91,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         labels = self.predict(X := in_pandas(X))
         space, n_rows = self.result_.model.space, len(labels)
         assert space is not None
-        points = space.embed(as_new_rows(X, self.result_.source))
+        points = space.embed(as_new_rows(X, self.result_.point_source))
         with using_threads(self.n_jobs):
             neighbors = nearest_others(points, _SCORE_NEIGHBORS, space.manhattan).indices
         tails, places = np.nonzero(neighbors >= 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Self, TypeVar
 
@@ -23,7 +23,7 @@ from graphcluster.inputs.checks import largest_magnitude
 from graphcluster.inputs.dispatch import as_source, in_pandas, is_table
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.new_rows import as_new_rows
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import TableSource
 from graphcluster.kmeans.assignment import Assignment
 from graphcluster.kmeans.distances import to_all_centres
 from graphcluster.kmeans.lloyd import lloyd
@@ -189,15 +189,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _prepare(self, X: Any, sample_weight: Any) -> np.ndarray | None:
         """Learn a mixed table's preparation. Returns its sample weights, if it has both."""
-        self._fitted = None
+        self._fitted: TableSource | None = None
         if not is_table(X) or all(dtype.kind in "biuf" for dtype in as_frame(X).dtypes):
             return None
         source = as_source(X, "euclidean", sample_weight=sample_weight)
-        if source.table is None:
+        if not isinstance(source, TableSource):
             raise ValueError("k-means needs points, but got a table of edges")
         table = source.table.weighted()
         table = table.plain("euclidean") if table.needs_every_column(self.n_clusters) else table
-        self._fitted = Source((), columns=source.columns, table=table.without_rows())
+        self._fitted = replace(source, table=table).without_rows()
         return source.sample_weight
 
     def _points(self, X: Any, reset: bool) -> np.ndarray:

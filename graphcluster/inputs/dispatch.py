@@ -7,16 +7,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.listed import from_igraph, from_networkx, igraph_ids
-from graphcluster.inputs.source import MATRIX_METRICS, Source
+from graphcluster.inputs.source import (
+    MATRIX_METRICS,
+    MatrixSource,
+    NetworkSource,
+    PointSource,
+    Source,
+    TableSource,
+)
 from graphcluster.support.arrays import Matrix, is_sparse
-from graphcluster.support.hashing import checksum
 
-_LARGEST_COPY = 100_000_000  # bytes
 _CELL_GRAPHS = {"precomputed": "distances", "adjacency": "connectivities"}  # scanpy's names
 
 
@@ -49,9 +52,7 @@ def is_anndata(data: Any) -> bool:
 
 
 def is_lazy(data: Any) -> bool:
-    if isinstance(data, Source):
-        return data.table is not None and data.table.lazy_cells is not None
-    return hasattr(type(data), "__dask_graph__")
+    return hasattr(type(data.points if isinstance(data, PointSource) else data), "__dask_graph__")
 
 
 def as_source(
@@ -71,37 +72,25 @@ def as_source(
 
         source = source_from_table(data, metric, weight, standardize, sample_weight)
     elif is_networkx(data):
-        source = from_networkx(data, weight).to_source(weight)
+        source = NetworkSource(list(data), from_networkx(data, weight), weight)
     elif is_igraph(data):
-        source = replace(from_igraph(data).to_source(weight), ids=igraph_ids(data))
+        source = NetworkSource(igraph_ids(data), from_igraph(data), weight)
     elif is_anndata(data):
         source = _from_anndata(data, metric)
     else:
         source = _from_array(data, metric)
         if metric == "euclidean" and standardize == "auto":
-            _refuse_a_graph_as_points(source.points)
+            _refuse_a_graph_as_points(source.data)
     if not len(source.ids):
         raise ValueError("the graph has 0 nodes, so there is nothing to cluster")
-    source = _kept_safe(source)
-    if sample_weight is None or source.table is not None:
+    source = source.kept_safe()
+    if sample_weight is None or isinstance(source, TableSource):
         return source
-    if source.network is not None or metric == "adjacency":
+    if isinstance(source, NetworkSource) or metric == "adjacency":
         raise ValueError(
             "sample_weight is for points or distances: a graph has weights on its edges"
         )
     return replace(source, sample_weight=checked_weights(sample_weight, source.ids))
-
-
-def _kept_safe(source: Source) -> Source:
-    """The caller may change an array later: copy a small one, and checksum a large one."""
-    if not isinstance(rows := source.data, np.ndarray):
-        return source
-    if rows.nbytes > _LARGEST_COPY:
-        return replace(source, checksum=checksum(rows))
-    rows = rows.copy(order="K")
-    if source.table is not None:
-        return replace(source, table=replace(source.table, cells=rows))
-    return replace(source, points=rows) if source.matrix is None else replace(source, matrix=rows)
 
 
 def _from_array(data: Any, metric: str) -> Source:
@@ -110,8 +99,8 @@ def _from_array(data: Any, metric: str) -> Source:
     if metric in MATRIX_METRICS:
         if n_rows != n_columns:
             raise ValueError(f"metric={metric!r} needs a square matrix, got shape {matrix.shape}")
-        return Source(range(n_rows), matrix=matrix)
-    return Source(range(n_rows), points=matrix)
+        return MatrixSource(range(n_rows), matrix)
+    return PointSource(range(n_rows), matrix)
 
 
 def _refuse_a_graph_as_points(matrix: Matrix) -> None:
@@ -131,7 +120,7 @@ def _from_anndata(cells: Any, metric: str) -> Source:
             raise ValueError(f"metric={metric!r} needs the AnnData's obsp[{name!r}]")
         return replace(_from_array(cells.obsp[name], metric), ids=cells.obs_names)
     if "X_pca" in cells.obsm:
-        return Source(cells.obs_names, as_matrix(cells.obsm["X_pca"]))
+        return PointSource(cells.obs_names, as_matrix(cells.obsm["X_pca"]))
     points = expression(cells)
     values = points.data if is_sparse(points) else points
     are_whole = not any((part % 1).any() for part in (values[:100], values))
@@ -140,7 +129,7 @@ def _from_anndata(cells: Any, metric: str) -> Source:
             "the AnnData's X holds raw counts, which would cluster by sequencing depth: run "
             "scanpy's normalize_total, log1p and pca first, or pass X itself to use it as it is"
         )
-    return Source(cells.obs_names, points, gene_names(cells))
+    return PointSource(cells.obs_names, points, columns=gene_names(cells))
 
 
 def expression(cells: Any) -> Matrix:

@@ -3,31 +3,34 @@
 import math
 from array import array
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphcluster.inputs.checks import find_cell
-from graphcluster.inputs.source import Edges, Source
-from graphcluster.support.arrays import Ints, Matrix, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, is_sparse
 from graphcluster.support.runtime import kernel
 
 
-def read_edges(source: Source) -> Edges:
-    """The arcs of a graph or an adjacency matrix, less self-loops and those of weight 0."""
-    if source.matrix is not None:
-        tails, heads, weights = matrix_entries(source.matrix, "weight", source.ids)
-        if _is_symmetric(tails, heads, np.require(weights, requirements="W").view(np.uint64)):
-            keep = tails < heads
-        else:
-            keep, weights = tails != heads, weights / 2  # the mean of the two directions
-    else:
-        assert source.arcs is not None
-        tails, heads, weights = source.arcs
-        keep = tails != heads
-    keep &= weights > 0
-    kept = np.flatnonzero(keep)
-    return Edges(tails.take(kept), heads.take(kept), weights.take(kept))
+class Edges(NamedTuple):
+    """Arcs between row numbers. The weights of all arcs between two rows add up."""
+
+    tails: Ints
+    heads: Ints
+    weights: Floats
+
+    def where(self, keep: Mask) -> "Edges":
+        """Those to `keep`, less any of weight 0."""
+        kept = np.flatnonzero(keep & (self.weights > 0))
+        return Edges(self.tails.take(kept), self.heads.take(kept), self.weights.take(kept))
+
+
+def matrix_edges(matrix: Matrix, ids: Sequence[Any]) -> Edges:
+    """The arcs of an adjacency matrix, less self-loops and those of weight 0."""
+    tails, heads, weights = arcs = matrix_entries(matrix, "weight", ids)
+    if _is_symmetric(tails, heads, np.require(weights, requirements="W").view(np.uint64)):
+        return arcs.where(tails < heads)
+    return Edges(tails, heads, weights / 2).where(tails != heads)  # the mean of the two directions
 
 
 def matrix_entries(matrix: Matrix, kind: str, ids: Sequence[Any]) -> Edges:

@@ -12,7 +12,13 @@ import pandas as pd
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.edge_table import edge_columns, graph_of_edges, settle_weights
 from graphcluster.inputs.labelled import as_row_counts, checked_weights
-from graphcluster.inputs.source import MATRIX_METRICS, Source
+from graphcluster.inputs.source import (
+    MATRIX_METRICS,
+    MatrixSource,
+    NetworkSource,
+    Source,
+    TableSource,
+)
 from graphcluster.support.arrays import Floats
 from graphcluster.tables.cells import encode
 from graphcluster.tables.columns import NUMBER, SAMPLE_WEIGHT, TEXT, Column, used
@@ -30,7 +36,7 @@ def source_from_table(
     if standardize == "auto" and (ends := edge_columns(frame)):
         graph = graph_of_edges(frame, ends)
         settle_weights(graph, "auto" if weight == "weight" else weight)
-        return graph.to_source()
+        return NetworkSource(list(graph.nodes), graph)
     if metric in MATRIX_METRICS:
         return _from_matrix(frame, metric)
     left_out = {sample_weight: SAMPLE_WEIGHT} if isinstance(sample_weight, str) else {}
@@ -62,13 +68,14 @@ def schema(
 
 def source_from_columns(
     frame: pd.DataFrame, columns: list[Column], ids: Sequence[Any], weights: Floats | None
-) -> Source:
+) -> TableSource:
     cells = encode_used(frame, columns)
     texts = [column for column in columns if column.kind == TEXT]
     if texts and len(cells) > 1 and (cells[0] == cells[-1]).all() and (cells == cells[0]).all():
         raise nothing_to_cluster(texts, "that varies ")
     table = CodedTable(columns, cells, _counts(weights))
-    return Source(ids, columns=[c.name for c in table.used], table=table, sample_weight=weights)
+    names = [column.name for column in table.used]
+    return TableSource(ids, cells, table, columns=names, sample_weight=weights)
 
 
 def encode_used(frame: pd.DataFrame, columns: list[Column]) -> np.ndarray:
@@ -101,7 +108,7 @@ def _from_matrix(frame: pd.DataFrame, metric: str) -> Source:
             frame = frame.set_axis(across, axis=1).reindex(nodes, columns=nodes, fill_value=0)
     if frame.shape[0] != frame.shape[1]:
         raise ValueError(f"metric={metric!r} needs a square matrix, got shape {frame.shape}")
-    return Source(frame.index, matrix=as_matrix(frame, list(frame.columns)))
+    return MatrixSource(frame.index, as_matrix(frame, list(frame.columns)))
 
 
 def _has_other_names(frame: pd.DataFrame, some_are_shared: bool, metric: str) -> bool:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcluster.inputs.edges import checked_arcs
-from graphcluster.inputs.source import Edges, Source
+from graphcluster.inputs.edges import Edges, checked_arcs
 from graphcluster.support.arrays import Ints
 from graphcluster.support.names import folded
 from graphcluster.support.phrases import listing
@@ -95,43 +93,16 @@ class ListedGraph:
         graph.add_edges_from(zip(ids[self.tails], ids[self.heads], *keys, records, strict=True))
         return graph
 
-    def to_source(self, weight: Any = "weight") -> Source:
-        ids, arcs = list(self.nodes), Edges(self.tails, self.heads, np.ones(len(self.tails)))
-        if weight in self.columns:
-            arcs = checked_arcs(self.tails, self.heads, self.columns[weight], ids)
-        elif weight not in ("weight", None) and len(self.tails):
-            warnings.warn(f"no edge has the attribute {weight!r}, so all weigh 1", stacklevel=4)
-        return Source(ids, network=LazyNetwork(self), weight=weight, arcs=arcs)
+    def arcs(self, weight: Any) -> Edges:
+        """Every edge with its checked weight, which is 1 if it has none."""
+        if weight is not None and weight in self.columns:
+            return checked_arcs(self.tails, self.heads, self.columns[weight], list(self.nodes))
+        if weight not in ("weight", None) and len(self.tails):
+            warnings.warn(f"no edge has the attribute {weight!r}, so all weigh 1", stacklevel=2)
+        return Edges(self.tails, self.heads, np.ones(len(self.tails)))
 
     def _repeats_either_way(self) -> bool:
         return _has_repeats(np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads))
-
-
-class LazyNetwork:
-    """Stands for the NetworkX graph, which costs more than the fit, until something reads it."""
-
-    def __init__(self, listed: ListedGraph) -> None:
-        self.listed, self.graph = listed, listed.attributes
-
-    @cached_property
-    def _network(self) -> nx.Graph:
-        return self.listed.to_networkx()
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self.listed.nodes)
-
-    def __len__(self) -> int:
-        return len(self.listed.nodes)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "listed":
-            raise AttributeError(name)
-        return getattr(self._network, name)
-
-
-def node_attributes(network: Any) -> Mapping[Hashable, Attributes]:
-    """By node, without building a graph that is still only listed."""
-    return network.listed.nodes if isinstance(network, LazyNetwork) else network.nodes
 
 
 def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:

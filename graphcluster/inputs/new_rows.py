@@ -11,7 +11,7 @@ import numpy as np
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.dispatch import expression, gene_names, is_anndata, is_table
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import PointSource, TableSource
 from graphcluster.support.arrays import Matrix, is_sparse
 from graphcluster.tables.columns import UNSEEN
 
@@ -21,30 +21,16 @@ class RowJob:
     """Labels or strengths for new rows. It holds no fitted rows, as it goes to Dask's workers."""
 
     work: Callable[[Matrix], np.ndarray]  # on points
-    fitted: Source
+    fitted: PointSource  # without its rows
     metric: str
     dtype: Any
     discounts_gaps: bool = False  # whether a row with few known cells gets a lower value
 
-    @classmethod
-    def of(
-        cls,
-        work: Callable[[Matrix], np.ndarray],
-        source: Source,
-        metric: str,
-        dtype: Any,
-        discounts_gaps: bool = False,
-    ) -> RowJob:
-        table, points = source.table, source.points
-        points = points[:0] if is_sparse(points) else np.empty((0, points.shape[1]))
-        fitted = Source((), points, source.columns, table=table and table.without_rows())
-        return cls(work, fitted, metric, dtype, discounts_gaps)
-
     def __call__(self, rows: Any) -> np.ndarray:
-        cells, table = _as_fitted(rows, self.fitted), self.fitted.table
-        points = cells if table is None else table.points(cells)
-        check_points(points, self.metric, self.fitted.point_names)
-        values, preparation = self.work(points), table and table.preparation
+        cells = _as_fitted(rows, fitted := self.fitted)
+        check_points(points := fitted.as_points(cells), self.metric, fitted.point_names)
+        values = self.work(points)
+        preparation = fitted.table.preparation if isinstance(fitted, TableSource) else None
         if self.discounts_gaps and preparation and (weights := preparation.weights).any():
             # A row counts fully if its known cells carry half of the columns' weight.
             is_known = ~np.isnan(cells) & ((cells != UNSEEN) | (preparation.n_levels == 0))
@@ -52,10 +38,9 @@ class RowJob:
         return values
 
 
-def as_new_rows(data: Any, fitted: Source) -> Matrix:
+def as_new_rows(data: Any, fitted: PointSource) -> Matrix:
     """Rows to predict, with the columns and storage of the `fitted` points."""
-    cells = _as_fitted(data, fitted)
-    return cells if fitted.table is None else fitted.table.points(cells)
+    return fitted.as_points(_as_fitted(data, fitted))
 
 
 def places_among(names: Sequence[Any], fitted: Sequence[Any]) -> list[int] | slice:
@@ -70,9 +55,9 @@ def places_among(names: Sequence[Any], fitted: Sequence[Any]) -> list[int] | sli
     return [places[name] for name in fitted]
 
 
-def _as_fitted(data: Any, fitted: Source) -> Matrix:
+def _as_fitted(data: Any, fitted: PointSource) -> Matrix:
     """Coordinates, or a table's cells. Columns are matched by name if both sides have names."""
-    names, table = fitted.columns, fitted.table
+    names, table = fitted.columns, fitted.table if isinstance(fitted, TableSource) else None
     if is_anndata(data):
         data = _from_anndata(data, names)
     if table is None and not is_table(data):

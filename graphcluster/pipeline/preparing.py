@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcluster.inputs.checks import check_points
 from graphcluster.inputs.labelled import as_row_counts
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import PointSource, Source, TableSource
 from graphcluster.inputs.space import Space, Standardize
 from graphcluster.options import Options
 from graphcluster.support import progress
@@ -18,10 +18,10 @@ from graphcluster.tables.table import CodedTable
 
 def prepare(source: Source, options: Options, n_clusters: int | None) -> tuple[Source, Options]:
     """The source with its points, and the options with the metric that a table calls for."""
-    if source.table is None:
+    if not isinstance(source, TableSource):
         return source, options
     table, options = prepare_table(source.table, options, n_clusters)
-    return replace(source, table=table, points=table.points(table.cells)), options
+    return source.prepared_as(table), options
 
 
 def prepare_table(
@@ -38,23 +38,22 @@ def prepare_table(
 
 def suits(source: Source, n_clusters: int | None) -> bool:
     """Whether the source is prepared as it would be for this many clusters."""
-    table = source.table
-    if table is None or table.most_clusters is None:
+    if not isinstance(source, TableSource) or source.table.most_clusters is None:
         return True
-    return table.is_weighted != table.needs_every_column(n_clusters)
+    return source.table.is_weighted != source.table.needs_every_column(n_clusters)
 
 
 def scaling(source: Source, options: Options) -> Standardize:
     """What is left of `standardize` for the space to do."""
     if options.standardize != "auto":
         return options.standardize
-    table = source.table
+    table = source.table if isinstance(source, TableSource) else None
     return "range" if table and table.most_clusters and not table.is_weighted else False
 
 
 def make_space(source: Source, options: Options) -> Space | None:
     """Where the rows lie, if they are points."""
-    if source.points is None:
+    if not isinstance(source, PointSource):
         return None
     points, weights = source.points, source.sample_weight
     check_points(points, options.metric, source.point_names)
@@ -65,7 +64,7 @@ def make_space(source: Source, options: Options) -> Space | None:
 
 
 def with_blur(space: Space, source: Source) -> Space:
-    preparation = source.table and source.table.preparation
+    preparation = isinstance(source, TableSource) and source.table.preparation
     if not preparation or preparation.blur is None:
         return space
     blur = preparation.blur if space.columns is None else preparation.blur[:, space.columns]

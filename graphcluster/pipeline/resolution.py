@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.hierarchy.cut import splits_for_best_level
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import PointSource, Source
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.exact import TREE_COLUMNS
 from graphcluster.options import Options
@@ -66,7 +66,9 @@ def budget_for(
     source: Source, options: Options, space: Space | None, n_clusters: int
 ) -> int | None:
     """How many sites to condense the rows into, or None to keep them all."""
-    if space is None or source.points is None or is_sparse(source.points) or not options.uses_metis:
+    if space is None or not isinstance(source, PointSource):
+        return None
+    if is_sparse(source.points) or not options.uses_metis:
         return None
     n_rows, n_columns = source.points.shape
     if source.sample_weight is not None:

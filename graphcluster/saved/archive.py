@@ -15,9 +15,9 @@ from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, replacing
 
 FORMAT = "graphcluster result"
-VERSION = 4
+VERSION = 5
 # For each version that can be read, the entries that it lacks and what they were.
-_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
+_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}, 4: {}}
 _IMPLIED[3] = dict.fromkeys(
     ("table/columns", "source/sample_weight", "sites/space/blur", "unsplit", "n_numbers", "changes")
 )
@@ -42,6 +42,7 @@ class Writer:
         self.values: dict[str, Any] = {}
 
     def put(self, name: str, value: Any) -> None:
+        self.values.pop(name, None)  # which may have been null so far
         if isinstance(value, np.ndarray):
             with self._members.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, value, allow_pickle=False)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.clustering import Clustering
+from graphcluster.inputs.source import MatrixSource, NetworkSource, PointSource, TableSource
 from graphcluster.sites.sites import CondensedSites, MeasuredSites, NeighborSites, PointSites, Sites
 from graphcluster.tables.table import CodedTable
 
@@ -24,11 +25,15 @@ def check_consistent(result: Clustering) -> None:
     check_indices("splits", result.splits, (len(result.splits),), n_merges)
     _check_shape("unsplit", result.unsplit, (n_sites,))
     _check_shape("is_outlier", result.is_outlier, (n_sites,))
-    _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
     _check_shape("source/sample_weight", source.sample_weight, (n_rows,))
-    if source.table is not None:
+    if isinstance(source, MatrixSource):
+        _check_shape("source/matrix", source.matrix, (n_rows, n_rows))
+    if isinstance(source, NetworkSource):
+        for ends in source.graph.tails, source.graph.heads:
+            check_indices("the edges' ends", ends, (len(source.graph.tails),), n_rows)
+    if isinstance(source, TableSource):
         _check_table(source.table, n_held, np.shape(source.points)[1])
-    if source.points is not None and isinstance(sites, PointSites):
+    if isinstance(source, PointSource) and isinstance(sites, PointSites):
         _check_shape("source/points", source.points, (n_held, source.points.shape[1]))
         n_columns = sites.space.embed(source.points[:1]).shape[1]
         _check_shape("sites/points", sites.points, (n_sites, n_columns))

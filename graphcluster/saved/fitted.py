@@ -13,7 +13,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import splits_for_count
 from graphcluster.hierarchy.matching import Changes
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import MatrixSource, Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options, make_strategy
 from graphcluster.partitioning.given import given_subclusters
@@ -78,7 +78,8 @@ class UnsavedStrategy(Strategy):
 def write_clustering(archive: Writer, clustering: Clustering) -> None:
     model, source = clustering.model, clustering.source
     if clustering.row_labels is None:  # Dask data is saved without its rows or their labels
-        source = replace(source, points=np.empty((0, source.points.shape[1])))
+        points = clustering.point_source.without_rows().points
+        source = replace(clustering.point_source, points=points)
         archive.put("sizes", clustering.sizes)
     else:
         archive.put("labels", clustering.row_labels)
@@ -172,8 +173,8 @@ def _read_sites(archive: Reader, source: Source) -> Sites:
         return sites
     sites = extended(sites, MeasuredSites, saved["lengths"], saved["unit"])
     if saved["points"] is None:
-        is_dense = isinstance(source.matrix, np.ndarray)
-        return extended(sites, MatrixSites, source.matrix) if is_dense else sites
+        is_dense = isinstance(source, MatrixSource) and isinstance(source.matrix, np.ndarray)
+        return extended(sites, MatrixSites, source.data) if is_dense else sites
     space = Space(**archive.get_fields("sites/space", SPACE_FIELDS))
     sites = extended(sites, PointSites, saved["points"], space)
     if saved["row_distances"] is None:

@@ -16,10 +16,8 @@ SCALE_FIELDS = ("origins", "knees", "centres", "spreads")
 DONOR_FIELDS = ("values", "is_empty", "weights", "rates", "bandwidths")
 
 
-def write_table(archive: Writer, table: CodedTable | None) -> None:
-    if table is None or table.preparation is None:
-        archive.put("table/columns", None)
-        return
+def write_table(archive: Writer, table: CodedTable) -> None:
+    assert table.preparation is not None
     records = [{field: getattr(c, field) for field in COLUMN_FIELDS} for c in table.columns]
     archive.put("table/columns", records)
     archive.put_fields("table", table, TABLE_FIELDS)

@@ -3,10 +3,13 @@
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.inputs.edges import read_edges
-from graphcluster.inputs.listed import node_attributes
 from graphcluster.inputs.ordering import node_ranks
-from graphcluster.inputs.source import DIMENSION_KEY, Source
+from graphcluster.inputs.source import (
+    DIMENSION_KEY,
+    MatrixSource,
+    NetworkSource,
+    Source,
+)
 from graphcluster.sites.sites import NeighborSites, Sites, extended
 from graphcluster.support.arrays import inverse
 
@@ -15,7 +18,8 @@ _LEAST_SHARE = 1e-50  # of the heaviest edge
 
 
 def sites_from_network(source: Source) -> Sites:
-    edges, n_nodes = read_edges(source), len(source.ids)
+    assert isinstance(source, MatrixSource | NetworkSource)
+    edges, n_nodes = source.edges(), len(source.ids)
     ranks = node_ranks(edges, source.ids)
     weights, heaviest = edges.weights, edges.weights.max(initial=0)
     if heaviest and not 1 / _SAFE_MAGNITUDE < heaviest < _SAFE_MAGNITUDE:
@@ -24,9 +28,10 @@ def sites_from_network(source: Source) -> Sites:
     graph = Graph.from_edges(n_nodes, ranks[edges.tails], ranks[edges.heads], weights)
 
     sites = Sites(graph, np.ones(n_nodes, np.int64), ranks)
-    if source.network is not None and (dimension := source.network.graph.get(DIMENSION_KEY)):
-        nodes = node_attributes(source.network)
-        values = np.array([nodes[node].get("spacing", 0) for node in source.ids], np.float64)
+    if isinstance(source, NetworkSource) and (
+        dimension := source.graph.attributes.get(DIMENSION_KEY)
+    ):
+        values = np.array([node.get("spacing", 0) for node in source.graph.nodes.values()], float)
         if (values > 0).all():
             return extended(sites, NeighborSites, np.log(values)[inverse(ranks)], float(dimension))
     return sites

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,6 @@ class CodedTable:
     preparation: Preparation | None = None
     most_clusters: int | None = None  # if the weights make some different rows the same
     is_weighted: bool = False
-    lazy_cells: Any = None  # of every row of Dask data
 
     @property
     def used(self) -> list[Column]:
@@ -48,18 +46,9 @@ class CodedTable:
         most = n_distinct if n_distinct < len(sample.cells) else None
         return replace(self, preparation=preparation, most_clusters=most, is_weighted=True)
 
-    @property
-    def says_nothing(self) -> bool:
-        """Whether no column is related or has gaps, so that any clusters are chance."""
-        return self.most_clusters == 1
-
     def needs_every_column(self, n_clusters: int | None) -> bool:
         """Whether so many clusters can only be had from columns that say nothing."""
         return self.most_clusters is not None and (n_clusters or 0) > self.most_clusters
-
-    def without_rows(self) -> CodedTable:
-        """Just what is needed to prepare other rows."""
-        return replace(self, cells=self.cells[:0].copy(), counts=None, lazy_cells=None)
 
     def _sample(self) -> Sample:
         return Sample.of(self.cells, self.counts)

@@ -10,8 +10,7 @@ import pandas as pd
 
 from graphcluster.inputs.dispatch import is_anndata, is_table
 from graphcluster.inputs.labelled import places_of
-from graphcluster.inputs.listed import node_attributes
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import NetworkSource, Source
 from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
 from graphcluster.tables.cells import encode_column
 from graphcluster.tables.columns import CATEGORY, ID, LABEL, NUMBER, TEXT
@@ -78,8 +77,9 @@ def _genes(cells: Any, ids: Sequence[Any]) -> Genes:
 
 
 def node_table(source: Source, rows: Ints, with_drawing: bool = False) -> pd.DataFrame:
-    records = node_attributes(source.network)
-    frame = pd.DataFrame([records.get(source.ids[row], {}) for row in rows.tolist()], rows)
+    assert isinstance(source, NetworkSource)
+    records = source.graph.nodes
+    frame = pd.DataFrame([records[source.ids[row]] for row in rows.tolist()], rows)
     unwanted = _OUR_OWN if with_drawing else _OUR_OWN | _DRAWING
     return frame.loc[:, [name not in unwanted for name in frame.columns]]
 

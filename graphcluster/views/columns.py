@@ -10,6 +10,7 @@ import numpy as np
 
 from graphcluster import pipeline
 from graphcluster.clustering import Clustering
+from graphcluster.inputs.source import TableSource
 from graphcluster.inputs.space import Standardize
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.phrases import counted, listing, one_line
@@ -50,6 +51,8 @@ def column_uses(
             continue
         position = next(positions)
         use = _treatment(table, column, position, metric, scaling)
+        if column.empty_codes:
+            use += f"; {listing(f'{code:.15g}' for code in column.empty_codes)} taken as empty"
         if empties[position] and weights[position]:
             origin = "similar rows" if column.filler is None else "the median"
             how = "count as a value" if column.kind == CATEGORY else f"filled from {origin}"
@@ -62,7 +65,7 @@ def column_uses(
 def uses_in(clustering: Clustering) -> list[ColumnUse]:
     """Empty if the data was no table."""
     source, options = clustering.source, clustering.model.options
-    if source.table is None:
+    if not isinstance(source, TableSource):
         return []
     scaling = pipeline.scaling(source, options)
     return column_uses(source.table, clustering.table_labels, options.metric, scaling)

@@ -10,7 +10,7 @@ import numpy as np
 from graphcluster.clustering import Clustering
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.tree import leaf_places
-from graphcluster.inputs.listed import node_attributes
+from graphcluster.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, block_rows, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks
@@ -63,11 +63,11 @@ def layout(result: Clustering) -> Layout:
 
 def _own_coordinates(result: Clustering) -> Layout | None:
     source, options = result.source, result.model.options
-    if source.network is not None:
-        return _node_coordinates(source.network, source.ids)
-    if source.table is not None:
+    if isinstance(source, NetworkSource):
+        return _node_coordinates(source)
+    if isinstance(source, TableSource):
         return _table_coordinates(source.table, options.metric, options.standardize)
-    if source.points is None or source.points.shape[1] > 2:
+    if not isinstance(source, PointSource) or source.points.shape[1] > 2:
         return None
     points = np.array(source.points.toarray() if is_sparse(source.points) else source.points, float)
     names = [str(name) for name in source.columns or ()]
@@ -108,21 +108,21 @@ def _flat(points: Floats, names: list[str], same_units: bool) -> Layout:
     return Layout(np.column_stack((points, heights)), (x_name, ""), note, same_units=False)
 
 
-def _node_coordinates(network: Any, ids: Any) -> Layout | None:
+def _node_coordinates(source: NetworkSource) -> Layout | None:
     """From the attribute `pos`, as in NetworkX, or `x` and `y`, if every node has its own."""
     try:
-        records = map(node_attributes(network).__getitem__, ids)
+        records = source.graph.nodes.values()
         xy = np.array([r["pos"] if "pos" in r else (r["x"], r["y"]) for r in records], float)
     except (KeyError, TypeError, ValueError, OverflowError):
         return None
-    is_usable = xy.shape == (len(ids), 2) and np.isfinite(xy).all() and (xy != xy[0]).any()
+    is_usable = xy.shape == (len(records), 2) and np.isfinite(xy).all() and (xy != xy[0]).any()
     return Layout(xy, ("x", "y")) if is_usable else None
 
 
 def _projection(result: Clustering) -> Layout | None:
     """Onto the first two principal components of the space that was clustered."""
-    sites, rows = result.model.sites, result.source.points
-    if rows is None or not isinstance(sites, PointSites) or is_sparse(rows):
+    sites = result.model.sites
+    if not isinstance(sites, PointSites) or is_sparse(rows := result.point_source.points):
         return None
     if not 2 <= sites.points.shape[1] <= _WIDEST_PROJECTED:
         return None
@@ -143,7 +143,7 @@ def _projection(result: Clustering) -> Layout | None:
     xy = np.concatenate(map_blocks(project, len(rows), block_rows(rows)))
     first, second = (f"principal component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
     return Layout(
-        xy, (first, second), f"{np.shape(result.source.values)[1]:,} columns projected onto two"
+        xy, (first, second), f"{result.source.data.shape[1]:,} columns projected onto two"
     )
 
 

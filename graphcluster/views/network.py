@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcluster.clustering import Clustering
-from graphcluster.inputs.source import DIMENSION_KEY, Source
+from graphcluster.inputs.edges import Edges
+from graphcluster.inputs.source import (
+    DIMENSION_KEY,
+    NetworkSource,
+    Source,
+)
 from graphcluster.sites.sites import MeasuredSites, PointSites, Sites
 from graphcluster.support.collector import collector_paused
 
@@ -37,17 +42,19 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
 
     network.add_nodes_from(ids)
     ends = [ids[tail] for tail in tails.tolist()], [ids[head] for head in heads.tolist()]
-    if source.network is not None:
-        network.graph.update(source.network.graph)
-        network.add_nodes_from(source.network.nodes(data=True))
+    given = source.graph if isinstance(source, NetworkSource) else None
+    if given:
+        network.graph.update(given.attributes)
+        network.add_nodes_from(given.nodes.items())
     network.add_edges_from(zip(*ends, attributes, strict=True))
     for name, values in node_columns.items():
         for (_, data), value in zip(network.nodes(data=True), values.tolist(), strict=True):
             data[name] = value
-    if source.network is not None and not source.network.is_multigraph():
-        for tail, head, data in source.network.edges(data=True):
-            if data and network.has_edge(tail, head):
-                network[tail][head].update(data | network[tail][head])
+    if given and "Multi" not in given.kind():
+        arcs = given.tails.tolist(), given.heads.tolist(), given.edge_records()
+        for tail, head, data in zip(*arcs, strict=True):
+            if data and (edge := network.get_edge_data(ids[tail], ids[head])):
+                edge.update(data | edge)
     return network
 
 
@@ -57,17 +64,21 @@ def cluster_graph(clustering: Clustering) -> nx.Graph:
 
     network, sizes = nx.Graph(), clustering.sizes.tolist()
     network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes) if size)
-    links = clustering.row_graph.contract(clustering.labels + 1)  # noise is node 0
-    edges = zip(*(column.tolist() for column in links.edges()), strict=True)
-    network.add_weighted_edges_from((tail - 1, head - 1, cut) for tail, head, cut in edges if tail)
+    edges = zip(*(column.tolist() for column in cluster_links(clustering)), strict=True)
+    network.add_weighted_edges_from(edges)
     return network
+
+
+def cluster_links(clustering: Clustering) -> Edges:
+    tails, heads, cuts = clustering.row_graph.contract(clustering.labels + 1).edges()
+    return Edges(tails - 1, heads - 1, cuts).where(tails > 0)  # noise was node 0
 
 
 def unique_ids(source: Source) -> list[Any]:
     ids = list(source.ids)
     if not isinstance(source.ids, range) and len(set(ids)) < len(ids):
         raise ValueError(
-            "the DataFrame's index has repeated values, so it cannot name rows: "
-            "call reset_index(drop=True) first, or use `labels`"
+            "the index has repeated values, so it cannot name rows: use `labels`, or first call "
+            "reset_index(drop=True) on a DataFrame, or obs_names_make_unique() on an AnnData"
         )
     return ids

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.labelled import as_row_counts
+from graphcluster.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.inputs.space import on_unit_sphere
 from graphcluster.pipeline import Model
 from graphcluster.sites.sites import NeighborSites
@@ -48,13 +49,13 @@ class Profiler:
         if source.sample_weight is not None:
             self._weights *= as_row_counts(source.sample_weight)[rows]
         self._member_names = node_names(source)
-        uses_own = source.points is not None and (with_own or about is None)
+        uses_own = isinstance(source, PointSource) and (with_own or about is None)
         self._is_embedding = uses_own and is_embedding(source)
         columns = _clustered_columns(model, rows) if uses_own and not self._is_embedding else []
         self._own = [variable(column, cells, self._weights) for column, cells in columns]
         self._places = _Places(columns, model)
         self._facts: Facts = [], None, []
-        if about is not None or source.network is not None:
+        if about is not None or isinstance(source, NetworkSource):
             from graphcluster.views.about import facts_of  # it needs pandas
 
             self._facts = facts_of(about, source, rows, self._weights)
@@ -91,7 +92,7 @@ class Profiler:
         if not self._is_embedding:
             return [[]] * len(cut.sizes)
         groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
-        points = cut.source.points[self._rows]
+        points = cut.point_source.points[self._rows]
         columns = ManyColumns(points, cut.source.columns or range(points.shape[1]), self._weights)
         return [traits[:_SHOWN] for traits in columns.traits(groups)]
 
@@ -149,11 +150,10 @@ def _defining_traits(ranked: list[list[Trait]]) -> list[list[Trait]]:
 
 def _clustered_columns(model: Model, rows: Ints) -> list[tuple[Column, Floats]]:
     """Those that had an effect, with their cells in the user's units."""
-    source, values = model.source, model.source.values[rows]
+    source, values = model.source, model.source.data[rows]
     cells = (values.toarray() if is_sparse(values) else values).T
-    if (table := source.table) is not None:
-        assert table.preparation is not None
-        return [(table.used[p], cells[p]) for p in np.flatnonzero(table.preparation.weights)]
+    if isinstance(source, TableSource) and (preparation := (table := source.table).preparation):
+        return [(table.used[p], cells[p]) for p in np.flatnonzero(preparation.weights)]
     in_degrees = model.options.metric == "haversine" and model.space and model.space.prescale != 1
     kinds = [LATITUDE, LONGITUDE] if in_degrees else [NUMBER] * len(cells)
     return list(zip(map(Column, source.columns or range(len(cells)), kinds), cells, strict=True))
@@ -170,7 +170,7 @@ class _Places:
         self.names, self._are_all = [column.name for column, _ in pair], len(columns) == 2
         if pair:
             # A table in degrees has had its points turned into radians, but not its cells.
-            table = model.source.table and model.source.table.preparation
+            table = isinstance(model.source, TableSource) and model.source.table.preparation
             in_radians = space and space.metric == "haversine" and space.prescale == 1
             unit = 1 if in_radians and (not table or table.scales.spreads[0] == 1) else np.pi / 180
             self._points = on_unit_sphere(np.array([cells for _, cells in pair], float).T * unit)

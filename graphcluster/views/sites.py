@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.clustering import Clustering
-from graphcluster.inputs.listed import node_attributes
-from graphcluster.inputs.source import Source
+from graphcluster.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.pipeline import Model
 from graphcluster.sites.sites import NeighborSites, PointSites
 from graphcluster.support.arrays import Ints, is_sparse
@@ -26,7 +25,7 @@ def site_labels(result: Clustering) -> Ints:
 
 def is_network(model: Model) -> bool:
     """Whether the edges were the caller's own, not found between neighbouring points."""
-    return model.source.network is not None or not isinstance(model.sites, NeighborSites)
+    return isinstance(model.source, NetworkSource) or not isinstance(model.sites, NeighborSites)
 
 
 def is_embedding(source: Source) -> bool:
@@ -34,13 +33,13 @@ def is_embedding(source: Source) -> bool:
 
     Years, weeks and questions are numbered too, but are fewer, and rarely hold negative values.
     """
-    if source.points is None or (width := source.points.shape[1]) <= FEW_COLUMNS:
+    if not isinstance(source, PointSource) or (width := source.points.shape[1]) <= FEW_COLUMNS:
         return False
     if source.columns is None:
         return True
     stems = {re.sub(r"\d+", "#", str(name)) for name in source.columns}
     is_counted = len(stems) == 1 and re.search(r"(?<!\d)0*[01]\D*$", str(source.columns[0]))
-    is_plain = is_counted and source.points is source.values
+    is_plain = is_counted and source.points is source.data
     return bool(is_plain and (width > _MANY_COLUMNS or source.points[:1000].min() < 0))
 
 
@@ -50,10 +49,9 @@ def row_noun(model: Model) -> str:
 
 def node_names(source: Source) -> Sequence[Any]:
     """The ids, or a `label` or `name` that every node has: graph files often number their nodes."""
-    network, ids = source.network, source.ids
-    for key in ("label", "name") if network is not None else ():
-        records = node_attributes(network)
-        names = [records.get(node, {}).get(key) for node in ids]
+    ids, nodes = source.ids, source.graph.nodes if isinstance(source, NetworkSource) else {}
+    for key in "label", "name":
+        names = [attributes.get(key) for attributes in nodes.values()]
         if all(isinstance(name, str) and name for name in names) and 2 * len(set(names)) > len(ids):
             return names
     return ids
@@ -74,7 +72,7 @@ def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int)
     for own in (rows[group] for group in groups):
         remoteness = by_site[sites.of_row[own]]
         if isinstance(sites, PointSites) and len(own):
-            points = sites.space.embed(result.source.points[own])
+            points = sites.space.embed(result.point_source.points[own])
             mean = np.asarray(points.sum(axis=0)) / len(own)
             if is_sparse(points):  # the squared distance less a constant
                 remoteness = points.power(2).sum(axis=1) - 2 * (points @ mean)

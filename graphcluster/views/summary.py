@@ -166,8 +166,7 @@ class Summary:
         return Separations(model.sites, labels, len(self.sizes), model.options.finds_hot_spots)
 
     def _separation(self, cluster: int) -> float:
-        table = self._result.source.table
-        return 0.0 if table and table.says_nothing else self._separations[cluster]
+        return 0.0 if self._result.source.says_nothing else self._separations[cluster]
 
     def _nearest(self, cluster: int) -> int | None:
         between = self._separations.between

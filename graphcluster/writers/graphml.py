@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import numbers
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from graphcluster.clustering import Clustering
+from graphcluster.inputs.source import NetworkSource, PointSource, Source
+from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, writing_text
 from graphcluster.support.names import displaced, distinct
 from graphcluster.tables.columns import NUMERIC_KINDS
 from graphcluster.views.colors import colors_with_noise
 from graphcluster.views.layout import positions
-from graphcluster.views.network import cluster_graph
+from graphcluster.views.network import cluster_links
 
 Values = Sequence[Any] | np.ndarray  # None is an absent value.
 Columns = Mapping[Any, Values]
@@ -30,31 +32,36 @@ _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = None) -> None:
     """Write the clustered graph. `columns` are more values for the points."""
-    network = result.source.network
-    if network is not None:
-        given: Columns = _node_columns(network, result.source.ids)
+    source = result.source
+    if isinstance(source, NetworkSource):
+        graph, weight = source.graph, source.weight
+        given: Columns = _columns(graph.nodes.values(), graph.attributes.get("node_default"))
     else:
-        given = {**(columns or {}), **_point_columns(result)}
+        given = {**(columns or {}), **_point_columns(source)}
     added: dict[str, Values] = {"cluster": result.labels, "subcluster": result.subclusters}
     if not all(_is_position(given.get(axis)) for axis in "xy"):
         added["x"], added["y"] = positions(result).T
     node_columns = _joined(given, added | _colors(result, result.labels))
-    if network is None:
+    if not isinstance(source, NetworkSource):
         *ends, weights = result.row_graph.edges()
-        _write_document(path, result.source.ids, node_columns, np.array(ends), {"weight": weights})
-    else:
-        _write_network(path, network, result.source.ids, node_columns, result.source.weight)
+        return _write_document(path, source.ids, node_columns, np.array(ends), {"weight": weights})
+    edges: dict[Any, Any] = _columns(graph.edge_records(), graph.attributes.get("edge_default"))
+    if weight == "weight":
+        edges.pop("weight", None)
+    edges = _joined(edges, {"weight": graph.arcs(weight).weights})
+    values = {name: value for name, value in graph.attributes.items() if name not in _DEFAULTS}
+    pairs, is_directed = np.array((graph.tails, graph.heads)), graph.is_directed()
+    return _write_document(path, source.ids, node_columns, pairs, edges, is_directed, values)
 
 
 def write_cluster_graph(result: Clustering, path: StrPath) -> None:
     """Write the graph with one node for each cluster, placed at the middle of its members."""
-    graph = cluster_graph(result)
-    clusters = np.array(list(graph), dtype=np.int64)
+    clusters, (*ends, cuts) = np.flatnonzero(result.sizes), cluster_links(result)
     slots = result.labels + 1  # Noise is -1.
     sizes = np.maximum(np.bincount(slots), 1)
     x, y = ((np.bincount(slots, axis) / sizes)[clusters + 1] for axis in positions(result).T)
-    columns = {**_node_columns(graph, list(graph)), "x": x, "y": y, **_colors(result, clusters)}
-    _write_network(path, graph, list(graph), columns, "weight")
+    columns = {"size": result.sizes[clusters], "x": x, "y": y, **_colors(result, clusters)}
+    _write_document(path, clusters, columns, np.searchsorted(clusters, ends), {"weight": cuts})
 
 
 def _colors(result: Clustering, labels: np.ndarray) -> dict[str, Values]:
@@ -76,41 +83,18 @@ def _joined(given: Columns, added: Columns) -> dict[Any, Values]:
     return {**kept, **added}
 
 
-def _point_columns(result: Clustering) -> Columns:
-    points, names, table = result.source.points, result.source.columns, result.source.table
-    if table is not None:
-        return {
-            column.name: cells
-            if column.kind in NUMERIC_KINDS and not np.isnan(cells).any()
-            else list(map(column.value, cells.tolist()))
-            for column, cells in zip(table.used, table.cells.T, strict=True)
-        }
-    if points is None or names is None or hasattr(points, "toarray"):
+def _point_columns(source: Source) -> Columns:
+    if not isinstance(source, PointSource) or source.columns is None or is_sparse(source.data):
         return {}
-    return dict(zip(names, np.asarray(points).T, strict=True))
+    return {
+        column.name: cells
+        if column.kind in NUMERIC_KINDS and not np.isnan(cells).any()
+        else list(map(column.value, cells.tolist()))
+        for column, cells in zip(source.used, source.data.T, strict=True)
+    }
 
 
-def _write_network(
-    path: StrPath, graph: Any, nodes: Sequence[Any], node_columns: Columns, weight: Any
-) -> None:
-    position = {node: number for number, node in enumerate(nodes)}
-    edges = list(graph.edges(data=True))
-    records = [values for *_, values in edges]
-    given = _columns(records, graph.graph.get("edge_default"))
-    if weight == "weight":
-        given.pop("weight", None)
-    weights = [None if weight is None else values.get(weight) for values in records]
-    columns = _joined(given, {"weight": np.array([1 if w is None else w for w in weights], float)})
-    ends = np.array([[position[edge[side]] for edge in edges] for side in (0, 1)], np.int64)
-    graph_values = {name: value for name, value in graph.graph.items() if name not in _DEFAULTS}
-    _write_document(path, nodes, node_columns, ends, columns, graph.is_directed(), graph_values)
-
-
-def _node_columns(graph: Any, nodes: Sequence[Any]) -> dict[Any, list[Any]]:
-    return _columns([graph.nodes[node] for node in nodes], graph.graph.get("node_default"))
-
-
-def _columns(records: list[Mapping[Any, Any]], defaults: Any) -> dict[Any, list[Any]]:
+def _columns(records: Collection[Mapping[Any, Any]], defaults: Any) -> dict[Any, list[Any]]:
     defaults = defaults if isinstance(defaults, dict) else {}
     names = dict.fromkeys(name for record in [*records, defaults] for name in record)
     return {name: [record.get(name, defaults.get(name)) for record in records] for name in names}

@@ -76,7 +76,7 @@ def test_the_median_fills_but_is_not_shown(run):
     assert (
         done.labels == gc.cluster(table.fillna(table.median()), 4, standardize=True).labels.tolist()
     )
-    assert np.array_equal(gc.load("m.gcl").source.values, table, equal_nan=True)
+    assert np.array_equal(gc.load("m.gcl").source.data, table, equal_nan=True)
 
 
 @pytest.mark.parametrize("method", ["auto", "kmeans"])

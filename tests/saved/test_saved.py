@@ -74,7 +74,7 @@ def test_a_loaded_result_is_whole(name, reload, path):
     assert str(loaded.summary()) == str(result.summary())
     for count in 2, 55:
         assert np.array_equal(loaded.cut(count).labels, result.cut(count).labels)
-    if result.source.points is not None:
+    if isinstance(result.source, data.PointSource):
         assert np.array_equal(loaded.predict(rows * 1.01), result.predict(rows * 1.01))
     loaded.save(path)
     assert path.read_bytes() == first_bytes
@@ -83,17 +83,10 @@ def test_a_loaded_result_is_whole(name, reload, path):
 def test_every_fitted_field_is_saved():
     saved_or_rebuilt = {
         fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
-        fitted.Source: (
-            *data.SOURCE_FIELDS,
-            "network",
-            "arcs",
-            "table",
-            "left_out",
-            "checksum",
-            "lazy_frame",
-        ),
+        data.TableSource: (*data.SOURCE_FIELDS, "points", "table", "left_out", "checksum"),
+        data.NetworkSource: (*data.SOURCE_FIELDS, "graph", "weight", "left_out", "checksum"),
         table.Column: table.COLUMN_FIELDS,
-        table.CodedTable: (*table.TABLE_FIELDS, "columns", "preparation", "lazy_cells"),
+        table.CodedTable: (*table.TABLE_FIELDS, "columns", "preparation"),
         table.Preparation: (*table.PREPARATION_FIELDS, "scales", "donors"),
         table.Scales: table.SCALE_FIELDS,
         table.Donors: table.DONOR_FIELDS,
@@ -149,7 +142,7 @@ def test_ids_and_attributes_keep_their_types(kind, reload):
     graph.add_edge(1, 1, weight=np.float32(2), kinds=VALUES)
     graph.add_edge("1", 1, **({"key": ("k", 1)} if graph.is_multigraph() else {}))
     graph.nodes[2.5].update({"size": np.int8(3), 7: -np.inf})
-    loaded = reload(gc.cluster(graph)).source.network
+    loaded = reload(gc.cluster(graph)).source.data
     assert type(loaded) is kind
     assert nx.utils.graphs_equal(loaded, graph)
     assert list(map(type, loaded)) == list(map(type, VALUES))
@@ -319,3 +312,13 @@ def test_a_failed_save_leaves_the_old_file(path):
     with pytest.raises(RuntimeError):
         result.save(path)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+def test_a_graph_is_saved_loaded_and_written_without_networkx(reload, monkeypatch, tmp_path):
+    result = gc.cluster(nx.les_miserables_graph())
+    result.write_graphml(tmp_path / "before.graphml")
+    monkeypatch.delattr(data.ListedGraph, "to_networkx")
+    loaded = reload(result)
+    loaded.write_graphml(tmp_path / "after.graphml")
+    assert (tmp_path / "after.graphml").read_text() == (tmp_path / "before.graphml").read_text()
+    assert loaded.source.edges().weights.sum() == 820

@@ -163,4 +163,4 @@ def test_excel_numbers_are_not_read_as_text(tmp_path, capsys):
     saved = str(tmp_path / "m.gcl")
     assert main(["points", str(tmp_path / "t.xlsx"), "--json", "--save", saved]) == 0
     assert json.loads(capsys.readouterr().out)["columns"] == ["x", "y"]
-    assert gc.load(saved).source.values[:, 0].tolist() == [1.234, 2.5, 3.75, 4.5, 1200]
+    assert gc.load(saved).source.data[:, 0].tolist() == [1.234, 2.5, 3.75, 4.5, 1200]

@@ -61,7 +61,7 @@ def test_kinds_that_count(values, kind):
 def test_dates_however_they_are_written(dates):
     result = gc.cluster(BASE.assign(start_date=dates))
     days = (DAYS - datetime.datetime(1970, 1, 1)).dt.days
-    assert result.source.values[:, 2].tolist() == days.tolist()
+    assert result.source.data[:, 2].tolist() == days.tolist()
 
 
 @pytest.mark.parametrize(

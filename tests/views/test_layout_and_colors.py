@@ -52,7 +52,7 @@ def test_communities_are_visible_despite_many_links_between_them():
 
 
 def test_layout_does_not_depend_on_node_order(novel):
-    graph, reordered = novel.source.network, nx.Graph()
+    graph, reordered = novel.source.data, nx.Graph()
     reordered.add_nodes_from(reversed(list(graph)))
     reordered.add_edges_from(graph.edges(data=True))
     assert np.array_equal(positions(gc.cluster(reordered))[::-1], positions(novel))

@@ -21,7 +21,7 @@ def test_every_kind_of_result_has_a_summary(any_result):
 
 
 def test_graph_figures_match_networkx(novel):
-    graph, communities = novel.source.network, novel.communities
+    graph, communities = novel.source.data, novel.communities
     for about, nodes in zip(novel.summary(), communities, strict=True):
         cuts = [nx.cut_size(graph, nodes, other - nodes, "weight") for other in communities]
         assert cuts[about.nearest] == max(cuts)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphcluster.inputs.source import NetworkSource, PointSource
 from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Ints, is_sparse
 from graphcluster.support.phrases import number
@@ -30,13 +31,17 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
     source = model.source
     rows = np.arange(len(source.ids)) if len(source.ids) <= MOST_SEARCHED else shown
     frames = [f.iloc[rows] for f in (source.left_out, about) if isinstance(f, pd.DataFrame)]
-    if source.network is not None:
+    if isinstance(source, NetworkSource):
         frames.append(node_table(source, rows, with_drawing=True))
     side = {column_title(name): cells for frame in frames for name, cells in frame.items()}
     if is_network(model):
         degrees = np.diff(model.sites.graph.indptr)[model.sites.of_row[rows]]
         side.setdefault("neighbours", pd.Series(degrees))
-    width = 0 if source.points is None or is_sparse(source.points) else source.values.shape[1]
+    width = (
+        source.data.shape[1]
+        if isinstance(source, PointSource) and not is_sparse(source.data)
+        else 0
+    )
     for name in source.columns or ():
         side.pop(column_title(name), None)
     most = max(_MOST_CELLS // len(shown), 1)
@@ -63,19 +68,17 @@ def _prose_length(column: Column) -> float:
 
 def _clustered_columns(model: Model, rows: Ints, shown: Ints) -> Iterator[Column]:
     source = model.source
-    if source.table is not None:
-        for column, cells in zip(source.table.used, source.table.cells.T, strict=True):
-            if column.kind in NUMERIC_KINDS:
-                yield _column(column.name, pd.Series(cells[shown]))
-            else:
-                places, distinct = pd.factorize(cells[rows])
-                yield _texts(column.name, places, list(map(column.value, distinct.tolist())))
-    elif is_sparse(source.points):
+    if not isinstance(source, PointSource):
+        return
+    if is_sparse(source.points):
         yield _column("largest values", pd.Series(_largest_entries(source.points[shown])))
-    elif source.points is not None:
-        for position, cells in enumerate(source.points.T):
-            name = source.columns[position] if source.columns else position
-            yield _column(name, pd.Series(cells[shown]))
+        return
+    for column, cells in zip(source.used, source.data.T, strict=True):
+        if column.kind in NUMERIC_KINDS:
+            yield _column(column.name, pd.Series(cells[shown]))
+        else:
+            places, distinct = pd.factorize(cells[rows])
+            yield _texts(column.name, places, list(map(column.value, distinct.tolist())))
 
 
 def _column(name: Any, cells: pd.Series) -> Column:
