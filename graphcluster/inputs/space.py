@@ -32,7 +32,7 @@ class Extent(NamedTuple):
         n_rows, n_columns = points.shape
         if is_sparse(points):
             ends = points.min(axis=0), points.max(axis=0)
-            return cls(n_rows, *(end.toarray().ravel() for end in ends))
+            return cls(n_rows, *(end.toarray().ravel().astype(float) for end in ends))
 
         def measure(span: slice) -> Extent:
             # NumPy is slow to reduce down the columns of short rows.

@@ -1,10 +1,14 @@
 """Any table as a pandas DataFrame. Those of other libraries come through Arrow's interchange."""
 
+import re
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+# The steps of a DuckDB plan that put rows in order, and those that give them in any order.
+_ORDER_STEP = re.compile(r"\b(ORDER_BY|TOP_N)\b|_(GROUP_BY|JOIN|PRODUCT|SAMPLE)\b|\bWINDOW\b")
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -31,10 +35,11 @@ def to_pandas(table: Any) -> pd.DataFrame:
             if isinstance(dtype, pd.ArrowDtype):
                 frame.isetitem(position, _from_arrow(pa.array(table.iloc[:, position])).array)
         return frame
-    if hasattr(type(table), "explain"):
+    if hasattr(type(table), "explain") and not _has_fixed_order(table):
+        remedy = "collect()" if hasattr(type(table), "collect_schema") else "df()"
         raise ValueError(
-            f"a {type(table).__name__} is a query, whose rows may come in another order each time: "
-            "collect it first, with collect() in Polars or df() in DuckDB, and keep that table"
+            f"this {type(table).__name__} is a query whose rows may come in another order each "
+            f"time: collect it first, with {remedy}, and keep that table"
         )
     try:
         table = pa.table(table)
@@ -44,6 +49,14 @@ def to_pandas(table: Any) -> pd.DataFrame:
         ) from None
     frame = pd.DataFrame(dict(enumerate(map(_from_arrow, table.columns))), copy=False)
     return _with_notes(frame.set_axis(table.column_names, axis=1), table.schema)
+
+
+def _has_fixed_order(query: Any) -> bool:
+    """Whether it is a DuckDB relation that is sorted last, or only scans and filters."""
+    if not hasattr(type(query), "sql_query"):
+        return False
+    last = _ORDER_STEP.search(query.explain())  # the plan starts with its last step
+    return last is None or bool(last[1])
 
 
 def _from_arrow(column: Any) -> pd.Series:

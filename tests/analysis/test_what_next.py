@@ -1,5 +1,7 @@
 """Splitting a cluster, keeping numbers across fits, unfamiliar rows, and hot spots."""
 
+import warnings
+
 import dask.array as da
 import networkx as nx
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 import pytest
 from mixed import customers
 from samples import assert_same_partition
+from scipy.sparse import csr_matrix
 
 import graphcluster as gc
 
@@ -185,3 +188,26 @@ def test_a_share_of_a_graph():
     graph = nx.ring_of_cliques(3, 8)
     graph.add_edges_from((node, f"leaf {node}") for node in range(24))
     assert (gc.cluster(graph, noise=0.5).labels < 0).tolist() == [False] * 24 + [True] * 24
+
+
+def cells_of(points, names):
+    cells = pytest.importorskip("anndata").AnnData(points)
+    cells.obs_names, cells.var_names = names, ["CD4", "CD8A", "MS4A1"]
+    return cells
+
+
+@pytest.mark.parametrize("store", [np.asarray, csr_matrix])
+def test_matching_finds_genes_by_name(store):
+    groups = np.repeat([0, 1, 2], [90, 60, 30])
+    points = np.random.default_rng(0).normal(9 * np.eye(3)[groups]).astype(np.float32)
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        earlier = gc.cluster(cells_of(store(points), [f"a{n}" for n in range(180)]), 3)
+    later = cells_of(store(points), [f"b{n}" for n in range(180)])[:, [2, 0, 1]].copy()
+    assert gc.cluster(later, 3).matched_to(earlier).labels.tolist() == groups.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:Observation names")
+def test_repeated_names_of_cells_have_a_remedy():
+    result = gc.cluster(cells_of(np.random.default_rng(0).random((20, 3)), ["a", "b"] * 10))
+    with pytest.raises(ValueError, match=r"obs_names_make_unique\(\)"):
+        _ = result.communities

@@ -132,7 +132,7 @@ def test_dask_reads_dates_and_vectors(backend, tmp_path):
     assert gc.cluster(lazy, 5).labels.compute().tolist() == gc.cluster(table, 5).labels.tolist()
 
 
-def test_a_query_must_be_collected():
+def test_a_query_must_have_a_fixed_order():
     duckdb = pytest.importorskip("duckdb")
     table = pl.DataFrame(BASE | {"shop": np.arange(90)})
     fitted, relation = gc.Chameleon(3).fit(table), duckdb.from_arrow(table.to_arrow())
@@ -140,7 +140,12 @@ def test_a_query_must_be_collected():
         for call in gc.cluster, fitted.predict, fitted.result_.predict, gc.KMeans(3).fit:
             with pytest.raises(ValueError, match="collect it first"):
                 call(query)
-    assert np.array_equal(gc.cluster(relation.df(), 3).labels, fitted.labels_)
+    for ordered in relation, relation.filter("shop >= 0"), relation.distinct().order("shop"):
+        assert np.array_equal(gc.cluster(ordered, 3).labels, fitted.labels_)
+        assert np.array_equal(fitted.predict(ordered), fitted.labels_)
+    for query in relation.distinct(), relation.join(relation.set_alias("other"), "shop"):
+        with pytest.raises(ValueError, match=r"with df\(\)"):
+            gc.cluster(query)
 
 
 @pytest.mark.parametrize("estimator", [gc.Chameleon, gc.KMeans])

@@ -62,6 +62,7 @@ def test_codes_for_no_answer(codes, tmp_path):
     assert ari(GROUPS, result.labels) > 0.95
     assert np.array_equal(result.labels, gc.cluster(clean.mask(is_gap), 3).labels)
     assert result.columns["empty"].tolist() == is_gap.sum(axis=0).tolist()
+    assert f"; {', '.join(map(str, codes))} taken as empty" in result.columns["use"]["q0"]
     result.save(tmp_path / "m.gcl")
     loaded = gc.load(tmp_path / "m.gcl")
     assert loaded.source.table.columns[0].empty_codes == tuple(codes)
