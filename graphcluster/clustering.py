@@ -14,7 +14,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut, ranked_counts
 from graphcluster.hierarchy.matching import Changes
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.inputs.source import PointSource, Source
+from graphcluster.inputs.source import PointSource, Source, read_only
 from graphcluster.options import check_cluster_count
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.refine import membership
@@ -41,6 +41,9 @@ class Clustering:
     sizes: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # rows with each label
     changes: Changes | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.row_labels, self.sizes = read_only(self.row_labels), read_only(self.sizes)
 
     @classmethod
     def at(cls: type[Self], model: pipeline.Model, n_clusters: int | None) -> Self:
@@ -153,13 +156,13 @@ class Clustering:
     @cached_property
     def subclusters(self) -> Ints:
         """Each row's label after partitioning: a leaf of `hierarchy`."""
-        return self._by_site(self.model.parts)
+        return read_only(self._by_site(self.model.parts))
 
     @cached_property
     def strengths(self) -> Floats:
         """How firmly each row belongs to its cluster, from 0 to 1. Noise has 0."""
         strengths = self._by_site(membership.strengths(self.model.sites, self.site_labels))
-        return strengths if self.is_outlier is None else strengths * (self.labels >= 0)
+        return read_only(strengths if self.is_outlier is None else strengths * (self.labels >= 0))
 
     def _by_site(self, values: np.ndarray) -> np.ndarray:
         return values[self.model.sites.of_row]

@@ -43,7 +43,8 @@ class Result(Clustering):
     """Clusters, numbered from the largest, and the hierarchy that they were cut from.
 
     Attributes:
-        labels: the cluster of each row or node, in the input's order; -1 is noise.
+        labels: the cluster of each row or node, in the input's order; -1 is noise. Like the
+            other arrays of a result it is read-only, so edit a `copy()`.
         n_clusters: the number of clusters, noise aside.
         sizes: the number of rows with each label.
         changes: after `matched_to`, the clusters that are new, gone, split or joined.

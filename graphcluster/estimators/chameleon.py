@@ -50,7 +50,8 @@ class _Clusterer(ClusterMixin, BaseEstimator):
             self.__dict__.pop(stale, None)
         if not isinstance(result.source, NetworkSource) and not is_anndata(X):
             validate_data(self, _with_the_columns_of(X), skip_check_array=True)
-        self.result_, self.labels_, self.n_clusters_ = result, result.labels, result.n_clusters
+        self.result_, self.n_clusters_ = result, result.n_clusters
+        self.labels_ = result.labels.copy()  # as in scikit-learn, the caller may change them
         return self
 
     @property

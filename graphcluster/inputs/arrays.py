@@ -38,7 +38,8 @@ def as_matrix(data: Any, columns: Sequence[Any] | None = None) -> Matrix:
     if table.ndim == 1 and not is_sparse(table) and isinstance(table[0], str):
         raise ValueError(f"data is a list of texts: {EMBED_TEXTS}")
     if table.ndim != 2:
-        hint = "; for one column, use reshape(-1, 1)" if table.ndim == 1 else ""
+        remedy = "to_frame()" if hasattr(data, "to_frame") else "reshape(-1, 1)"
+        hint = f"; for one column, use {remedy}" if table.ndim == 1 else ""
         raise ValueError(f"data must be 2-D, rows by columns, got shape {table.shape}{hint}")
     if table.shape[1] == 0:
         raise ValueError(f"data has {table.shape[0]} rows but 0 columns")

@@ -22,6 +22,14 @@ DIMENSION_KEY = "graphcluster_dimension"
 _LARGEST_COPY = 100_000_000  # bytes
 
 
+def read_only(values: Any) -> Any:
+    """An array to give out, through which nobody can change a result."""
+    if isinstance(values, np.ndarray):
+        values = values.view()
+        values.flags.writeable = False
+    return values
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """What every input has: rows or nodes, with the ids that results report them by."""
@@ -79,7 +87,7 @@ class PointSource(Source):
 
     @property
     def data(self) -> Matrix:
-        return self.points
+        return read_only(self.points)
 
     @property
     def point_names(self) -> Sequence[Any] | None:
@@ -116,7 +124,7 @@ class TableSource(PointSource):
 
     @property
     def data(self) -> np.ndarray:
-        return self.table.cells
+        return read_only(self.table.cells)
 
     @property
     def says_nothing(self) -> bool:
@@ -160,7 +168,7 @@ class MatrixSource(Source):
 
     @property
     def data(self) -> Matrix:
-        return self.matrix
+        return read_only(self.matrix)
 
     def edges(self) -> Edges:
         """For similarities: the arcs between different rows that have any weight."""

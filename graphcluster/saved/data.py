@@ -18,7 +18,7 @@ def write_source(archive: Writer, source: Source) -> None:
     archive.values |= dict.fromkeys(_OF_ONE_KIND)
     if isinstance(source, TableSource):
         write_table(archive, source.table)
-        archive.put("source/points", None if source.points is source.data else source.points)
+        archive.put("source/points", None if source.points is source.table.cells else source.points)
     elif isinstance(source, NetworkSource):
         graph = source.graph
         archive.put("source/weight", source.weight)

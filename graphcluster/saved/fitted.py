@@ -173,8 +173,8 @@ def _read_sites(archive: Reader, source: Source) -> Sites:
         return sites
     sites = extended(sites, MeasuredSites, saved["lengths"], saved["unit"])
     if saved["points"] is None:
-        is_dense = isinstance(source, MatrixSource) and isinstance(source.matrix, np.ndarray)
-        return extended(sites, MatrixSites, source.data) if is_dense else sites
+        matrix = source.matrix if isinstance(source, MatrixSource) else None
+        return extended(sites, MatrixSites, matrix) if isinstance(matrix, np.ndarray) else sites
     space = Space(**archive.get_fields("sites/space", SPACE_FIELDS))
     sites = extended(sites, PointSites, saved["points"], space)
     if saved["row_distances"] is None:

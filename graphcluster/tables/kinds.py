@@ -168,7 +168,8 @@ def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
     if cells.iloc[:100].isna().all() and cells.isna().all():
         return Column(name, EMPTY, is_used=False)
     is_declared = isinstance(cells.dtype, pd.CategoricalDtype)
-    declared = tuple(filter(None, as_text(cells.cat.categories))) if is_declared else ()
+    categories = cells.cat.categories if is_declared else cells[:0]
+    declared = tuple(dict.fromkeys(filter(None, as_text(categories))))
     if is_declared and cells.cat.ordered:
         return Column(name, ORDERED, levels=declared)
     if cells.dtype.kind == "M" or isinstance(cells.dtype, pd.PeriodDtype):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.clustering import Clustering
-from graphcluster.inputs.source import NetworkSource, PointSource, Source
+from graphcluster.inputs.source import NetworkSource, PointSource, Source, TableSource
 from graphcluster.pipeline import Model
 from graphcluster.sites.sites import NeighborSites, PointSites
 from graphcluster.support.arrays import Ints, is_sparse
@@ -39,7 +39,9 @@ def is_embedding(source: Source) -> bool:
         return True
     stems = {re.sub(r"\d+", "#", str(name)) for name in source.columns}
     is_counted = len(stems) == 1 and re.search(r"(?<!\d)0*[01]\D*$", str(source.columns[0]))
-    is_plain = is_counted and source.points is source.data
+    is_plain = is_counted and not (
+        isinstance(source, TableSource) and source.points is not source.table.cells
+    )
     return bool(is_plain and (width > _MANY_COLUMNS or source.points[:1000].min() < 0))
 
 

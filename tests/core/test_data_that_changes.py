@@ -1,5 +1,7 @@
 """Changing the data after a fit never makes a result wrong."""
 
+from operator import attrgetter
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -65,3 +67,18 @@ def test_changing_a_partition_changes_no_later_cut(as_sets):
     else:
         parts[:] = 0
     assert np.array_equal(result.cut(30).labels, expected)
+
+
+@pytest.mark.parametrize("name", ["labels", "sizes", "subclusters", "strengths", "source.data"])
+def test_a_result_cannot_be_changed_through_its_arrays(name, tmp_path):
+    fitted = gc.cluster([[0], [1], [2], [50], [51]], 2)
+    fitted.save(tmp_path / "m.gcl")
+    for result in fitted, fitted.cut(3), fitted.matched_to(fitted), gc.load(tmp_path / "m.gcl"):
+        with pytest.raises(ValueError, match="read-only"):
+            attrgetter(name)(result)[0] += 1
+
+
+def test_the_labels_of_an_estimator_are_the_callers_own():
+    model = gc.Chameleon(2).fit([[0], [1], [2], [50], [51]])
+    model.labels_ += 1
+    assert model.result_.labels.tolist() == [0, 0, 0, 1, 1]

@@ -169,3 +169,9 @@ def test_excel_numbers_are_not_read_as_text(tmp_path, capsys):
     assert main(["points", str(tmp_path / "t.xlsx"), "--json", "--save", saved]) == 0
     assert json.loads(capsys.readouterr().out)["columns"] == ["x", "y"]
     assert gc.load(saved).source.data[:, 0].tolist() == [1.234, 2.5, 3.75, 4.5, 1200]
+
+
+def test_ordered_levels_that_differ_only_in_spacing_are_one():
+    sizes = pd.Categorical.from_codes(GROUPS, ["small", "small ", "large"], ordered=True)
+    column = gc.cluster(pd.DataFrame(BASE | {"size": sizes})).source.used[-1]
+    assert column.levels == ("small", "large")
