@@ -13,8 +13,7 @@ from graphcluster import pipeline
 from graphcluster.analysis.continuity import COMPARED_ROWS, Sample
 from graphcluster.distributed.chunks import fold, map_rows
 from graphcluster.distributed.condense import sample_rows, sites_from_chunks
-from graphcluster.distributed.fit import first_model
-from graphcluster.distributed.predict import predict_lazily
+from graphcluster.distributed.fit import first_model, predict_lazily
 from graphcluster.distributed.tables import LazyTable
 from graphcluster.inputs.dispatch import is_lazy
 from graphcluster.inputs.source import Source, TableSource

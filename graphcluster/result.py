@@ -195,7 +195,7 @@ class Result(Clustering):
 
     def _run(self, job: RowJob, rows: Any) -> Any:
         if is_lazy(rows):
-            from graphcluster.distributed.predict import predict_lazily
+            from graphcluster.distributed.fit import predict_lazily
 
             return predict_lazily(job, rows)
         with using_threads(self.model.options.n_jobs):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcluster.clustering import Clustering
-from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.arrays import check_points
 from graphcluster.inputs.new_rows import as_new_rows, places_among
 from graphcluster.inputs.source import PointSource, Source, TableSource
 from graphcluster.refine.rows import UNFAMILIAR

@@ -17,16 +17,16 @@ from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, choose_columns, row_heading
 from graphcluster.distributed.chunks import compute
+from graphcluster.distributed.fit import run_job
 from graphcluster.distributed.folders import (
     Piece,
     check_label_folder,
     list_pieces,
     replacing_folder,
 )
-from graphcluster.distributed.predict import run_job
 from graphcluster.distributed.tables import draw, lazy_source
 from graphcluster.inputs.frames import encode_used
-from graphcluster.readers.tables.arrays import Table, typed_table
+from graphcluster.readers.tables.table import Table, typed_table
 from graphcluster.result import Result
 from graphcluster.support.names import displaced
 from graphcluster.support.runtime import using_threads

@@ -8,7 +8,7 @@ from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import table_options
 from graphcluster.inputs.edge_table import settle_weights
-from graphcluster.inputs.listed import ListedGraph
+from graphcluster.inputs.listed import ListedGraph, as_columns
 from graphcluster.inputs.source import NetworkSource
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.graphs import list_graph
@@ -54,10 +54,9 @@ def run(arguments: Namespace) -> None:
 def _node_columns(graph: ListedGraph, everything: bool) -> dict[str, list[str]]:
     """Each node's id and attributes, without those that only draw it or repeat its id."""
     ids = list(map(str, graph.nodes))
-    records = list(graph.nodes.values())
     names, columns = ["node"], [ids]
-    for name in dict.fromkeys(name for record in records for name in record):
-        cells = ["" if (v := record.get(name)) is None else as_text(v) for record in records]
+    for name, values in as_columns(graph.nodes.values()).items():
+        cells = ["" if value is None else as_text(value) for value in values]
         if everything or (name not in _DRAWING and cells != ids):
             names.append(name)
             columns.append(cells)

@@ -6,7 +6,7 @@ import math
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -24,9 +24,7 @@ from graphcluster.support.names import displaced
 from graphcluster.support.phrases import counted, listing
 from graphcluster.views.summary import Summary
 from graphcluster.writers import trees
-from graphcluster.writers.labels import write_columns
-
-TextColumns = Mapping[str, Sequence[str]]
+from graphcluster.writers.labels import TextColumns, write_columns
 
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
 _NOT_CSV = {

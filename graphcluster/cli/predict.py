@@ -15,7 +15,7 @@ from graphcluster.inputs.source import PointSource, TableSource
 from graphcluster.readers.tables.table import Table, default_names, is_default_name
 from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.result import Result
-from graphcluster.saved.table import columns_noted_by_the_command
+from graphcluster.saved.data import columns_noted_by_the_command
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import counted, listing
 from graphcluster.tables.columns import ID, NUMBER, NUMERIC_KINDS, Column, used

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import dask
 import dask.array as da
 import numpy as np
 
-from graphcluster.inputs.arrays import as_matrix
-from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.arrays import as_matrix, check_points
 from graphcluster.inputs.space import Extent
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.runtime import thread_count, using_threads
@@ -37,7 +36,7 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "columns") and data.ndim == 2
 
 
-def measure(rows: da.Array, metric: str, columns: Sequence[Any] | None) -> tuple[da.Array, Extent]:
+def measure(rows: da.Array, metric: str) -> tuple[da.Array, Extent]:
     """Check every row. Returns the array with its chunk lengths known, and its extent."""
     blocks = rows.to_delayed().ravel()
     lengths, extents = zip(
@@ -47,8 +46,7 @@ def measure(rows: da.Array, metric: str, columns: Sequence[Any] | None) -> tuple
         raise ValueError("data has 0 rows, so there is nothing to cluster")
     for number, extent in enumerate(extents):
         if lengths[number] and extent is None:  # only now is the faulty row's number known
-            first_row = sum(lengths[:number])
-            compute(dask.delayed(checked)(blocks[number], metric, columns, first_row))
+            compute(dask.delayed(_checked)(blocks[number], metric, sum(lengths[:number])))
     known = da.Array(rows.dask, rows.name, (lengths, rows.chunks[1]), meta=rows)
     return known, Extent.union([extent for extent in extents if extent is not None])
 
@@ -56,16 +54,13 @@ def measure(rows: da.Array, metric: str, columns: Sequence[Any] | None) -> tuple
 def _measure(block: Any, metric: str) -> tuple[int, Extent | None]:
     try:
         with using_threads(1):
-            return len(block), Extent.of(checked(block, metric))
+            return len(block), Extent.of(_checked(block, metric))
     except ValueError:
         return len(block), None
 
 
-def checked(
-    block: Any, metric: str, columns: Sequence[Any] | None = None, first_row: int = 0
-) -> np.ndarray:
-    rows = as_matrix(block)
-    check_points(rows, metric, columns, first_row)
+def _checked(block: Any, metric: str, first_row: int = 0) -> np.ndarray:
+    check_points(rows := as_matrix(block), metric, first_row=first_row)
     return rows
 
 

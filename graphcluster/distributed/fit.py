@@ -1,22 +1,26 @@
-"""The fit of a Dask collection: the usual pipeline, on sites that the workers make."""
+"""Fitting and predicting for Dask data: the usual pipeline, on sites that the workers make."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
+import pandas as pd
 
 from graphcluster import pipeline
-from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, measure
+from graphcluster.distributed.chunks import as_dask_rows, fold, is_frame, map_rows, measure
 from graphcluster.distributed.condense import sites_from_chunks
 from graphcluster.distributed.tables import lazy_table
+from graphcluster.inputs.new_rows import RowJob, as_new_rows, places_among
 from graphcluster.inputs.source import PointSource, Source
 from graphcluster.inputs.space import FEATURE_METRICS, Space, column_sums
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count
 from graphcluster.pipeline.preparing import with_blur
 from graphcluster.support import progress
+from graphcluster.support.runtime import using_threads
 
 
 def fit_out_of_core(data: Any, n_clusters: int | None, options: Options) -> pipeline.Model:
@@ -34,7 +38,7 @@ def first_model(source: Source, options: Options, n_clusters: int | None) -> pip
     """As `pipeline.first_model`, in passes over the rows."""
     source, options = pipeline.prepare(source, options, n_clusters)
     assert isinstance(source, PointSource)
-    rows, extent = measure(source.points, options.metric, None)
+    rows, extent = measure(source.points, options.metric)
     source = replace(source, ids=range(rows.shape[0]), points=rows)
     n_clusters = check_cluster_count(n_clusters, source.n_rows, options.min_size)
 
@@ -44,3 +48,37 @@ def first_model(source: Source, options: Options, n_clusters: int | None) -> pip
     space = Space.spanning(extent, sums, options.metric, pipeline.scaling(source, options))
     space = with_blur(space, source)
     return pipeline.model_for(source, options, space, n_clusters, None, sites_from_chunks)
+
+
+def predict_lazily(job: RowJob, points: Any) -> Any:
+    """A Dask Series for a Dask DataFrame, and an array for an array."""
+    if is_frame(points):
+        if (names := job.fitted.columns) is not None:
+            # A column of vectors is only spread, into v_0, v_1 and so on, once it is read.
+            held = points.columns
+            stems = (name if name in held else str(name).rpartition("_")[0] for name in names)
+            wanted = [stem if stem in held else n for stem, n in zip(stems, names, strict=True)]
+            points = points[list(held[places_among(held, list(dict.fromkeys(wanted)))])]
+        # Unlike an array, a Series stays beside its rows however Dask reorders or regroups them.
+        return points.map_partitions(_Partitionwise(job), meta=(None, job.dtype))
+    rows = as_dask_rows(points)
+    as_new_rows(np.zeros((1, rows.shape[1])), job.fitted)  # a wrong width is refused now, not later
+    return map_rows(rows, partial(run_job, job), job.dtype)
+
+
+class _Partitionwise:
+    def __init__(self, job: RowJob) -> None:
+        self._job, self._name = job, uuid4().hex
+
+    def __call__(self, frame: pd.DataFrame) -> pd.Series:
+        return pd.Series(run_job(self._job, frame), frame.index, self._job.dtype)
+
+    def __dask_tokenize__(self) -> str:
+        return self._name  # spares Dask from hashing the sites
+
+
+def run_job(job: RowJob, rows: Any) -> np.ndarray:
+    if not len(rows):
+        return np.empty(0, job.dtype)
+    with using_threads(1):  # Dask runs the chunks side by side
+        return job(rows)

@@ -21,7 +21,7 @@ from graphcluster.support.arrays import Floats
 from graphcluster.tables.columns import Column
 from graphcluster.tables.frames import as_frame
 from graphcluster.tables.numbers import is_numeric
-from graphcluster.tables.table import CodedTable
+from graphcluster.tables.preparation import CodedTable
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 40_000, 8_000_000
 

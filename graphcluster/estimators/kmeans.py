@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Self, TypeVar
@@ -19,16 +20,14 @@ from sklearn.base import (
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.arguments import Table, Weights
-from graphcluster.inputs.checks import largest_magnitude
+from graphcluster.inputs.arrays import largest_magnitude
 from graphcluster.inputs.dispatch import as_source, in_pandas, is_table
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.new_rows import as_new_rows
 from graphcluster.inputs.source import TableSource
 from graphcluster.kmeans.assignment import Assignment
-from graphcluster.kmeans.distances import to_all_centres
+from graphcluster.kmeans.distances import safe_exponent, scaled, to_all_centres
 from graphcluster.kmeans.lloyd import lloyd
-from graphcluster.kmeans.magnitude import safe_exponent, scaled
-from graphcluster.kmeans.records import attribute_table
 from graphcluster.kmeans.starts import STARTS, distinct_with_weights
 from graphcluster.options import is_integer
 from graphcluster.support.runtime import using_threads
@@ -249,3 +248,25 @@ def _row_weights(sample_weight: Any, X: Any, n_rows: int) -> np.ndarray:
 def _unscaled_inertia(inertia: float, exponent: int) -> float:
     with np.errstate(over="ignore"):
         return float(np.ldexp(inertia, -2 * exponent))
+
+
+def attribute_table(records: Sequence[Any], names: Sequence[str]) -> np.ndarray:
+    """One row for each record and one column for each name."""
+    if len(names) == 0:
+        raise ValueError("by is empty; name at least one attribute")
+    rows = [[_number(record, name, i) for name in names] for i, record in enumerate(records)]
+    return np.array(rows).reshape(len(records), len(names))
+
+
+def _number(record: Any, name: str, position: int) -> float:
+    try:
+        value = record[name] if isinstance(record, Mapping) else getattr(record, name)
+    except (KeyError, AttributeError) as error:
+        raise ValueError(f"record {position} has no attribute {name!r}") from error
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"record {position} has {name}={value!r}, which is not a finite number")
+    return number

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.listed import from_igraph, from_networkx, igraph_ids
@@ -123,7 +125,7 @@ def _from_anndata(cells: Any, metric: str) -> Source:
         return PointSource(cells.obs_names, as_matrix(cells.obsm["X_pca"]))
     points = expression(cells)
     values = points.data if is_sparse(points) else points
-    are_whole = not any((part % 1).any() for part in (values[:100], values))
+    are_whole = not any((np.floor(part) < part).any() for part in (values[:100], values))
     if are_whole and values.min(initial=0) == 0 and values.max(initial=0) > 1:
         raise ValueError(
             "the AnnData's X holds raw counts, which would cluster by sequencing depth: run "

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.inputs.checks import find_cell
+from graphcluster.inputs.arrays import find_cell
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, is_sparse
 from graphcluster.support.runtime import kernel
 

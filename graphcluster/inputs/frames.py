@@ -24,7 +24,7 @@ from graphcluster.tables.cells import encode
 from graphcluster.tables.columns import NUMBER, SAMPLE_WEIGHT, TEXT, Column, used
 from graphcluster.tables.frames import as_frame
 from graphcluster.tables.kinds import for_metric, nothing_to_cluster, recognise
-from graphcluster.tables.table import CodedTable
+from graphcluster.tables.preparation import CodedTable
 
 
 def source_from_table(

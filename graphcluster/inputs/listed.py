@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
@@ -103,6 +103,13 @@ class ListedGraph:
 
     def _repeats_either_way(self) -> bool:
         return _has_repeats(np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads))
+
+
+def as_columns(records: Collection[Attributes], defaults: Any = None) -> dict[Any, list[Any]]:
+    """The values of each attribute, with its default, or else None, where a record lacks it."""
+    defaults = defaults if isinstance(defaults, dict) else {}
+    names = dict.fromkeys(chain(*records, defaults))
+    return {name: [record.get(name, defaults.get(name)) for record in records] for name in names}
 
 
 def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.inputs.arrays import as_matrix
-from graphcluster.inputs.checks import check_points
+from graphcluster.inputs.arrays import as_matrix, check_points
 from graphcluster.inputs.dispatch import expression, gene_names, is_anndata, is_table
 from graphcluster.inputs.source import PointSource, TableSource
 from graphcluster.support.arrays import Matrix, is_sparse

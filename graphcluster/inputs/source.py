@@ -14,7 +14,7 @@ from graphcluster.inputs.listed import ListedGraph
 from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
 from graphcluster.support.hashing import checksum
 from graphcluster.tables.columns import NUMBER, Column
-from graphcluster.tables.table import CodedTable
+from graphcluster.tables.preparation import CodedTable
 
 MATRIX_METRICS = ("precomputed", "adjacency")
 # `knn_graph` sets this graph attribute, which says that the nodes' "spacing" is its own.

@@ -1,1 +1,1 @@
-"""k-means: starts, Lloyd's iteration, and the grouping of records."""
+"""k-means: its starts, and Lloyd's iteration."""

@@ -17,6 +17,8 @@ T = TypeVar("T")
 _TILE_POINTS = 128
 _TILE_CENTRES = 16  # their running sums stay in the first-level cache
 _TILE_STRIDE = _TILE_POINTS + 16  # a power of two would put all columns in the same cache sets
+_SAFE_EXPONENT = 30  # squares and their sums stay well inside float32
+_RESCALED_EXPONENT = 480  # as high as float64 allows, which leaves most room for small distances
 
 
 def over_blocks(work: Callable[[slice], T], points: np.ndarray) -> list[T]:
@@ -148,3 +150,14 @@ def _to_own_centre(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) 
             total += (points[row, column] - centres[label, column]) ** 2
         squares[row] = total
     return squares
+
+
+def safe_exponent(largest: float) -> int:
+    """The power of two by which to scale values up to `largest`: 0 for ordinary data."""
+    exponent = int(np.frexp(largest)[1])
+    return 0 if abs(exponent) <= _SAFE_EXPONENT else _RESCALED_EXPONENT - exponent
+
+
+def scaled(values: np.ndarray, exponent: int) -> np.ndarray:
+    """Multiply by a power of two, which rounds nothing."""
+    return np.ldexp(values, exponent, dtype=np.float64) if exponent else values

@@ -7,7 +7,7 @@ import numpy as np
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.source import MatrixSource, NetworkSource, PointSource, TableSource
 from graphcluster.sites.sites import CondensedSites, MeasuredSites, NeighborSites, PointSites, Sites
-from graphcluster.tables.table import CodedTable
+from graphcluster.tables.preparation import CodedTable
 
 
 def check_consistent(result: Clustering) -> None:

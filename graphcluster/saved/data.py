@@ -1,4 +1,4 @@
-"""The clustered data in a saved result: ids, and the rows, matrix or graph."""
+"""The clustered data in a saved result: its ids, and the points, table, matrix or graph."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,18 +6,26 @@ from typing import Any
 from graphcluster.inputs.listed import ListedGraph
 from graphcluster.inputs.source import MatrixSource, NetworkSource, PointSource, Source, TableSource
 from graphcluster.saved.archive import Reader, Writer
-from graphcluster.saved.table import read_table, write_table
+from graphcluster.tables.columns import ID, IGNORED, NUMBER, Column
+from graphcluster.tables.filling import Donors
+from graphcluster.tables.preparation import CodedTable, Preparation
+from graphcluster.tables.scales import Scales
 
 SOURCE_FIELDS = ("ids", "columns", "sample_weight")
 EDGE_FIELDS = ("tails", "heads", "keys")
 _OF_ONE_KIND = ("source/points", "source/matrix", "source/weight", "table/columns", "network/kind")
+COLUMN_FIELDS = ("name", "kind", "is_used", "levels", "date_format", "filler", "empty_codes")
+TABLE_FIELDS = ("cells", "counts", "most_clusters", "is_weighted")
+PREPARATION_FIELDS = ("weights", "measured", "n_levels", "loadings", "fold", "blur")
+SCALE_FIELDS = ("origins", "knees", "centres", "spreads")
+DONOR_FIELDS = ("values", "is_empty", "weights", "rates", "bandwidths")
 
 
 def write_source(archive: Writer, source: Source) -> None:
     archive.put_fields("source", source, SOURCE_FIELDS)
     archive.values |= dict.fromkeys(_OF_ONE_KIND)
     if isinstance(source, TableSource):
-        write_table(archive, source.table)
+        _write_table(archive, source.table)
         archive.put("source/points", None if source.points is source.table.cells else source.points)
     elif isinstance(source, NetworkSource):
         graph = source.graph
@@ -35,7 +43,7 @@ def write_source(archive: Writer, source: Source) -> None:
 
 def read_source(archive: Reader) -> Source:
     fields, points = archive.get_fields("source", SOURCE_FIELDS), archive.get("source/points")
-    if table := read_table(archive):
+    if table := _read_table(archive):
         return TableSource(**fields, points=table.cells if points is None else points, table=table)
     if points is not None:
         return PointSource(**fields, points=points)
@@ -75,3 +83,41 @@ def _from_columns(columns: list[list[Any]], count: int) -> list[dict[Any, Any]]:
         for position, value in zip(holders or range(count), values, strict=True):
             records[position][name] = value
     return records
+
+
+def _write_table(archive: Writer, table: CodedTable) -> None:
+    assert table.preparation is not None
+    records = [{field: getattr(c, field) for field in COLUMN_FIELDS} for c in table.columns]
+    archive.put("table/columns", records)
+    archive.put_fields("table", table, TABLE_FIELDS)
+    archive.put_fields("table", table.preparation, PREPARATION_FIELDS)
+    archive.put_fields("table/scales", table.preparation.scales, SCALE_FIELDS)
+    archive.put_fields("table/donors", table.preparation.donors, DONOR_FIELDS)
+
+
+def columns_noted_by_the_command(
+    metadata: dict[str, Any],
+) -> tuple[list[Column], list[Column]] | None:
+    """Up to version 3 a result held no table, and the command noted the columns in its metadata.
+
+    Returns all the columns, and the used ones in the order of the points.
+    """
+    try:
+        note = metadata["table"]
+        every = [Column(n, ID if n == note["id"] else IGNORED, False) for n in note["all_columns"]]
+        pairs = zip(note["columns"], note["medians"], strict=True)
+        return every, [Column(name, NUMBER, filler=median) for name, median in pairs]
+    except (KeyError, TypeError):  # It was saved from Python.
+        return None
+
+
+def _read_table(archive: Reader) -> CodedTable | None:
+    if (records := archive.get("table/columns")) is None:
+        return None
+    preparation = Preparation(
+        Scales(**archive.get_fields("table/scales", SCALE_FIELDS)),
+        Donors(**archive.get_fields("table/donors", DONOR_FIELDS)),
+        **archive.get_fields("table", PREPARATION_FIELDS),
+    )
+    columns = [Column(**record) for record in records]
+    return CodedTable(columns, preparation=preparation, **archive.get_fields("table", TABLE_FIELDS))

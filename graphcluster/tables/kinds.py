@@ -116,7 +116,7 @@ def is_number_column(cells: pd.Series) -> bool:
     if not is_word.any() or len(texts) > min(len(cells) / 2, _LONGEST_MIXED_SCALE):
         return True
     n_recurring = int(np.sum(np.bincount(codes + 1)[1:][is_word] > 1))
-    are_whole = not (column_numbers(pd.Series(texts)) % 1 > 0).any()
+    are_whole = not np.any(np.floor(values := column_numbers(pd.Series(texts))) < values)
     return bool((~is_word).sum() > _LONGEST_SCALE * max(n_recurring, are_whole))
 
 

@@ -15,7 +15,7 @@ from graphcluster.inputs.space import Standardize
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.phrases import counted, listing, one_line
 from graphcluster.tables.columns import CATEGORY, LATITUDE, LONGITUDE, NUMBER, Column
-from graphcluster.tables.table import CodedTable
+from graphcluster.tables.preparation import CodedTable
 from graphcluster.views.traits import Groups, Levels, Numbers
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from graphcluster.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, block_rows, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks
 from graphcluster.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
+from graphcluster.tables.preparation import CodedTable
 from graphcluster.tables.scales import east_of, emptiest_meridian
-from graphcluster.tables.table import CodedTable
 
 _FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clusters on each other
 _WIDEST_PROJECTED = 1000  # columns

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import numbers
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from graphcluster.clustering import Clustering
+from graphcluster.inputs.listed import as_columns
 from graphcluster.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, writing_text
@@ -35,7 +36,7 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
     source = result.source
     if isinstance(source, NetworkSource):
         graph, weight = source.graph, source.weight
-        given: Columns = _columns(graph.nodes.values(), graph.attributes.get("node_default"))
+        given: Columns = as_columns(graph.nodes.values(), graph.attributes.get("node_default"))
     else:
         given = {**(columns or {}), **_point_columns(source)}
     added: dict[str, Values] = {"cluster": result.labels, "subcluster": result.subclusters}
@@ -45,7 +46,7 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
     if not isinstance(source, NetworkSource):
         *ends, weights = result.row_graph.edges()
         return _write_document(path, source.ids, node_columns, np.array(ends), {"weight": weights})
-    edges: dict[Any, Any] = _columns(graph.edge_records(), graph.attributes.get("edge_default"))
+    edges: dict[Any, Any] = as_columns(graph.edge_records(), graph.attributes.get("edge_default"))
     if weight == "weight":
         edges.pop("weight", None)
     edges = _joined(edges, {"weight": graph.arcs(weight).weights})
@@ -92,12 +93,6 @@ def _point_columns(source: Source) -> Columns:
         else list(map(column.value, cells.tolist()))
         for column, cells in zip(source.used, source.data.T, strict=True)
     }
-
-
-def _columns(records: Collection[Mapping[Any, Any]], defaults: Any) -> dict[Any, list[Any]]:
-    defaults = defaults if isinstance(defaults, dict) else {}
-    names = dict.fromkeys(name for record in [*records, defaults] for name in record)
-    return {name: [record.get(name, defaults.get(name)) for record in records] for name in names}
 
 
 def _write_document(

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
+TextColumns = Mapping[str, Sequence[str]]
+
 _ROWS_PER_BLOCK = 50_000
 # A spreadsheet may split at semicolons or tabs whatever the delimiter was.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -12,7 +14,7 @@ _NEEDS_CARE = re.compile(rf'[",;\t\r\n{re.escape(_FORMULA_MARKS)}]')
 _HARMLESS = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?)?")
 
 
-def write_columns(file: TextIO, columns: Mapping[str, Sequence[str]], delimiter: str = ",") -> None:
+def write_columns(file: TextIO, columns: TextColumns, delimiter: str = ",") -> None:
     file.write(delimiter.join(safe_cells(list(columns))) + "\n")
     for start in range(0, max(map(len, columns.values())), _ROWS_PER_BLOCK):
         block = [safe_cells(cells[start : start + _ROWS_PER_BLOCK]) for cells in columns.values()]

@@ -6,8 +6,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 from graphcluster.estimators.kmeans import KMeans
-from graphcluster.kmeans.starts import STARTS
-from graphcluster.kmeans.ward import ward_labels
+from graphcluster.kmeans.starts import STARTS, ward_labels
 
 
 def start_of(points, k, init, **options):

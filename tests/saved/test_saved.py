@@ -19,7 +19,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import graphcluster as gc
 from graphcluster import pipeline
-from graphcluster.saved import data, fitted, table
+from graphcluster.saved import data, fitted
 from graphcluster.saved.archive import VERSION
 from graphcluster.sites import condense, points
 from graphcluster.strategies import RIRC, NearestPairs
@@ -85,11 +85,11 @@ def test_every_fitted_field_is_saved():
         fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
         data.TableSource: (*data.SOURCE_FIELDS, "points", "table", "left_out", "checksum"),
         data.NetworkSource: (*data.SOURCE_FIELDS, "graph", "weight", "left_out", "checksum"),
-        table.Column: table.COLUMN_FIELDS,
-        table.CodedTable: (*table.TABLE_FIELDS, "columns", "preparation"),
-        table.Preparation: (*table.PREPARATION_FIELDS, "scales", "donors"),
-        table.Scales: table.SCALE_FIELDS,
-        table.Donors: table.DONOR_FIELDS,
+        data.Column: data.COLUMN_FIELDS,
+        data.CodedTable: (*data.TABLE_FIELDS, "columns", "preparation"),
+        data.Preparation: (*data.PREPARATION_FIELDS, "scales", "donors"),
+        data.Scales: data.SCALE_FIELDS,
+        data.Donors: data.DONOR_FIELDS,
         fitted.CondensedSites: (*fitted.SITE_FIELDS, "graph", "space"),
         fitted.Graph: fitted.GRAPH_FIELDS,
         fitted.Space: fitted.SPACE_FIELDS,

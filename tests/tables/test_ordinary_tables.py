@@ -114,3 +114,9 @@ def test_a_level_is_found_however_its_number_is_spelled():
     table = BASE.assign(floor=pd.Categorical(np.array(["01", "02", "2.50"])[GROUPS]))
     result, new = gc.cluster(table), table.assign(floor=np.array([1, 2, 2.5])[GROUPS])
     assert np.array_equal(result.predict_strengths(new), result.predict_strengths(table))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_an_infinite_grade_raises_no_warning():
+    grades = np.resize(["1", "2", "3", "inf"], len(BASE))
+    assert gc.cluster(BASE.assign(grade=grades)).source.used[-1].kind == "category"

@@ -14,12 +14,11 @@ _END_KEYS = [("source", "target"), ("from", "to")]
 
 def read_node_link(text: str) -> Draft:
     try:
-        document = json.loads(text)
+        graph = _find_graph(json.loads(text))
     except json.JSONDecodeError as error:
         raise ValueError(f"the JSON is not valid: {error}") from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply to be a graph") from None
-    graph = _find_graph(document)
     nodes = _records(graph.get("nodes", []), "node")
     # A node's own key outranks one that is only among its attributes.
     listed = graph.get("nodes") if isinstance(graph.get("nodes"), list) else ()

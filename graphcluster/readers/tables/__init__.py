@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from graphcluster.readers.contents import Contents
 from graphcluster.readers.tables.arff import is_arff, read_arff
-from graphcluster.readers.tables.arrays import read_npy, read_parquet
 from graphcluster.readers.tables.delimited import Delimited
 from graphcluster.readers.tables.excel import Sheet
 from graphcluster.readers.tables.layout import Grid, find_layout
-from graphcluster.readers.tables.table import Table, TableOptions
+from graphcluster.readers.tables.table import Table, TableOptions, read_npy, read_parquet
 from graphcluster.tables.numbers import holds_numbers
 
 __all__ = ["Table", "TableOptions", "read_binary", "read_table"]

@@ -1,15 +1,18 @@
-"""What every table reader returns: a DataFrame, and what the file says about it."""
+"""What every table reader returns; and Parquet and NumPy files, which need no more than that."""
 
+import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from graphcluster.support.names import find_name
+from graphcluster.support.names import distinct, find_name
 from graphcluster.support.phrases import listing
+from graphcluster.tables.frames import as_frame
 from graphcluster.tables.numbers import as_text
 
 Retype = Callable[[list[str]], pd.DataFrame]
@@ -81,3 +84,42 @@ def default_names(count: int) -> list[str]:
 
 def is_default_name(name: str) -> bool:
     return bool(re.fullmatch(r"column\d+", name))
+
+
+def read_parquet(data: bytes) -> Table:
+    import pyarrow.parquet
+
+    try:
+        return typed_table(pyarrow.parquet.read_table(io.BytesIO(data)))
+    except (pyarrow.ArrowException, OSError) as error:
+        raise ValueError(f"the Parquet file is damaged: {error}") from None
+
+
+def read_npy(data: bytes) -> Table:
+    try:
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise ValueError(f"the .npy file is cut short, or is not plain numbers: {error}") from None
+    if array.ndim not in (1, 2) or array.dtype.kind == "c":
+        raise ValueError(
+            f"the array is {array.dtype} of shape {array.shape}: "
+            "it needs one row of real numbers for each point"
+        )
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.dtype.names:
+        return typed_table(pd.DataFrame(array))
+    frame = pd.DataFrame(array.view(np.uint8) if array.dtype == bool else array, copy=False)
+    frame.columns = default_names(frame.shape[1])
+    frame.index += 1
+    return Table(frame, named=False)
+
+
+def typed_table(table: Any, first_row: int = 1) -> Table:
+    """From a table in memory. An index of its own becomes its first columns."""
+    cells = as_frame(table)
+    is_numbered = isinstance(cells.index, pd.RangeIndex) and cells.index.name is None
+    keys = [] if is_numbered else [name or "index" for name in cells.index.names]
+    cells = cells.reset_index(drop=is_numbered, allow_duplicates=True)
+    cells.columns = names = distinct(map(str, [*keys, *cells.columns[len(keys) :]]))
+    cells.index += first_row
+    return Table(cells, keys=names[: len(keys)])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +11,7 @@ from graphcluster.inputs.source import Source
 from graphcluster.support.arrays import Mask
 from graphcluster.support.names import displaced
 from graphcluster.views.sites import node_names
-from graphcluster.writers.labels import safe_cells
-
-TextColumns = Mapping[str, Sequence[str]]
+from graphcluster.writers.labels import TextColumns, safe_cells
 
 
 class Download(NamedTuple):
