@@ -95,8 +95,8 @@ class ListedGraph:
 
     def arcs(self, weight: Any) -> Edges:
         """Every edge with its checked weight, which is 1 if it has none."""
-        if weight is not None and weight in self.columns:
-            return checked_arcs(self.tails, self.heads, self.columns[weight], list(self.nodes))
+        if weight is not None and (weight in self.columns or weight in self.edge_attributes()):
+            return checked_arcs(self.tails, self.heads, self.values(weight), list(self.nodes))
         if weight not in ("weight", None) and len(self.tails):
             warnings.warn(f"no edge has the attribute {weight!r}, so all weigh 1", stacklevel=2)
         return Edges(self.tails, self.heads, np.ones(len(self.tails)))

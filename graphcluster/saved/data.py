@@ -49,7 +49,7 @@ def read_source(archive: Reader) -> Source:
         return PointSource(**fields, points=points)
     if (kind := archive.get("network/kind")) is None:
         return MatrixSource(**fields, matrix=archive.get("source/matrix"))
-    ids, weight = fields["ids"], archive.get("source/weight")
+    ids = fields["ids"]
     graph = ListedGraph(
         dict(zip(ids, _from_columns(archive.get("network/nodes"), len(ids)), strict=True)),
         columns={},
@@ -58,9 +58,7 @@ def read_source(archive: Reader) -> Source:
         **archive.get_fields("network", EDGE_FIELDS),
     )
     graph.records = _from_columns(archive.get("network/edges"), len(graph.tails))
-    if weight in graph.edge_attributes():
-        graph.columns[weight] = graph.values(weight)
-    return NetworkSource(**fields, graph=graph, weight=weight)
+    return NetworkSource(**fields, graph=graph, weight=archive.get("source/weight"))
 
 
 def _to_columns(records: list[dict[Any, Any]]) -> list[list[Any]]:

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 # The steps of a DuckDB plan that put rows in order, and those that give them in any order.
-_ORDER_STEP = re.compile(r"\b(ORDER_BY|TOP_N)\b|_(GROUP_BY|JOIN|PRODUCT|SAMPLE)\b|\bWINDOW\b")
+_ORDER_STEP = re.compile(
+    r"\b(order.by|top.n)\b|[ _](group.by|join|cross.product|sample|window)\b", re.IGNORECASE
+)
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -35,12 +37,8 @@ def to_pandas(table: Any) -> pd.DataFrame:
             if isinstance(dtype, pd.ArrowDtype):
                 frame.isetitem(position, _from_arrow(pa.array(table.iloc[:, position])).array)
         return frame
-    if hasattr(type(table), "explain") and not _has_fixed_order(table):
-        remedy = "collect()" if hasattr(type(table), "collect_schema") else "df()"
-        raise ValueError(
-            f"this {type(table).__name__} is a query whose rows may come in another order each "
-            f"time: collect it first, with {remedy}, and keep that table"
-        )
+    if hasattr(type(table), "explain"):
+        table = _collected(table)
     try:
         table = pa.table(table)
     except pa.ArrowInvalid as error:
@@ -51,12 +49,16 @@ def to_pandas(table: Any) -> pd.DataFrame:
     return _with_notes(frame.set_axis(table.column_names, axis=1), table.schema)
 
 
-def _has_fixed_order(query: Any) -> bool:
-    """Whether it is a DuckDB relation that is sorted last, or only scans and filters."""
-    if not hasattr(type(query), "sql_query"):
-        return False
-    last = _ORDER_STEP.search(query.explain())  # the plan starts with its last step
-    return last is None or bool(last[1])
+def _collected(query: Any) -> Any:
+    """The rows of a DuckDB relation that is sorted last, or that only scans and filters."""
+    if is_relation := hasattr(type(query), "sql_query"):
+        last = _ORDER_STEP.search(query.explain())  # the plan starts with its last step
+        if last is None or last[1]:
+            return query.to_arrow_table()
+    raise ValueError(
+        f"this {type(query).__name__} is a query whose rows may come in another order each time: "
+        f"collect it first, with {'df()' if is_relation else 'collect()'}, and keep that table"
+    )
 
 
 def _from_arrow(column: Any) -> pd.Series:

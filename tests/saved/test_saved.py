@@ -322,3 +322,8 @@ def test_a_graph_is_saved_loaded_and_written_without_networkx(reload, monkeypatc
     loaded.write_graphml(tmp_path / "after.graphml")
     assert (tmp_path / "after.graphml").read_text() == (tmp_path / "before.graphml").read_text()
     assert loaded.source.edges().weights.sum() == 820
+
+
+def test_a_loaded_graph_is_clustered_by_its_own_weight(reload):
+    graph = nx.Graph([(0, 1, {"calls": 2}), (1, 2, {"weight": 9}), (2, 3, {"calls": 5})])
+    assert reload(gc.cluster(graph, weight="calls")).source.edges().weights.tolist() == [2, 1, 5]

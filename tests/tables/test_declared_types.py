@@ -143,7 +143,8 @@ def test_a_query_must_have_a_fixed_order():
     for ordered in relation, relation.filter("shop >= 0"), relation.distinct().order("shop"):
         assert np.array_equal(gc.cluster(ordered, 3).labels, fitted.labels_)
         assert np.array_equal(fitted.predict(ordered), fitted.labels_)
-    for query in relation.distinct(), relation.join(relation.set_alias("other"), "shop"):
+    joined = relation.join(relation.set_alias("other"), "shop")
+    for query in relation.distinct(), joined, relation.query("t", "from t using sample 50"):
         with pytest.raises(ValueError, match=r"with df\(\)"):
             gc.cluster(query)
 
