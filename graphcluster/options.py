@@ -79,7 +79,7 @@ class Options:
 
 def make_strategy(merge: Any) -> Strategy:
     if isinstance(merge, Strategy):
-        check_choice("schedule", merge.schedule, ("best", "passes", "grow"))
+        check_choice("schedule", merge.schedule, ("best", "rounds", "passes", "grow"))
         check_choice("reach", merge.reach, ("adjacent", "component", "all"))
         return merge
     if isinstance(merge, type) and hasattr(merge, "score"):
@@ -118,7 +118,7 @@ def make_seed(seed: Any) -> int:
         return int(seed)
     for method in "integers", "randint", "randrange":
         if hasattr(seed, method):
-            return int(getattr(seed, method)(0, 2**31 - 1))
+            return int(getattr(seed, method)(0, np.iinfo(np.int32).max))
     if seed is None:
         return make_seed(np.random.default_rng())
     raise ValueError(f"seed={seed!r} is not valid: give an integer, a random generator or None")

@@ -64,7 +64,7 @@ class Result(Clustering):
         sizes = self.sizes[self.sizes > 0].tolist()
         noise = len(self.source.ids) - sum(sizes)
         whole = counted(sum(sizes) + noise, self.source.noun)
-        shown = " of " * bool(sizes) + ", ".join(map(str, sizes[:8])) + ", ..." * (len(sizes) > 8)
+        shown = " of " * bool(sizes) + listing(sizes, 8)
         left_out = f"; {noise} noise" * (noise > 0)
         return (
             f"<{type(self).__name__}: {whole} in {counted(len(sizes), 'cluster')}{shown}{left_out}>"
@@ -157,7 +157,7 @@ class Result(Clustering):
     def stability(self, n_resamples: int = 5) -> Floats:
         """For each cluster, from 0 to 1, how well it comes back when the data is resampled.
 
-        Each resample is a fit of 60% of the rows, or of a graph with 80% of its edges. A cluster
+        Each resample is a fit of 70% of the rows, or of a graph with 70% of its edges. A cluster
         scores its Jaccard index with the best match among the groups that have real borders,
         scaled so that 0 is no better than matching all the data.
         """

@@ -31,9 +31,9 @@ def test_every_part_has_a_place():
     assert {part.removesuffix(".py") for part in parts} == {*ORDER, "__init__", "__main__"}
 
 
-def test_only_the_strategies_reach_the_default_method():
+def test_no_stage_knows_the_default_method():
     users = {path for path in PACKAGE.rglob("*.py") if "default" in imported_parts(path)}
-    assert {path.parent.name for path in users} == {"default", "strategies"}
+    assert {path.parent.name for path in users} == {"default", "strategies", "analysis"}
 
 
 @pytest.mark.parametrize("part", ORDER)

@@ -15,7 +15,6 @@ from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.support.arrays import Floats, Ints
 
 COMPARED_ROWS = 50_000
-_SHARED_IDS = 0.5  # with fewer in common, points are matched by where they lie
 
 
 class Sample(NamedTuple):
@@ -32,7 +31,8 @@ def labels_side_by_side(
     can_predict = _has_the_columns_of(source, old)
     if not can_predict or (_are_names(source.ids) and _are_names(old.ids)):
         places = _earlier_places(source.ids, old.ids)
-        if places is not None and (places >= 0).mean() > _SHARED_IDS * can_predict:
+        # Unless most ids are shared, points are matched by where they lie.
+        if places is not None and 2 * (places >= 0).mean() > can_predict:
             before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
             weights = np.ones(len(before)) if source.sample_weight is None else source.sample_weight
             return np.asarray(clustering.labels), before, weights

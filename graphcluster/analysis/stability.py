@@ -7,15 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from graphcluster import pipeline
+from graphcluster.default import method_for
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import label_leaves
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.pipeline.subsets import refit, some_sites
 from graphcluster.sites.sites import CondensedSites, MatrixSites, PointSites, Sites
 from graphcluster.support.arrays import Floats, Ints, Mask, majority, sum_by_pairs
 
-_ROW_SHARE, _EDGE_SHARE = 0.6, 0.8
-_SLICE = -0.4  # the separation below which a border is a mere line through one cluster
+_SHARE = 0.7  # of the rows, or of a graph's edges, in each resample
 
 
 def stability(model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples: int) -> Floats:
@@ -49,12 +48,13 @@ def _clusters_in(
     """
     count = min(n_clusters, sites.graph.n_nodes) if n_clusters > 1 else None
     room = int(sites.masses.sum()) // (2 * n_clusters)
-    floor = min(int(model.options.min_size * _ROW_SHARE), room) or None
+    floor = min(int(model.options.min_size * _SHARE), room) or None
     model = replace(model, options=replace(model.options, min_cluster_size=floor))
     again = refit(model, sites, kept, count, seed)
-    splits, found = pipeline.cut(again, count)
-    real = label_leaves(again.hierarchy, splits[again.hierarchy.separations[splits] > _SLICE])
-    return majority(found, real[again.parts])[found]
+    found = pipeline.cut(again, count).labels
+    firsts, seconds, borders = method_for(again.learnt).borders(again.hierarchy, again.parts, found)
+    slices = firsts[borders <= 0], seconds[borders <= 0], np.ones(np.sum(borders <= 0))
+    return Graph.from_edges(found.max() + 1, *slices).components()[found]
 
 
 def _spots_in(model: pipeline.Model, sites: Sites, kept: Ints, labels: Ints, seed: int) -> Ints:
@@ -76,12 +76,12 @@ def _resample(
         kept = np.flatnonzero(is_counted)
         some = some_sites(model, kept)
         tails, heads, weights = some.graph.edges()
-        drawn = rng.random(len(tails)) < _EDGE_SHARE
+        drawn = rng.random(len(tails)) < _SHARE
         graph = Graph.from_edges(len(kept), tails[drawn], heads[drawn], weights[drawn])
         return replace(some, graph=graph), kept
-    masses = sites.masses * (rng.random(len(sites.masses)) < _ROW_SHARE)
+    masses = sites.masses * (rng.random(len(sites.masses)) < _SHARE)
     if not isinstance(sites, CondensedSites) and sites.masses.dtype.kind == "i":
-        masses = rng.binomial(sites.masses, _ROW_SHARE)  # identical rows are drawn one by one
+        masses = rng.binomial(sites.masses, _SHARE)  # identical rows are drawn one by one
     kept = np.flatnonzero(masses * is_counted)
     if not len(kept):
         kept, masses = np.flatnonzero(is_counted), sites.masses

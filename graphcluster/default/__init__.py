@@ -1,10 +1,10 @@
 """The default method. `strategies.CutAndValley` is its door; docs/method.md explains it."""
 
-from graphcluster.default.networks import NetworkRules
-from graphcluster.default.points import PointRules
+from graphcluster.default.networks import NetworkMethod
+from graphcluster.default.points import PointMethod
 from graphcluster.sites.sites import NeighborSites, Sites
 
 
-def rules_for(sites: Sites) -> PointRules | NetworkRules:
-    """The method's rules for points, or for a network."""
-    return PointRules(sites) if isinstance(sites, NeighborSites) else NetworkRules(sites)
+def method_for(sites: Sites) -> PointMethod | NetworkMethod:
+    """The one place that chooses between the method for points and the one for networks."""
+    return PointMethod(sites) if isinstance(sites, NeighborSites) else NetworkMethod(sites)

@@ -1,5 +1,6 @@
 """The default method on a given graph: a border is real where less crosses it than by chance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,8 +52,17 @@ _CRUMB_SHARE = 0.1  # of an average community's volume
 
 
 @dataclass(frozen=True)
-class NetworkRules:
+class NetworkMethod:
     sites: Sites
+
+    def learn(self) -> Sites:
+        return self.sites
+
+    def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
+        tails, heads, cuts = self._graph.contract(labels).edges()
+        inner = np.bincount(labels, self._graph.weight_inside(labels)) / 2
+        degree = len(self._graph.weights) / len(labels)
+        return tails, heads, separation(cuts, inner[np.array([tails, heads])], degree)
 
     def weigh(self) -> Graph:
         """Strengthen edges that close triangles, and stop hubs from dominating."""
@@ -129,7 +139,13 @@ class NetworkRules:
         chosen[crumbs[np.argsort(volumes[chosen[crumbs]], kind="stable")[: len(spare)]]] = spare
         return chosen
 
-    def choose_cut(self, hierarchy: Hierarchy, parts: Ints, min_size: int, refine: bool) -> Cut:
+    def choose_cut(
+        self,
+        hierarchy: Hierarchy,
+        parts: Ints,
+        min_size: int,
+        refine: Callable[[Ints], Ints] | None,
+    ) -> Cut:
         """The best level that explains more than chance, and every border that is certain."""
         graph, most = self._graph, None
         n_components = 1 + int(np.isinf(hierarchy.separations).sum())

@@ -1,135 +1,192 @@
 """The default method on a neighbour graph: a border is real where the points thin out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from graphcluster.default.beliefs import refine_by_beliefs
-from graphcluster.default.gaussians import refine_by_gaussians
-from graphcluster.default.levels import at_birth, believable_splits, lifetimes, undone
-from graphcluster.default.separation import CUT_FLOOR, separation
+from graphcluster.default.levels import at_birth, lifetimes, silhouettes, undone
+from graphcluster.default.metric import learnt_coordinates, on_sphere
+from graphcluster.default.mixture import refined
+from graphcluster.default.separation import CUT_FLOOR, rarity, separation
+from graphcluster.default.skewness import skewness
 from graphcluster.graph.csr import Graph
-from graphcluster.graph.triangles import triangle_counts
-from graphcluster.hierarchy.cut import CERTAIN, Cut, label_leaves, smaller_sizes, splits_for_count
+from graphcluster.graph.tree import joining_merges, leaf_places
+from graphcluster.hierarchy.cut import (
+    CERTAIN,
+    Cut,
+    label_leaves,
+    smaller_sizes,
+    splits_for_best_level,
+    splits_for_count,
+)
 from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.space import Space
 from graphcluster.merging.pairs import Pairs
-from graphcluster.sites.sites import NeighborSites, PointSites
-from graphcluster.sites.weights import USUAL_DEGREE
-from graphcluster.support.arrays import Floats, Ints, is_sparse
+from graphcluster.sites.points import link_points
+from graphcluster.sites.sites import LearntSites, NeighborSites, PointSites, extended
+from graphcluster.sites.weights import NEIGHBORS, USUAL_DEGREE
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    compact,
+    heaviest,
+    keeping_every_label,
+    majority,
+)
 
-# Merging
-_TRIANGLE_POWER = 0.3
-_SUBCLUSTERS, _LEAST_SIZE = 400, 10
-_VALLEY_WEIGHT = 3.5
-_SPARSE_WEIGHT = 2
-# Cutting
-_SIZE_BIAS = 0.15
-_CLARITY_PER_SIZE = 0.57
-_CLEAREST = 5.3  # clarity levels off towards this, so that no single border decides a level
-_INSIDE_A_SUBCLUSTER = -4.1  # stands for the clarity of a border that no merge has measured
-_INNER_WEIGHT = 0.57
-_MODULARITY_WEIGHT = 2.5
-_MARGIN = 0.4
+_WIDE = 10  # columns, above which the metric is learnt
+_SUBCLUSTERS = 400
+_DENSITY_WEIGHT = 3
+_RESOLUTION, _MODULARITY_POWER = 0.4, 3
+_LIFETIME_WEIGHT, _INNER_WEIGHT = 0.27, 0.64
+_CLEAREST = 11  # clarity levels off towards this, so that no single border decides a level
+_INSIDE_A_SUBCLUSTER = -4  # stands for the clarity of a border that no merge has measured
+_GROUPS_SHOW = 1.5  # the evidence that the best line through a single cloud seldom reaches
 
 
 @dataclass(frozen=True)
-class PointRules:
+class PointMethod:
     sites: NeighborSites
 
+    def learn(self) -> NeighborSites:
+        """Wide rows find their neighbours again, in a metric learnt from the first ones."""
+        sites = self.sites
+        if not isinstance(sites, PointSites) or sites.space.manhattan or sites.jittered:
+            return sites
+        if sites.points.shape[1] <= _WIDE or sites.points.shape[0] <= 2 * NEIGHBORS:
+            return sites
+        points = learnt_coordinates(sites.points, sites.graph)
+        skew = skewness(sites.coordinates if sites.coordinates.size else points, sites.counts)
+        if skew > CERTAIN:  # the sphere would bend a single cloud into several
+            points = on_sphere(points)
+        space = Space("euclidean", 1.0)
+        linked = link_points(points, space, sites.n_neighbors, sites.masses, sites.of_row)
+        return extended(linked, LearntSites, skew)
+
     def weigh(self) -> Graph:
-        """Trust an edge more if its ends share neighbours."""
-        graph = self.sites.graph
-        if (triangles := triangle_counts(graph)) is None or not len(triangles):
-            return graph
-        support = (1 + triangles) / (1 + triangles.mean())
-        return graph.with_weights(graph.weights * support**_TRIANGLE_POWER)
+        return self.sites.graph
 
     def subcluster_size(self) -> float:
         """Larger in few dimensions, where a sub-cluster seldom reaches across a border."""
         n_points = self.sites.graph.degrees.sum() / USUAL_DEGREE
-        return max(_LEAST_SIZE, n_points * (1 + self._planarity) / _SUBCLUSTERS)
+        least = min(NEIGHBORS, 1 + np.sqrt(n_points))
+        return max(least, n_points * (1 + self.sites.planarity) / _SUBCLUSTERS)
 
     def score(self, pairs: Pairs) -> Floats:
-        """The cut for the clusters' size. Dense regions join first, and valleys last."""
+        """The cut for the clusters' size, less Ward's cost. Dense regions join first."""
         volumes = pairs.volumes + USUAL_DEGREE  # an outlier has next to none of its own
-        a, b = volumes[0], volumes[1]  # several times as fast as unpacking
-        cut = np.log((pairs.cut_weight + CUT_FLOOR) * np.sqrt(a + b) / (a * b))
-        return cut - _VALLEY_WEIGHT * pairs.valley - _SPARSE_WEIGHT * pairs.border_spacing
+        total, planarity = volumes[0] + volumes[1], self.sites.planarity
+        size = volumes[0] * volumes[1] / total
+        ward = np.log((pairs.squared_distance + 1e-9) * np.sqrt(size))
+        return (
+            np.log((pairs.cut_weight + CUT_FLOOR) / size)
+            - (1 - planarity) * ward  # the mean of a thin shape says nothing
+            - planarity * np.log(total) / 2
+            - _DENSITY_WEIGHT * (pairs.valley + pairs.border_spacing)
+        )
 
     def describe(self, merges: Pairs) -> dict[str, Floats]:
         return {}
 
     def separation(self, merges: Pairs) -> Floats:
-        return separation(merges)
+        return separation(merges, self.sites)
+
+    @property
+    def _slice_below(self) -> float:
+        """The separation under which a border is a line through one cluster.
+
+        In many dimensions even real groups touch along wide borders.
+        """
+        return -CERTAIN - 2 * (1 - self.sites.planarity)
+
+    def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
+        """Pairs of touching clusters, and the separation of the merge that joins their middles.
+
+        A border that the count is made of is no slice, even if the clusters overlap.
+        """
+        labels, numbers = compact(labels), np.unique(labels)
+        places, sizes = leaf_places(hierarchy.children)[parts], np.bincount(labels)
+        middles = parts[np.lexsort((places, labels))[np.cumsum(sizes) - sizes // 2 - 1]]
+        firsts, seconds, cuts = self.sites.graph.contract(labels).edges()
+        merges = joining_merges(hierarchy.children, middles[firsts], middles[seconds])
+        is_within = middles[firsts] == middles[seconds]  # one sub-cluster
+        kept = np.union1d(heaviest(merges, cuts), np.flatnonzero(is_within))
+        separations = np.append(hierarchy.separations, -np.inf)[np.where(is_within, -1, merges)]
+        chosen = majority(labels, self.choose_cut(hierarchy, parts, 1, None).labels)
+        if not chosen.any():  # one cloud has light cuts by chance
+            separations = np.minimum(separations, -1)
+        is_chosen = chosen[firsts] != chosen[seconds]
+        separations[is_chosen] = np.maximum(separations[is_chosen], 1e-9)
+        return numbers[firsts[kept]], numbers[seconds[kept]], separations[kept]
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        """The weakest merges first, favouring real borders, which say most in few dimensions."""
-        separations = separation(merges)
-        ranks = _SIZE_BIAS * _log_sizes(merges).min(axis=0) - self.score(merges)
-        ranks += np.minimum(separations, CERTAIN) * self._planarity
-        return ranks + np.isinf(separations) * np.ptp(np.append(ranks, 0))  # detached groups first
+        """The last merges first, but before them the borders that are certain."""
+        is_certain = merges.separations > self._certain_above(merges.sizes.min(axis=0))
+        return np.arange(len(merges)) + float(len(merges)) * is_certain
+
+    def _certain_above(self, sizes: np.ndarray) -> Floats:
+        return 1 - self._slice_below + rarity(self.sites, sizes)
 
     def rate_levels(self, merges: Pairs) -> Floats:
-        """Favour clusters whose outer border is much clearer than any line through them."""
-        separations, shares = separation(merges), merges.sizes / merges.sizes[:, -1].sum()
-        for_size = _CLARITY_PER_SIZE * _log_sizes(merges)
-        clarity = separations + for_size.min(axis=0)
+        """How long a level's clusters last, and how well the space and the graph agree with it."""
+        sites = self.sites
+        log_sizes = np.log(1 + merges.volumes.min(axis=0) / USUAL_DEGREE) / 2
+        clarity = merges.separations - self._slice_below + log_sizes
         clarity = _CLEAREST * np.tanh(clarity / _CLEAREST)
-        # A sub-cluster may be a whole group in many dimensions; of a thin shape it is a mere piece.
-        unmeasured = for_size + _INSIDE_A_SUBCLUSTER * (1 - self._planarity**2 / 2)
-        inner = at_birth(merges, clarity, unmeasured)
-        ratings = lifetimes(merges, clarity, _INNER_WEIGHT * inner, shares)
-        # In many dimensions groups nest within groups, and the outermost border is the clearest.
-        # There the graph is much like a network, and modularity knows the scale of its groups.
-        ratings += _MODULARITY_WEIGHT * (1 - self._planarity) * undone(-merges.modularity_gain)
+        inner = at_birth(merges, clarity, log_sizes + _INSIDE_A_SUBCLUSTER)
+        shares = merges.sizes / merges.sizes[:, -1].sum()
+        lifetime = lifetimes(merges, clarity, _INNER_WEIGHT * inner, shares)
 
-        # The best level stands only if its borders are real on average. In many dimensions, large
-        # sub-clusters barely touch any one of their many neighbours, which calls for a margin.
-        margin = _MARGIN * (1 - self._planarity) * np.log(self.subcluster_size() / _LEAST_SIZE)
-        coarsest = np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 1
-        best = int(ratings[: min(coarsest + 1, len(merges))].round(9).argmax())
-        stakes = np.minimum(*shares)
-        evidence = undone((np.minimum(separations, CERTAIN) - margin) * stakes)[:-1]
-        evidence /= undone(stakes)[:-1]
-        ratings[-1] = ratings[:-1].min() - 1
-        if evidence[best] <= 0:
-            # A coarser level may stand instead. The more there are to try, the higher the bar.
-            bar = _MARGIN * np.log(len(ratings)) / 2
-            standing = best + np.flatnonzero(evidence[best:coarsest] > bar)
-            level = standing[ratings[standing].round(9).argmax()] if len(standing) else coarsest
-            ratings[level] = ratings.max() + 1
+        inside = 1 - undone(2 * merges.cut_weight / merges.total_volume)
+        expected = 1 - undone(2 * merges.volumes.prod(axis=0) / merges.total_volume**2)
+        agreement = _MODULARITY_POWER * np.log(np.maximum(inside - _RESOLUTION * expected, 1e-9))
+        if sites.coordinates.size and sites.planarity < 1:
+            agreement += np.log(np.maximum(silhouettes(merges, _SUBCLUSTERS), 1e-9))
+
+        ratings = _LIFETIME_WEIGHT * lifetime + (1 - sites.planarity) * agreement
+        has_groups = self._has_groups(merges, len(ratings) - int(ratings[:-1].argmax()))
+        ratings[-1] = ratings[:-1].min() - 1 if has_groups else ratings.max() + 1
         return ratings
+
+    def _has_groups(self, merges: Pairs, count: int) -> bool:
+        """Whether a border is clearer, or the points more lopsided, than in a single cloud.
+
+        It takes more skew to vouch for a larger `count` of clusters.
+        """
+        sites = self.sites
+        skew = sites.skew if isinstance(sites, LearntSites) else 0.0
+        chance = rarity(sites, merges.sizes.min(axis=0)) + 1 / sites.dimension
+        clearest = (merges.separations - chance).max()
+        if clearest <= _GROUPS_SHOW and not isinstance(sites, LearntSites):
+            skew = skewness(sites.coordinates, sites.counts)
+        return bool(clearest + 2 * max(skew - np.log2(count), 0) > _GROUPS_SHOW)
 
     def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
         return splits_for_count(hierarchy, n_clusters, min_size)
 
-    def choose_cut(self, hierarchy: Hierarchy, parts: Ints, min_size: int, refine: bool) -> Cut:
-        """The best level, and every border that is certain, however small its group."""
-        merges = np.arange(len(hierarchy))[::-1]
-        sizes = smaller_sizes(hierarchy, merges)
-        # Small groups are many, so one of them looks apart by chance more easily.
-        bars = CERTAIN + np.log(hierarchy.sizes[-1] / sizes)
-        is_certain = (hierarchy.separations[merges] > bars) & (sizes >= min_size)
-        splits = merges[is_certain | np.isin(merges, believable_splits(hierarchy, min_size))]
+    def choose_cut(
+        self,
+        hierarchy: Hierarchy,
+        parts: Ints,
+        min_size: int,
+        refine: Callable[[Ints], Ints] | None,
+    ) -> Cut:
+        splits = self._chosen_splits(hierarchy, min_size)
         labels = label_leaves(hierarchy, splits)[parts]
-        return Cut(splits, self.refine(labels) if refine else labels)
+        return Cut(splits, refine(labels) if refine else labels)
+
+    def _chosen_splits(self, hierarchy: Hierarchy, min_size: int) -> Ints:
+        """The best level less its slices, and every border that is certain, at any level."""
+        merges = np.arange(len(hierarchy))[::-1]
+        sizes, separations = smaller_sizes(hierarchy, merges), hierarchy.separations[merges]
+        is_best = np.isin(merges, splits_for_best_level(hierarchy, min_size))
+        is_certain = separations > self._certain_above(sizes)
+        return merges[
+            is_certain & (sizes >= min_size) | is_best & (separations > self._slice_below)
+        ]
 
     def refine(self, labels: Ints) -> Ints:
-        sites = self.sites
-        if not labels.any():
+        if not labels.any() or not self.sites.coordinates.size:
             return labels
-        if self._planarity < 0.5:  # in few dimensions, beliefs let small clusters creep outwards
-            labels = refine_by_beliefs(sites.graph, labels, keep_count=True)
-        if isinstance(sites, PointSites) and not is_sparse(sites.points):
-            labels = refine_by_gaussians(sites, labels)
-        return labels
-
-    @property
-    def _planarity(self) -> float:
-        """1 in the plane or on a line, and towards 0 as the dimensions grow."""
-        return min(1, 2 / self.sites.dimension)
-
-
-def _log_sizes(merges: Pairs) -> Floats:
-    """Of both sides of each merge, counting weight so that copies of rows add nothing."""
-    return np.log(1 + merges.volumes / USUAL_DEGREE)
+        return keeping_every_label(labels, refined(self.sites, labels).clusters[:, 0])

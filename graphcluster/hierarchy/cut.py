@@ -6,15 +6,12 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 
 CERTAIN = 3.0  # the separation beyond which all borders are alike
 CLEAR = 1.0  # a separation that even the best line through a single cloud seldom reaches
 _STRAY_SHARE = 0.2  # of an average cluster
-_BEND_WEIGHT = 5
 LIFETIME = "lifetime"  # a detail of each merge: how long the clusters that it leaves last
-_LASTING = 0.7  # clusters about twice as close inside as to their nearest neighbours
-_SCALE_RATIO = 1.5  # counts closer than this belong to one scale
 
 
 class Cut(NamedTuple):
@@ -60,7 +57,8 @@ def smallness(hierarchy: Hierarchy, merges: Ints, n_clusters: int) -> Floats:
     """How far each merge's smaller side is below the volume of a stray, as a log ratio; else 0."""
     volumes = np.minimum(*hierarchy.volumes[hierarchy.children[merges].T])
     limit = _STRAY_SHARE * hierarchy.volumes[-1] / n_clusters
-    return np.log(np.maximum(limit / np.maximum(volumes, 1e-9 * limit + 1e-300), 1)).round(8)
+    ratios = limit / np.maximum(volumes, 1e-9 * limit + 1e-300)
+    return np.log(np.maximum(without_rounding_noise(ratios), 1))
 
 
 def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | None = None) -> Ints:
@@ -85,37 +83,23 @@ def clear_splits(hierarchy: Hierarchy) -> Ints:
 def ranked_counts(hierarchy: Hierarchy) -> list[int]:
     """Cluster counts from the most promising on.
 
-    The best rated lie next to each other, so the other scales of the data are listed too: the
-    levels that last, its components, and the bends in the ratings.
+    The best rated lie next to each other, so the data's other scales come first: the levels at
+    which the ratings, or the lifetimes if there are any, have high and sharp peaks.
     """
-    levels = np.flatnonzero(np.isfinite(hierarchy.ratings))
-    ratings = hierarchy.ratings[levels]
-    padded = np.pad(ratings, 1, mode="edge")
-    promise = ratings + _BEND_WEIGHT * (2 * ratings - padded[:-2] - padded[2:])
-    components = levels[-1:] if levels[-1] < len(hierarchy) else levels[:0]
-    by_promise = levels[np.argsort(promise.round(12), kind="stable")[::-1]]
-    best = _best_levels(hierarchy)[: min(3, len(levels))]
-    ranked = np.concatenate((_lasting_levels(hierarchy), best, components, by_promise))
+    curve = hierarchy.ratings
+    if LIFETIME in hierarchy.details:
+        curve = np.append(0, hierarchy.details[LIFETIME])
+    levels = np.flatnonzero(np.isfinite(hierarchy.ratings[:-1]))
+    curve = curve[levels] - curve[levels].min(initial=np.inf)
+    peaks = curve - 2 * np.diff(np.append(curve[:1], curve), 2, append=0)
+    scales = levels[np.argsort(-without_rounding_noise(peaks), kind="stable")[:3]]
+    ranked = np.append(scales, _best_levels(hierarchy)[: np.isfinite(hierarchy.ratings).sum()])
     return list(dict.fromkeys((hierarchy.n_leaves - ranked).tolist()))
-
-
-def _lasting_levels(hierarchy: Hierarchy) -> Ints:
-    """The longest lasting level of each scale, if the strategy measured lifetimes."""
-    lifetime = np.append(0, hierarchy.details.get(LIFETIME, np.zeros(len(hierarchy)))).round(9)
-    log_counts, peaks = np.log(np.arange(hierarchy.n_leaves, 0, -1)), []
-    levels = np.flatnonzero((lifetime > _LASTING) & np.isfinite(hierarchy.ratings))
-    for level in levels[np.argsort(-lifetime[levels], kind="stable")]:
-        if (
-            lifetime[level]
-            == lifetime[abs(log_counts - log_counts[level]) < np.log(_SCALE_RATIO)].max()
-        ):
-            peaks.append(level)
-    return np.array(peaks, np.int64)
 
 
 def _best_levels(hierarchy: Hierarchy) -> Ints:
     """Levels by falling rating; of two alike, the one with fewer clusters first."""
-    return np.argsort(hierarchy.ratings.round(12), kind="stable")[::-1]
+    return np.argsort(without_rounding_noise(hierarchy.ratings), kind="stable")[::-1]
 
 
 def label_leaves(hierarchy: Hierarchy, splits: Ints) -> Ints:

@@ -9,8 +9,7 @@ import numpy as np
 from graphcluster.support.arrays import Floats, Ints, sum_by_pairs
 from graphcluster.support.phrases import listing
 
-_KNOWN = 0.2  # of a cluster's rows; with fewer seen before, it is new
-_LEFT = 0.1  # of an earlier cluster's share of the rows; with less left, it went nowhere
+_TRACE = 0.15  # with less of its rows seen before, a cluster is new; with less left, it is gone
 
 
 class Changes(NamedTuple):
@@ -57,11 +56,11 @@ def match(
     now, old, shared = sum_by_pairs(labels[both], earlier[both], weights[both])
     known, left = np.bincount(now, shared)[now], np.bincount(old, shared)[old]
     expected = earlier_sizes[old] / max(earlier_sizes.sum(), 1) * sizes.sum()
-    comes_from = (2 * shared > known) & (known >= _KNOWN * sizes[now])
-    goes_to = (2 * shared > left) & (left >= _LEFT * expected)
+    comes_from = (2 * shared > known) & (known >= _TRACE * sizes[now])
+    goes_to = (2 * shared > left) & (left >= _TRACE * expected)
     # A cluster that scattered over others, or gathered from them, has no majority either way.
-    is_linked = comes_from | goes_to | ((3 * shared > known) & (3 * shared > left))
-    is_linked &= (known >= _KNOWN * sizes[now]) | goes_to
+    is_linked = comes_from | goes_to | (3 * shared > np.maximum(known, left))
+    is_linked &= (known >= _TRACE * sizes[now]) | goes_to
 
     links = np.flatnonzero(is_linked)
     largest_first = links[np.argsort(-shared[links], kind="stable")]

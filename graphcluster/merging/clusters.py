@@ -15,13 +15,19 @@ from graphcluster.merging.pairs import (
     RIGHT,
     SADDLE,
     SPACING_SUM,
-    STANDARD_WEIGHT,
     WEIGHT,
     Pairs,
 )
 from graphcluster.partitioning.metis import Bisector
 from graphcluster.sites.sites import NeighborSites, Sites
-from graphcluster.support.arrays import Floats, Ints, group_by, sum_by, without_rounding_noise
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    group_by,
+    sum_by,
+    sum_rows_by,
+    without_rounding_noise,
+)
 from graphcluster.support.runtime import kernel
 
 _CHEAP_BISECTION = 1000  # edges
@@ -31,7 +37,7 @@ _MOST_GROWTH = 1.2  # in edges, before METIS bisects a network's cluster again
 class Clusters:
     """Clusters 0 to `n_leaves - 1` are the sub-clusters; each merge adds the next number.
 
-    `sites.graph` has the standard weights; `graph` has those that the strategy chose.
+    `graph` has the edges of `sites.graph`, with the weights that the strategy chose.
     """
 
     def __init__(self, sites: Sites, graph: Graph, parts: Ints, seed: int) -> None:
@@ -45,9 +51,10 @@ class Clusters:
         self._sides = np.zeros(graph.n_nodes, bool)
 
         n_ids = 2 * self.n_leaves - 1
-        self._totals = np.zeros((7, n_ids))
-        self.sizes, self.volumes, self.inner_weights, self.inner_edges = self._totals[:4]
-        self.spacing_sums, self.widths, self.peak_spacings = self._totals[4:]
+        self.sizes, self.volumes, self.spacing_sums = self._sums = np.zeros((3, n_ids))
+        self.inner_weights, self.inner_edges = self._inner = np.zeros((2, n_ids))
+        self.widths, self.peak_spacings = self._extremes = np.zeros((2, n_ids))
+        self.means = np.zeros((n_ids, sites.coordinates.shape[1]))
         self.total_volume = float(graph.degrees.sum()) or 1.0
         self._link_leaves()
 
@@ -69,7 +76,7 @@ class Clusters:
             # A density peak is an extreme of many noisy values, so it is smoothed twice.
             spacing = sites.graph.local_mean(sites.smooth_spacing)
             self.peak_spacings[leaves] = np.bincount(parts, spacing) / np.diff(self._site_starts)
-        values = graph.weights, np.ones(len(graph.weights)), spacing_sums, self.sites.graph.weights
+        values = graph.weights, np.ones(len(graph.weights)), spacing_sums
         self._link_starts, others, between, inside = graph.sum_by_groups(parts, *values)
 
         self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())
@@ -82,6 +89,8 @@ class Clusters:
         self.leaf_links[:, CONTACT] = self.leaf_graph.tails * self.n_leaves + others
 
         self.sizes[leaves] = np.bincount(parts, self.sites.masses)
+        sums = sum_rows_by(parts, sites.coordinates * sites.masses[:, None])
+        self.means[leaves] = sums / self.sizes[leaves, None]
         self.inner_weights[leaves], self.inner_edges[leaves] = inside.T[:2] / 2
         # A compact group of n sites has about √n of them across; light sites hardly count.
         per_root = np.sqrt(np.bincount(parts, degrees**2)) / np.maximum(volumes, 1e-300)
@@ -126,7 +135,8 @@ class Clusters:
         left_links, right_links = self._stored_links(left), self._stored_links(right)
         _close_link(
             left_links, left, right, new, record,
-            self._totals, self._merged_into, self._main_leaf, self.is_live,
+            self._sums, self._inner, self._extremes, self.means, self._merged_into,
+            self._main_leaf, self.is_live,
         )  # fmt: skip
         links = _gather_links(left_links, right_links, new, self._merged_into, self._slots)
         self._merged_links.pop(left, None)
@@ -218,7 +228,7 @@ def _all_current(merged_into: Ints, ids: Ints) -> Ints:
 def _add_link(total: Floats, link: Floats) -> None:
     if total[EDGES] == 0 or link[SADDLE] < total[SADDLE]:
         total[SADDLE] = link[SADDLE]
-    for column in range(WEIGHT, STANDARD_WEIGHT + 1):
+    for column in range(WEIGHT, SPACING_SUM + 1):
         total[column] += link[column]
     total[BORDER] = total[SPACING_SUM] / max(total[WEIGHT], 1e-300)
     if link[CONTACT_WEIGHT] > total[CONTACT_WEIGHT]:
@@ -253,7 +263,10 @@ def _close_link(
     right: int,
     new: int,
     record: Floats,
-    totals: Floats,
+    sums: Floats,
+    inner: Floats,
+    extremes: Floats,
+    means: Floats,
     merged_into: Ints,
     main_leaf: Ints,
     is_live: np.ndarray,
@@ -263,12 +276,15 @@ def _close_link(
     for index in range(len(left_links)):
         if _current(merged_into, int(left_links[index, RIGHT])) == right:
             _add_link(record, left_links[index])
-    for row in range(5):
-        totals[row, new] = totals[row, left] + totals[row, right]
-    totals[2, new] += record[WEIGHT]
-    totals[3, new] += record[EDGES]
-    totals[5, new] = max(totals[5, left], totals[5, right], record[WEIGHT])
-    totals[6, new] = min(totals[6, left], totals[6, right])
-    main_leaf[new] = main_leaf[left if totals[0, left] >= totals[0, right] else right]
+    for row in range(len(sums)):
+        sums[row, new] = sums[row, left] + sums[row, right]
+    for row in range(len(inner)):
+        inner[row, new] = inner[row, left] + inner[row, right] + record[WEIGHT + row]
+    extremes[0, new] = max(extremes[0, left], extremes[0, right], record[WEIGHT])
+    extremes[1, new] = min(extremes[1, left], extremes[1, right])
+    share = sums[0, right] / sums[0, new]
+    for column in range(means.shape[1]):
+        means[new, column] = (1 - share) * means[left, column] + share * means[right, column]
+    main_leaf[new] = main_leaf[left if sums[0, left] >= sums[0, right] else right]
     merged_into[left] = merged_into[right] = new
     is_live[left], is_live[right], is_live[new] = False, False, True

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.pairs import LEFT, RIGHT, Pairs
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, members
+from graphcluster.support.arrays import Floats, Ints, members, without_rounding_noise
 from graphcluster.support.runtime import kernel
 
 _SHORTLIST = 8  # partners queued for a cluster; it is scored again when they are used up
-_SPLITTER = 2.0**21 + 1
+_ROUND = 0.3  # the share of clusters, those with the best partners, that may merge in a round
 _FEW_LEAVES = 32  # with no more sub-clusters than this, none snowballs, so tiers are not used
 
 # The rounded score, negated; the two clusters; whether to score the left again; the exact score.
@@ -26,7 +26,7 @@ Entry = tuple[float, int, int, bool, float]
 class Scorer(Protocol):
     """As much of a `Strategy` as the loop needs."""
 
-    schedule: Literal["best", "passes", "grow"]
+    schedule: Literal["best", "rounds", "passes", "grow"]
     reach: Literal["adjacent", "component", "all"]
     tiers: tuple[float, ...]
 
@@ -50,7 +50,12 @@ class MergeLoop:
             self._pool_of, self._pools = pool_of.tolist(), members(pool_of)
 
     def run(self) -> None:
-        schedules = {"best": self._best_first, "passes": self._in_passes, "grow": self._grow}
+        schedules = {
+            "best": self._best_first,
+            "rounds": self._in_rounds,
+            "passes": self._in_passes,
+            "grow": self._grow,
+        }
         with np.errstate(all="ignore"):
             for tier in self._strategy.tiers if self._in_tiers else (0,):
                 self._least_closeness = tier
@@ -73,6 +78,32 @@ class MergeLoop:
                 continue
             for entry in self._entries(pairs):
                 heapq.heappush(queue, entry)
+
+    def _in_rounds(self) -> None:
+        """Nearly the best pair first, with far fewer calls of the score.
+
+        A round merges all the good pairs that are each other's best. The last merges, which
+        decide the clusters, are made one by one.
+        """
+        clusters, is_live = self._clusters, self._clusters.is_live
+        ids, scores = np.empty((2, 0), np.int64), np.empty(0)
+        fresh = None if self._pools else next(self._all_pairs())
+        while fresh is not None and len(fresh) and is_live.sum() > _FEW_LEAVES:
+            is_kept = is_live[ids[0]] & is_live[ids[1]]
+            ids = np.hstack((ids.compress(is_kept, axis=1), fresh.ids))
+            scores = np.append(scores[is_kept], self._scores(fresh))
+            keys = without_rounding_noise(scores)
+            best = _best_pairs(keys, ids, len(is_live))
+            picks = np.sort(best[best >= 0])
+            picks = picks[np.argsort(-keys[picks], kind="stable")][: int(_ROUND * len(picks))]
+            mutual, first_new = picks[1:][np.diff(picks) == 0], clusters.count
+            if len(mutual) ** 2 * _FEW_LEAVES < len(picks) or not len(mutual):
+                break  # as around a hub, where rounds would take quadratic time
+            for (left, right), score in zip(ids.T[mutual].tolist(), scores[mutual], strict=True):
+                self._merge(left, right, score)
+            links = np.concatenate(list(map(clusters.links_of, range(first_new, clusters.count))))
+            fresh = clusters.pairs(links[links[:, LEFT] > links[:, RIGHT]])
+        self._best_first()
 
     def _in_passes(self) -> None:
         """Each cluster picks its best partner. Picks apply best first, once for each cluster."""
@@ -148,6 +179,13 @@ class MergeLoop:
         """Entries for the best allowed pairs of each left cluster."""
         if not len(pairs):
             return []
+        scores = self._scores(pairs)
+        if barred is not None:
+            scores[barred[pairs.ids[1]]] = -np.inf
+        keys = without_rounding_noise(scores)  # units and the order of sums must not break ties
+        return _shortlist(keys, scores, np.ascontiguousarray(pairs.ids), limit or len(pairs))
+
+    def _scores(self, pairs: Pairs) -> Floats:
         scores = np.array(self._strategy.score(pairs), dtype=np.float64)
         if scores.shape != (len(pairs),):
             raise ValueError(
@@ -156,34 +194,36 @@ class MergeLoop:
             )
         if self._least_closeness:  # an exact tie passes, whatever the rounding
             scores[pairs.closeness < self._least_closeness * (1 - 1e-9)] = -np.inf
-        if barred is not None:
-            scores[barred[pairs.ids[1]]] = -np.inf
-        entries = _shortlist(scores, np.ascontiguousarray(pairs.ids), limit or len(pairs))
-        if entries and entries[0][1] < 0:
-            left, right = pairs.ids[:, entries[0][2]]
+        if np.isnan(scores.max()):
+            left, right = pairs.ids[:, np.isnan(scores).argmax()]
             raise ValueError(
                 f"the merge strategy scored clusters {left} and {right} as NaN; "
                 "return -inf to forbid a merge"
             )
-        return entries
+        return scores
 
 
 @kernel
-def _shortlist(scores: Floats, ids: Ints, limit: int) -> list[Entry]:
-    """For each run of one left cluster, its best pairs. Ties go to the lower right cluster.
+def _best_pairs(keys: Floats, ids: Ints, n_clusters: int) -> Ints:
+    """For each cluster, the place of its best allowed pair, or -1. Ties go to the first."""
+    best = np.zeros(n_clusters, np.int64) - 1
+    for pair in range(len(keys)):
+        for side in range(2 * (keys[pair] > -np.inf)):
+            cluster = ids[side, pair]
+            if best[cluster] < 0 or keys[pair] > keys[best[cluster]]:
+                best[cluster] = pair
+    return best
 
-    A NaN score is reported as a single entry whose left cluster is -1.
-    """
+
+@kernel
+def _shortlist(rounded: Floats, scores: Floats, ids: Ints, limit: int) -> list[Entry]:
+    """For each run of one left cluster, its best pairs. Ties go to the lower right cluster."""
     entries = [(0.0, 0, 0, False, 0.0) for _ in range(0)]
     best, keys = np.empty(limit, np.int64), np.empty(limit, np.float64)
     count, overflowed = 0, False
     for pair in range(len(scores)):
-        score = scores[pair]
-        if score != score:
-            return [(0.0, -1, pair, False, score)]
-        if score > -np.inf:
-            # Rounding to 32 bits, by Veltkamp's split, keeps units and sums from breaking ties.
-            key = score * _SPLITTER - (score * _SPLITTER - score) if abs(score) < 1e301 else score
+        key = rounded[pair]
+        if key > -np.inf:
             slot = count
             overflowed |= count == limit
             count = min(count + 1, limit)

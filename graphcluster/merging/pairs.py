@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from graphcluster.merging.clusters import Clusters
 
 # The columns of a table of links between clusters.
-LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, STANDARD_WEIGHT, CONTACT_WEIGHT, CONTACT = range(8)
-SADDLE, BORDER, LINK_WIDTH = range(8, 11)
+LINK_WIDTH = 9
+LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT, SADDLE, BORDER = range(LINK_WIDTH)
 
 
 class Pairs:
@@ -26,6 +26,8 @@ class Pairs:
 
     def __init__(self, clusters: Clusters, ids: Ints, links: Floats | None = None) -> None:
         self._clusters, self._known_links = clusters, links
+        self.separations = np.empty(0)
+        """For the merges of a whole tree, once they are known: what `Strategy.separation` gave."""
         self.ids = ids
         """Cluster ids: sub-clusters come first, and each merge takes the next number."""
 
@@ -42,6 +44,27 @@ class Pairs:
     def sites(self) -> Sites:
         """The nodes of the graph that is being clustered."""
         return self._clusters.sites
+
+    @property
+    def subclusters(self) -> Ints:
+        """The sub-cluster of each site."""
+        return self._clusters.parts
+
+    @property
+    def subcluster_means(self) -> Floats:
+        return self._clusters.means[: self._clusters.n_leaves]
+
+    @property
+    def offsets(self) -> Floats:
+        """From the mean of the first cluster to that of the second, in `sites.coordinates`."""
+        means = self._clusters.means.take(self.ids, axis=0)
+        return means[1] - means[0]
+
+    @property
+    def squared_distance(self) -> Floats:
+        """Between the two means, in units of the distance between neighbours; 0 for a graph."""
+        offsets = self.offsets
+        return np.einsum("ij,ij->i", offsets, offsets)
 
     @property
     def cut_weight(self) -> Floats:

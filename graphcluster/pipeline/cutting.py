@@ -13,7 +13,7 @@ from graphcluster.support.arrays import Ints, Mask, crossed
 
 def cut(model: Model, n_clusters: int | None) -> Cut:
     progress.stage("refining")
-    hierarchy, sites, min_size = model.hierarchy, model.sites, model.options.min_size
+    hierarchy, sites, min_size = model.hierarchy, model.learnt, model.options.min_size
     strategy = make_strategy(model.options.merge)
     if n_clusters is None:
         splits, labels = strategy.choose_cut(hierarchy, sites, model.parts, min_size)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from typing import TypeGuard
 
 import numpy as np
 
@@ -17,10 +16,9 @@ from graphcluster.partitioning.given import given_subclusters
 from graphcluster.partitioning.subclusters import connected_pieces, metis_subclusters, subdivide
 from graphcluster.pipeline.merging import build_hierarchy
 from graphcluster.pipeline.model import Model
-from graphcluster.sites.blurring import count_copies
 from graphcluster.sites.distances import sites_from_distances
 from graphcluster.sites.networks import sites_from_network
-from graphcluster.sites.points import link_spread, relink, sites_from_points
+from graphcluster.sites.points import relink, sites_from_points
 from graphcluster.sites.sites import NeighborSites, PointSites, Sites
 from graphcluster.sites.weights import CLOSEST, choose_neighbors
 from graphcluster.strategies import Strategy
@@ -45,50 +43,29 @@ def make_sites(
 def fit(source: Source, options: Options, sites: Sites, n_clusters: int | None = None) -> Model:
     """Partition and merge. `n_clusters` matters only if it needs more sub-clusters."""
     strategy = copy.copy(make_strategy(options.merge))
-    clusters, subdivided_for = None, None
-    if _is_mostly_repeats(sites, options):
-        clusters, parts = _partition_spread(source, options, sites, strategy)
-    else:
-        graph, parts = _partition(source, options, sites, strategy)
+    learnt, subdivided_for = strategy.learn(sites), None
+    # Few distinct rows show no valleys, so the merge works on all of them, jittered.
+    merged, owners = learnt, None
+    if options.uses_metis and isinstance(learnt, PointSites) and learnt.jittered:
+        merged, owners = learnt.jittered
+    graph, parts = _partition(source, options, merged, strategy)
+    if owners is not None:
+        parts = compact(majority(owners, parts))  # identical rows stay together
     if n_clusters is not None and parts.max() + 1 < min(n_clusters, sites.graph.n_nodes):
-        clusters, subdivided_for, graph = None, n_clusters, strategy.weigh(sites)
-        fewer = max(1, graph.n_nodes // n_clusters - 1)
-        is_few = fewer < min(CLOSEST + 1, choose_neighbors(graph.n_nodes))
+        fewer, subdivided_for = max(1, sites.graph.n_nodes // n_clusters - 1), n_clusters
+        is_few = fewer < min(CLOSEST + 1, choose_neighbors(sites.graph.n_nodes))
         if is_few and options.chooses_neighbors and isinstance(sites, PointSites):
             sites = relink(sites, fewer)  # clusters this small cannot hold the usual neighbours
-            graph, parts = _partition(source, options, sites, strategy)
+            learnt = strategy.learn(sites)
+            parts = _partition(source, options, learnt, strategy)[1]
+        merged, owners, graph = learnt, None, strategy.weigh(learnt)
         parts = subdivide(graph, parts, (1 + options.uses_metis) * n_clusters, options.seed)
     progress.stage("merging")
-    clusters = clusters or Clusters(sites, graph, parts, options.seed)
+    clusters = Clusters(merged, graph, parts if owners is None else parts[owners], options.seed)
     in_tiers = options.uses_metis and not isinstance(sites, NeighborSites)
-    hierarchy = build_hierarchy(clusters, strategy, in_tiers)
-    return Model(
-        source,
-        options,
-        sites,
-        parts,
-        hierarchy,
-        strategy.refine,
-        strategy.skip_strays,
-        subdivided_for,
-    )
-
-
-def _is_mostly_repeats(sites: Sites, options: Options) -> TypeGuard[PointSites]:
-    """Whether the sites are a table's few combinations of values, with many rows at each."""
-    if not (options.chooses_neighbors and isinstance(sites, PointSites)):
-        return False
-    return sites.space.blur is not None and count_copies(sites.masses).mean() > 2
-
-
-def _partition_spread(
-    source: Source, options: Options, sites: PointSites, strategy: Strategy
-) -> tuple[Clusters, Ints]:
-    """So few sites show no valleys, so the merge works on their rows, spread out."""
-    spread, owners = link_spread(sites.points, sites.space, sites.masses)
-    graph, parts = _partition(source, options, spread, strategy)
-    parts = compact(majority(owners, parts))  # identical rows stay together
-    return Clusters(spread, graph, parts[owners], options.seed), parts
+    hierarchy = build_hierarchy(clusters, strategy, sites.graph, parts, in_tiers)
+    settings = strategy.refine, strategy.skip_strays, subdivided_for
+    return Model(source, options, sites, parts, hierarchy, *settings, learnt)
 
 
 def _partition(

@@ -10,10 +10,10 @@ from graphcluster.neighbors.search import nearest_others
 from graphcluster.pipeline.model import Model
 from graphcluster.pipeline.subsets import divide
 from graphcluster.sites.sites import NeighborSites, PointSites, Sites
-from graphcluster.sites.weights import CLOSEST
+from graphcluster.sites.weights import CLOSEST, NEIGHBORS
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, without_rounding_noise
 
-_CROWD = 20  # rows; the radius of the ball that holds this many measures a point's sparseness
+_CROWD = 2 * NEIGHBORS  # rows: the radius that holds this many measures sparseness
 _BRIDGE = 2  # times that radius at the threshold: dense points this close are one patch
 _ROUNDS = 4
 

@@ -2,18 +2,23 @@
 
 import numpy as np
 
+from graphcluster.graph.csr import Graph
+from graphcluster.graph.tree import joining_merges
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.clusters import Clusters
 from graphcluster.merging.components import join_components
 from graphcluster.merging.loop import MergeLoop
-from graphcluster.merging.pairs import CONTACT, STANDARD_WEIGHT
+from graphcluster.merging.pairs import CONTACT
 from graphcluster.strategies.base import Strategy, from_function
+from graphcluster.support.arrays import Floats, Ints
 
 
-def build_hierarchy(clusters: Clusters, strategy: Strategy, in_tiers: bool = False) -> Hierarchy:
+def build_hierarchy(
+    clusters: Clusters, strategy: Strategy, own_graph: Graph, own_parts: Ints, in_tiers: bool
+) -> Hierarchy:
     """Merge as the strategy says, then finish the tree so that any count can be cut from it.
 
-    `in_tiers` says whether the strategy's `tiers` apply.
+    Modularity is reported on `own_graph`. `in_tiers` says whether the strategy's `tiers` apply.
     """
     strategy.start(clusters)
     loop = MergeLoop(clusters, strategy, in_tiers)
@@ -28,11 +33,11 @@ def build_hierarchy(clusters: Clusters, strategy: Strategy, in_tiers: bool = Fal
 
     merges = clusters.pairs(clusters.merges)
     with np.errstate(all="ignore"):
-        details = {"Q": _modularity_after(clusters)}
+        details = {"Q": _modularity_after(merges.ids.T.copy(), own_graph, own_parts)}
         if clusters.has_bisections:
             details |= {"RI": merges.ri, "RC": merges.rc}
         details |= strategy.describe(merges)
-        separations = np.array(strategy.separation(merges), np.float64)
+        separations = merges.separations = np.array(strategy.separation(merges), np.float64)
         split_ranks = np.array(strategy.rank_splits(merges), np.float64)
         ratings = np.array(strategy.rate_levels(merges, n_allowed, stopped_early), np.float64)
     scores = np.full(len(merges), -np.inf)
@@ -41,7 +46,7 @@ def build_hierarchy(clusters: Clusters, strategy: Strategy, in_tiers: bool = Fal
     return Hierarchy(
         children=merges.ids.T.copy(),
         scores=scores,
-        sizes=np.ceil(clusters.sizes.round(6)).astype(np.int64),
+        sizes=np.ceil(clusters.sizes - 1e-6).astype(np.int64),
         volumes=(clusters.sizes if merges.is_spatial else clusters.volumes).copy(),
         contacts=np.column_stack(contacts),
         separations=separations,
@@ -58,14 +63,13 @@ def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
     return len(clusters.linked()) > 0
 
 
-def _modularity_after(clusters: Clusters) -> np.ndarray:
-    """Q after each merge, on the standard weights, whichever the strategy chose."""
-    degrees = clusters.sites.graph.degrees
-    total = degrees.sum() or 1.0
-    shares = (np.bincount(clusters.parts, degrees) / total).tolist()
-    chance = []
-    for left, right in clusters.merges[:, :2].astype(np.int64).tolist():
-        chance.append(shares[left] * shares[right])
+def _modularity_after(children: Ints, graph: Graph, parts: Ints) -> Floats:
+    """Q after each merge."""
+    total = graph.degrees.sum() or 1.0
+    shares = (np.bincount(parts, graph.degrees) / total).tolist()
+    for left, right in children.tolist():
         shares.append(shares[left] + shares[right])
-    gains = 2 * (clusters.merges[:, STANDARD_WEIGHT] / total - chance)
+    tails, heads, weights = graph.contract(parts).edges()
+    cuts = np.bincount(joining_merges(children, tails, heads), weights, len(children))
+    gains = 2 * (cuts / total - np.take(shares, children).prod(axis=1))
     return gains.cumsum() - gains.sum()  # a single cluster has Q = 0

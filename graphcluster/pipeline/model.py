@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
-from graphcluster.options import Options
+from graphcluster.options import Options, make_strategy
 from graphcluster.sites.sites import PointSites, Sites
 from graphcluster.support.arrays import Ints
 
@@ -26,6 +27,12 @@ class Model:
     refine: bool
     skip_strays: bool
     subdivided_for: int | None = None  # set if the model was made finer for this one count
+    known_learnt: Sites | None = None
+
+    @cached_property
+    def learnt(self) -> Sites:
+        """The sites as the strategy sees them. A saved result does not hold these."""
+        return self.known_learnt or make_strategy(self.options.merge).learn(self.sites)
 
     @property
     def space(self) -> Space | None:

@@ -19,9 +19,8 @@ from graphcluster.sites.points import relink
 from graphcluster.sites.sites import PointSites, Sites, budget_of
 from graphcluster.support.arrays import is_sparse
 
-CONDENSE_FROM = 20_000
-_HOT_SPOT_ROWS = 500_000
-_WIDE_COLUMNS = 32
+SITES = 3000  # the one scale at which points are seen, however many they are
+_HOT_SPOT_SITES = 250_000
 _SITES_PER_CLUSTER = 60
 
 
@@ -54,7 +53,8 @@ def model_for(
     model = fit(source, options, make_sites(source, options, space, budget), n_clusters)
     while n_clusters is None and budget is not None:
         # So many clusters may be found that they have too few sites each to be trusted.
-        finer = budget_for(source, options, space, len(splits_for_best_level(model.hierarchy)) + 1)
+        is_clear = model.hierarchy.separations[splits_for_best_level(model.hierarchy)] > 0
+        finer = budget_for(source, options, space, int(is_clear.sum()) + 1)
         if finer is not None and finer <= budget:
             break
         budget = finer
@@ -71,17 +71,12 @@ def budget_for(
     if is_sparse(source.points) or not options.uses_metis:
         return None
     n_rows, n_columns = source.points.shape
+    n_columns = n_columns if space.columns is None else len(space.columns)
+    budget = SITES * (1 + (n_columns <= TREE_COLUMNS))  # thin shapes need more, and a tree is quick
     if source.sample_weight is not None:
         n_rows = np.count_nonzero(source.sample_weight)
-    n_columns = n_columns if space.columns is None else len(space.columns)
-    if n_columns <= TREE_COLUMNS:
-        budget, fewest_rows = int(np.clip(n_rows // 25, 5_000, 100_000)), CONDENSE_FROM
-    elif n_columns <= _WIDE_COLUMNS:  # from here on, no tree finds the sites quickly
-        budget, fewest_rows = 10_000, 2 * CONDENSE_FROM
-    else:  # a sample of wide rows loses much, and comparing with it saves little
-        budget, fewest_rows = 16_000, 10 * CONDENSE_FROM
     if options.finds_hot_spots:  # a hot spot may be smaller than one site's cell
-        fewest_rows = max(fewest_rows, _HOT_SPOT_ROWS)
+        budget = _HOT_SPOT_SITES
     while budget < _SITES_PER_CLUSTER * n_clusters:
         budget *= 2
-    return budget if n_rows > max(fewest_rows, 2 * budget) else None
+    return budget if n_rows > 1.5 * budget else None

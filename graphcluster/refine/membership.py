@@ -5,9 +5,8 @@ import numpy as np
 from graphcluster.sites.sites import NeighborSites, Sites
 from graphcluster.support.arrays import Floats, Ints, Mask
 
-_SPARSE = 0.7  # over sqrt(dimension), as log spacings crowd together in many dimensions
+_EVEN = 0.25  # the median sparseness that chance gives a shape of even density, in steps
 _CORE_PIECE = 0.1  # of the cluster's largest dense piece
-_RIM_WEIGHT = 0.15  # of a typical site's weight
 
 
 def strengths(sites: Sites, labels: Ints) -> Floats:
@@ -43,13 +42,21 @@ def outliers(sites: Sites, labels: Ints, regions: Ints, min_size: int, keep_coun
 def _in_core(sites: NeighborSites, labels: Ints) -> Mask:
     """The large connected pieces of each cluster's dense sites, and the rim around them."""
     graph = sites.graph
-    is_dense = _sparseness(sites, labels) < _SPARSE / np.sqrt(sites.dimension)
+    sparseness = _sparseness(sites, labels)
+    # A shape of even density ends sharply, and a cloud thins out from its centre on. So the limit
+    # follows how much the dense half varies, unless a background is met before it.
+    step = 1 / np.sqrt(2 * sites.dimension)
+    fence = step * (np.median(sparseness) / step / _EVEN) ** 2
+    limits = np.append(step, np.sort(sparseness[sparseness > step]))
+    n_beyond = len(limits) - np.searchsorted(limits, limits + step)
+    background = limits[(2 * n_beyond >= np.arange(len(limits))[::-1]).argmax()]
+    is_dense = sparseness <= np.clip(fence, step, background)
     pieces = graph.components(within=np.where(is_dense, labels, -1))
     piece_sizes = np.bincount(pieces, is_dense)[pieces]
     largest = np.zeros(labels.max() + 1)
     np.maximum.at(largest, labels, piece_sizes)
     is_core = is_dense & (piece_sizes >= _CORE_PIECE * largest[labels])
-    return is_core | (graph.neighbor_sums(is_core * 1.0) > _RIM_WEIGHT * np.median(graph.degrees))
+    return is_core | (graph.neighbor_sums(is_core * 1.0) > np.median(graph.weights) * 2)
 
 
 def _sparseness(sites: NeighborSites, labels: Ints) -> Floats:

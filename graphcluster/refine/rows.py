@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphcluster.sites.sites import CondensedSites, PointSites
-from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, block_rows
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix
 from graphcluster.support.runtime import kernel, map_blocks
 
 UNFAMILIAR = 0.05  # the strength under which a row resembles nothing that was fitted
@@ -49,7 +49,7 @@ class RowLabeller:
             labels[span] = self._label(rows[span], of_row[span], distances[span])
 
         with self._index.threads_apart():
-            map_blocks(label, len(of_row), min(4 * block_rows(rows), 1 + len(of_row) // 4))
+            map_blocks(label, len(of_row), self._index.block_rows(rows))
         return labels
 
     def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:

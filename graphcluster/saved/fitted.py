@@ -176,7 +176,9 @@ def _read_sites(archive: Reader, source: Source) -> Sites:
         matrix = source.matrix if isinstance(source, MatrixSource) else None
         return extended(sites, MatrixSites, matrix) if isinstance(matrix, np.ndarray) else sites
     space = Space(**archive.get_fields("sites/space", SPACE_FIELDS))
-    sites = extended(sites, PointSites, saved["points"], space)
+    sites = extended(
+        sites, PointSites, saved["points"], space, archive.get("options/n_neighbors"), None
+    )
     if saved["row_distances"] is None:
         return sites
     sample = (saved[name] for name in ("budget", "row_distances", "bucket_size"))

@@ -1,4 +1,4 @@
-"""Finding what recording did to the data: rounded columns, and rows that are near-copies.
+"""Undoing what recording did to the data: steps between values, and rows that are near-copies.
 
 Both fill a row's list of neighbours with rows that say nothing about its surroundings.
 """
@@ -8,30 +8,43 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.neighbors.search import Neighbors, nearest_others
 from graphcluster.sites.weights import CLOSEST
-from graphcluster.support.arrays import Floats, Ints, Matrix, without_rounding_noise
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse, without_rounding_noise
 
-_SCANNED_CELLS = 500_000
-_FEWEST_STEPS = 4
-_NARROWEST_STEP = 0.7  # of the distance between neighbours
-_COPY_SHARE = 1 / 16  # of the usual distance between neighbours
-_RARE = 0.01  # of the rows
-_COPY_RATIO = 300  # if all rows are in clumps, only clumps this tight are copies and not groups
+_FEWEST_POINTS = 2000  # with fewer distinct rows, identical ones are jittered as several points
+_COPY_RATIO = 16  # near-copies are this many times closer together than neighbours usually are
 
 
-def rounding_steps(points: Floats, reach: float) -> Floats:
-    """The step between each column's values, if it would part neighbours `reach` apart; else 0.
+def rounding_steps(points: Matrix, masses: np.ndarray, neighbors: Neighbors) -> Floats:
+    """The step between each column's values, if it is wide enough to part neighbours; else 0.
 
-    A column of few values is a flag or a code, whose gaps are meant if they are wide.
+    A column of few values is a flag or a code, whose gaps are meant if they are very wide.
     """
-    steps, least = np.zeros(points.shape[1]), _NARROWEST_STEP * reach
-    for column in np.flatnonzero(
-        np.ptp(points[:: 1 + points.size // _SCANNED_CELLS], axis=0) > least
-    ):
+    steps, reach = np.zeros(points.shape[1]), np.median(neighbors.distances[:, :CLOSEST])
+    reach *= 1 + 1e-6  # on a lattice, rounding must not decide a tie
+    for column in () if is_sparse(points) else np.flatnonzero(np.ptp(points, axis=0) > reach / 2):
         gaps = np.diff(np.unique(points[:, column]))
-        n_steps = np.count_nonzero(gaps < 1.01 * (step := gaps.min()))
-        is_meant = n_steps < _FEWEST_STEPS and step > 3 * least
-        steps[column] = step * (step > least and 2 * n_steps >= len(gaps) and not is_meant)
+        step, repeats = gaps.min(), 2 * len(gaps) < masses.sum()
+        is_meant = len(gaps) < CLOSEST and step > 2 * reach
+        steps[column] = step * (step > reach / 2 and repeats and not is_meant)
     return steps
+
+
+def jitter(
+    points: Floats, masses: np.ndarray, blur: Floats | None, steps: Floats | float = 0
+) -> tuple[Floats, Floats, Ints]:
+    """Move rows at random, by a table's `blur` and within the rounding `steps`.
+
+    A gap that a single cell accounts for then closes; one on which several columns agree stays.
+    Returns the moved points, their masses, and the site that each came from.
+    """
+    spare = max(0, _FEWEST_POINTS - len(masses)) / masses.sum()
+    copies = np.minimum(1 + masses * spare, np.maximum(masses, 1)).astype(np.int64)
+    owners, rng = np.repeat(np.arange(len(points)), copies), np.random.default_rng(0)
+    moved = points[owners]
+    if blur is not None:
+        moved += np.einsum("ij,jk->ik", rng.normal(size=(len(owners), len(blur))), blur)
+    moved += steps * rng.uniform(-1, 1, moved.shape) / 2
+    return moved, (masses / copies)[owners], owners
 
 
 def originals(points: Matrix, neighbors: Neighbors, manhattan: bool) -> Ints:
@@ -43,24 +56,23 @@ def originals(points: Matrix, neighbors: Neighbors, manhattan: bool) -> Ints:
     (n_points, k), everyone = neighbors.indices.shape, np.arange(points.shape[0])
     if k < CLOSEST:
         return everyone
-    usual = float(np.median(neighbors.distances[:, CLOSEST - 1]))
-    # If most rows have many copies, only a thin sample shows the distances between originals.
-    sample = points[:: int(np.clip(n_points // 32, 1, max(32, n_points // 500)))]
+    usual = float(np.quantile(neighbors.distances[:, CLOSEST - 1], 0.8))
+    # If all rows have many copies, only a thin sample shows the distances between originals.
+    sample = points[:: max(1, min(int(np.sqrt(n_points)), n_points // (2 * _COPY_RATIO)))]
     coarse = float(np.median(nearest_others(sample, 1, manhattan).distances))
-    all_are_copied = usual * _COPY_RATIO < coarse
-    radius = _COPY_SHARE * (np.sqrt(usual * coarse) * CLOSEST if all_are_copied else usual)
-    is_close = neighbors.distances[:, 0] < radius
-    if is_close.mean() < 0.5 and not (neighbors.distances[:, CLOSEST - 2] < radius).any():
+    all_are_copied = usual * _COPY_RATIO**2 < coarse
+    radius = (np.sqrt(usual * coarse) * CLOSEST if all_are_copied else usual) / _COPY_RATIO
+    is_close = neighbors.distances < radius
+    if 2 * is_close[:, 0].sum() < n_points and not is_close[:, CLOSEST - 2].any():
         return everyone  # a few close pairs come by chance, and do no harm
 
     tails, heads = np.repeat(everyone, k), neighbors.indices.ravel()
     lengths = without_rounding_noise(neighbors.distances.ravel() / radius)
     inside = lengths < 1
     clumps = Graph.from_edges(n_points, tails[inside], heads[inside], lengths[inside]).components()
-    firsts = np.unique(clumps, return_index=True)[1]
-    sizes = np.bincount(clumps)
-    if len(firsts) <= CLOSEST or (sizes.max() <= CLOSEST and is_close.mean() < _RARE):
-        return everyone  # so few, in clumps so small, could not pass for groups
+    firsts, sizes = np.unique(clumps, return_index=True)[1], np.bincount(clumps)
+    if len(firsts) <= CLOSEST:
+        return everyone
     # The lists of a large clump hold only its own members, so look around it afresh.
     around = nearest_others(points[firsts], 1, manhattan, only=sizes > 1)
     gaps, nearest = around.distances[:, 0] / radius, around.indices[:, 0]

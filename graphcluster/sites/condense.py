@@ -12,10 +12,11 @@ from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index, Neighbors, nearest_others
 from graphcluster.sites.sampling import extra_sites, sample_sites
+from graphcluster.sites.weights import NEIGHBORS, intrinsic_dimension
 from graphcluster.support.arrays import Floats, Ints, Matrix
 from graphcluster.support.runtime import map_blocks
 
-_MISMATCH = 12  # how far a cell's radius may be from the distances between the sites around it
+_OUTLYING = 1.5  # over the root of the dimensions: a log ratio of distances that marks a gap
 
 
 class Condensed(NamedTuple):
@@ -42,7 +43,7 @@ def condense_points(rows: Matrix, space: Space, budget: int) -> Condensed:
 def sampled_cells(rows: Matrix, space: Space, budget: int) -> Condensed:
     sites = sample_sites(rows, space, budget)
     of_row, distances = nearest_sites(rows, space, site_index(sites, space))
-    return Condensed(sites, of_row, distances, nearest_others(sites, 10, space.manhattan))
+    return Condensed(sites, of_row, distances, nearest_others(sites, NEIGHBORS, space.manhattan))
 
 
 def site_index(sites: Floats, space: Space) -> Index:
@@ -51,7 +52,7 @@ def site_index(sites: Floats, space: Space) -> Index:
 
 def bucket_size(sites: Floats) -> int:
     """Any site that is almost the nearest will do for a row, so wide rows meet only some."""
-    return max(100, int(len(sites) ** 0.5))
+    return int(2 * np.sqrt(len(sites)))
 
 
 def nearest_sites(rows: Matrix, space: Space, index: Index) -> tuple[Ints, Floats]:
@@ -67,23 +68,17 @@ def nearest_sites(rows: Matrix, space: Space, index: Index) -> tuple[Ints, Float
 
 
 def cell_limits(cells: Condensed) -> Floats:
-    """How far a row may be from each site; one that is farther is *unresolved*.
+    """How far a row may be from each site before the sample is too coarse for it.
 
-    An island has too few sites for their neighbours to be inside it, so its limits are 0.
+    A site whose neighbours are all much farther than theirs are stands alone for a small group,
+    or for a part of one. Its limit is 0.
     """
     assert cells.neighbors is not None
-    if (n_sites := len(cells.sites)) <= 10:
-        return np.zeros(n_sites)
+    if len(cells.sites) <= NEIGHBORS:
+        return np.zeros(len(cells.sites))
     reach, farthest = cells.neighbors.distances[:, -1], cells.neighbors.indices[:, -1]
-    reaches_over_a_gap = reach > _MISMATCH / 3 * reach[farthest]
-    masses = np.bincount(cells.of_row, minlength=n_sites)
-    radii = np.bincount(cells.of_row, cells.distances, n_sites) / masses
-    # On a line, a cell's radius is in proportion to its mass; in more dimensions it is larger.
-    least_radii = reach / _MISMATCH * np.minimum(masses / masses.mean(), 1)
-    is_island = np.where(
-        reaches_over_a_gap, radii < least_radii, (radii < least_radii / 10) & (masses > 1)
-    )
-    return np.where(is_island, 0, reach * _MISMATCH / 4)
+    gap = np.exp(_OUTLYING / np.sqrt(intrinsic_dimension(cells.neighbors.distances)))
+    return np.where(reach > gap * reach[farthest], 0, gap * np.minimum(reach, reach[farthest]))
 
 
 def _with_sites(cells: Condensed, extra: Floats, rows: Matrix, space: Space) -> Condensed:
@@ -94,9 +89,7 @@ def _with_sites(cells: Condensed, extra: Floats, rows: Matrix, space: Space) -> 
         return Condensed(sites, *nearest_sites(rows, space, index))
     # By the triangle inequality, only these rows can be nearer to a new site than to their own.
     gaps = Index(extra, space.manhattan).nearest(cells.sites, 1).distances[:, 0]
-    affected = np.flatnonzero(cells.distances >= (gaps * 0.499)[cells.of_row])
+    affected = np.flatnonzero(cells.distances >= (gaps / 2 * (1 - 1e-9))[cells.of_row])
     of_row, distances = new_number[cells.of_row], cells.distances
-    for start in range(0, len(affected), 2**20):
-        some = affected[start : start + 2**20]
-        of_row[some], distances[some] = nearest_sites(rows[some], space, index)
+    of_row[affected], distances[affected] = nearest_sites(rows[affected], space, index)
     return Condensed(sites, of_row, distances)

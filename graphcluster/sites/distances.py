@@ -16,6 +16,7 @@ from graphcluster.support.arrays import (
     Floats,
     Ints,
     Matrix,
+    block_rows,
     compact,
     is_sparse,
     without_rounding_noise,
@@ -52,7 +53,7 @@ def sites_from_distances(
 def _near_entries(matrix: np.ndarray, k: int) -> Edges:
     """For each row, one zero, and the entries up to its k-th nearest distinct row."""
     n_rows = len(matrix)
-    block = max(1, 2**20 // n_rows)
+    block = block_rows(matrix)
 
     def first_zeros(rows: slice) -> Ints:
         zero = matrix[rows] <= 0

@@ -8,8 +8,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Neighbors, nearest_others
-from graphcluster.sites.artefacts import originals, rounding_steps
-from graphcluster.sites.blurring import spread_points
+from graphcluster.sites.artefacts import jitter, originals, rounding_steps
 from graphcluster.sites.condense import bucket_size, condense_points
 from graphcluster.sites.sites import (
     CondensedSites,
@@ -18,11 +17,9 @@ from graphcluster.sites.sites import (
     extended,
     site_masses,
 )
-from graphcluster.sites.weights import CLOSEST, choose_neighbors, sites_from_neighbors
+from graphcluster.sites.weights import CLOSEST, THREAD, choose_neighbors, sites_from_neighbors
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, is_sparse
-
-_COPY_WEIGHT = 0.01  # enough for a copy to follow its original, and too little to count
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix
 
 
 def sites_from_points(
@@ -85,36 +82,40 @@ def link_points(
     Unless the caller gives `n_neighbors`, the links see through near-copies, rounding and the
     steps between a table's categories.
     """
-    if space.blur is not None and n_neighbors is None and len(points) > 1:
-        spread, owners = link_spread(points, space, masses)
-        graph = Graph.from_edges(len(points), *spread.graph.contract(owners).edges())
-        spacing = np.bincount(owners, spread.spacing) / np.bincount(owners)
-        lengths = _distances(points, graph.tails, graph.indices, space) / spread.unit
-        measures = spacing, spread.dimension, lengths, spread.unit
-        return PointSites(graph, masses, of_row, *measures, points, space)
     progress.stage("finding neighbours")
-    near = _nearest(points, space, n_neighbors, known)
-    if n_neighbors is not None or points.shape[0] <= CLOSEST:
-        return extended(
-            sites_from_neighbors(near, masses, of_row, points.shape[1]), PointSites, points, space
-        )
+    if n_neighbors is not None or (points.shape[0] <= CLOSEST and space.blur is None):
+        near = _nearest(points, space, n_neighbors, known)
+        linked = sites_from_neighbors(near, masses, of_row, points.shape[1])
+        return extended(linked, PointSites, points, space, n_neighbors, None)
+    moved, shares, owners = points, masses, None
+    if space.blur is not None and len(points) > 1:
+        (moved, shares, owners), known = jitter(points, masses, space.blur), None
+    near = _nearest(moved, space, known=known)
+    if len(masses) > CLOSEST and (steps := rounding_steps(moved, shares, near)).any():
+        moved, shares, owners = jitter(points, masses, space.blur, steps)
+        near = _nearest(moved, space)
+    linked = _link_originals(moved, space, near, shares, of_row)
+    linked = extended(linked, PointSites, moved, space, None, None)
+    if owners is None:
+        return linked
+    graph = Graph.from_edges(len(points), *linked.graph.contract(owners).edges())
+    spacing = np.bincount(owners, linked.spacing) / np.bincount(owners)
+    lengths = _distances(points, graph.tails, graph.indices, space) / linked.unit
+    measures = spacing, linked.dimension, lengths, linked.unit
+    return PointSites(graph, masses, of_row, *measures, points, space, None, (linked, owners))
+
+
+def _link_originals(
+    points: Matrix, space: Space, near: Neighbors, masses: np.ndarray, of_row: Ints
+) -> MeasuredSites:
+    """Near-copies are left out of the search for neighbours."""
     original = originals(points, near, space.manhattan)
     kept = np.flatnonzero(original == np.arange(len(original)))
-    if CLOSEST < len(kept) < len(original):
-        near = _without_copies(near, points, kept, space)
-        linked = _link_unrounded(points[kept], space, near, masses[kept], of_row)
-        linked = replace(_with_copies(linked, kept, original, points, space), masses=masses)
-    else:
-        linked = _link_unrounded(points, space, near, masses, of_row)
-    return extended(linked, PointSites, points, space)
-
-
-def link_spread(points: Floats, space: Space, masses: np.ndarray) -> tuple[PointSites, Ints]:
-    """Sites for a table's rows once they are spread over its steps, and the point of each."""
-    assert space.blur is not None
-    spread, no_rows = spread_points(points, masses, space.blur), np.empty(0, np.int64)
-    sharp = replace(space, blur=None)
-    return link_points(spread.points, sharp, None, spread.masses, no_rows), spread.owners
+    if not CLOSEST < len(kept) < len(original):
+        return sites_from_neighbors(near, masses, of_row, points.shape[1])
+    near = _nearest(points[kept], space)
+    linked = sites_from_neighbors(near, masses[kept], of_row, points.shape[1])
+    return replace(_with_copies(linked, kept, original, points, space), masses=masses)
 
 
 def _nearest(
@@ -124,37 +125,6 @@ def _nearest(
     if known is not None and known.indices.shape[1] == count:
         return known
     return nearest_others(points, count, space.manhattan)
-
-
-def _without_copies(near: Neighbors, points: Matrix, kept: Ints, space: Space) -> Neighbors:
-    """The neighbours among the `kept` points. Only lists that held a copy are searched again."""
-    count = choose_neighbors(len(kept), points.shape[1])
-    places = np.full(points.shape[0], -1)
-    places[kept] = np.arange(len(kept))
-    indices, distances = places[near.indices[kept, :count]], near.distances[kept, :count]
-    is_stale = indices.min(axis=1) < 0
-    fresh = nearest_others(points[kept], count, space.manhattan, only=is_stale)
-    indices[is_stale], distances[is_stale] = fresh.indices[is_stale], fresh.distances[is_stale]
-    return Neighbors(indices, distances)
-
-
-def _link_unrounded(
-    points: Matrix, space: Space, near: Neighbors, masses: np.ndarray, of_row: Ints
-) -> MeasuredSites:
-    """Where a step is too wide for neighbours to cross, spread the values over it first."""
-    if is_sparse(points):
-        return sites_from_neighbors(near, masses, of_row, points.shape[1])
-    if points.shape[1] == 1 and rounding_steps(points, 0).any():
-        # A histogram: it has no chance gaps to bridge, and wider links would blur its valleys.
-        count = max(CLOSEST, round(choose_neighbors(masses.sum()) / masses.mean()))
-        return sites_from_neighbors(_nearest(points, space, count), masses, of_row, points.shape[1])
-    steps = rounding_steps(points, float(np.median(near.distances.mean(axis=1))))
-    if not steps.any():
-        return sites_from_neighbors(near, masses, of_row, points.shape[1])
-    spread = points + steps * np.random.default_rng(0).random(points.shape)
-    sites = sites_from_neighbors(_nearest(spread, space), masses, of_row, points.shape[1])
-    lengths = _distances(points, sites.graph.tails, sites.graph.indices, space)
-    return replace(sites, lengths=lengths / sites.unit)
 
 
 def _with_copies(
@@ -171,7 +141,7 @@ def _with_copies(
     lengths = _distances(points, copies, original[copies], space) / sites.unit
     return replace(
         sites,
-        graph=with_copies(sites.graph.weights, np.full(len(copies), _COPY_WEIGHT)),
+        graph=with_copies(sites.graph.weights, np.full(len(copies), 2 * THREAD)),
         lengths=with_copies(sites.lengths, np.maximum(lengths, 1e-150)).weights,
         spacing=sites.spacing[np.searchsorted(kept, original)],
     )

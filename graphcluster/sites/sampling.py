@@ -1,14 +1,17 @@
 """Choosing the rows that become sites."""
 
+from math import isqrt
+
 import numpy as np
 
 from graphcluster.inputs.ordering import distinct_rows
 from graphcluster.inputs.space import Space
+from graphcluster.sites.weights import NEIGHBORS
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, group_by
-from graphcluster.support.runtime import kernel, map_blocks
+from graphcluster.support.runtime import kernel, map_blocks, thread_count
 
-EXTRA_SITES = 24  # in one cell: enough for a small group to have all its neighbours inside it
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
+EXTRA_SITES = 2 * NEIGHBORS  # in one cell, so that a small group holds all its neighbours
+_GOLDEN_RATIO = (np.sqrt(5) - 1) / 2
 
 
 def sample_sites(rows: Matrix, space: Space, budget: int) -> Floats:
@@ -22,13 +25,13 @@ def sample_sites(rows: Matrix, space: Space, budget: int) -> Floats:
     is_new = np.append(True, np.diff(across[order]) != 0)
     order = order if is_new.all() else order[is_new]
     count = min(budget, len(order))
-    slabs = np.array_split(order, int(count**0.5))
+    slabs = np.array_split(order, isqrt(count))
 
     def sort_slabs(span: slice) -> None:
         for slab in slabs[span]:
             slab[:] = slab[np.argsort(along[slab])]
 
-    map_blocks(sort_slabs, len(slabs), 1 + len(slabs) * 200_000 // len(order))
+    map_blocks(sort_slabs, len(slabs), 1 + len(slabs) // thread_count())
     # Each slab starts at another phase, or the outermost sites would line up into false shapes.
     turns = np.arange(count)
     phases = turns * len(slabs) // count * _GOLDEN_RATIO % 1 * (1 - count / len(order))
@@ -55,7 +58,7 @@ def _sampling_keys(rows: Matrix, space: Space) -> Floats:
     def project(span: slice) -> None:
         _project(space.embed(rows[span]), np.ascontiguousarray(lines), span.start, keys)
 
-    map_blocks(project, len(rows), 8 * block_rows(rows))
+    map_blocks(project, len(rows), block_rows(rows))
     return keys
 
 

@@ -5,6 +5,7 @@ Each type adds what one more kind of input knows, so a stage asks for the type t
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ import numpy as np
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.search import Index, Neighbors, nearest_others
-from graphcluster.support.arrays import Floats, Ints, Matrix
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
 
 S = TypeVar("S", bound="Sites")
 
@@ -29,6 +30,11 @@ class Sites:
     graph: Graph
     masses: np.ndarray  # the number of rows at each site, which sample weights may make fractional
     of_row: Ints  # each row's site
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        """Dense and centred, in units of the distance between neighbours; no columns if unknown."""
+        return np.empty((self.graph.n_nodes, 0))
 
     def over_rows(self, edge_values: Floats, twin_value: float) -> Graph:
         """The first of identical rows takes their site's edges, and the others hang on it."""
@@ -51,6 +57,20 @@ class NeighborSites(Sites):
 
     spacing: Floats  # log of the typical distance between rows around each site
     dimension: float  # intrinsic, not the number of columns
+
+    @property
+    def planarity(self) -> float:
+        """1 in the plane or on a line, and towards 0 as the dimensions grow."""
+        return min(1, 2 / self.dimension)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How many typical sites each counts for. A near-copy has next to no edge, and is none."""
+        return (
+            self.masses
+            / np.median(self.masses)
+            * (self.graph.degrees + (self.masses > 1)).clip(0, 1)
+        )
 
     @cached_property
     def smooth_spacing(self) -> Floats:
@@ -91,6 +111,15 @@ class PointSites(MeasuredSites):
 
     points: Matrix  # embedded in `space`
     space: Space
+    n_neighbors: int | None  # as the caller gave it
+    # If the links were found between jittered rows: those as sites, and the site that each is of.
+    jittered: tuple[PointSites, Ints] | None
+
+    @cached_property
+    def coordinates(self) -> Floats:
+        if is_sparse(self.points):
+            return np.empty((self.graph.n_nodes, 0))
+        return (self.points - np.median(self.points, axis=0)) / self.unit
 
     def nearest_outside(self, sites: Ints, groups: Ints) -> Neighbors:
         """For each of `sites`, the nearest of them that is in another of the `groups`."""
@@ -115,6 +144,13 @@ class CondensedSites(PointSites):
         return Index(self.points, self.space.manhattan, self.bucket_size)
 
 
+@dataclass(frozen=True, eq=False)
+class LearntSites(PointSites):
+    """The same sites, moved into a metric that was learnt."""
+
+    skew: float  # of the points in their own columns; see `default.skewness`
+
+
 def extended(sites: Sites, kind: type[S], *more: Any) -> S:
     """The same sites as a richer `kind`, given the fields that it adds."""
     return kind(*(getattr(sites, field.name) for field in fields(sites)), *more)
@@ -122,7 +158,8 @@ def extended(sites: Sites, kind: type[S], *more: Any) -> S:
 
 def site_masses(of_row: Ints, weights: Floats | None) -> np.ndarray:
     masses = np.bincount(of_row, weights)
-    return masses.astype(np.int64) if masses.max() < 2**53 and not (masses % 1).any() else masses
+    are_whole = not (masses % 1).any() and masses.max() < sys.maxsize / len(masses)
+    return masses.astype(np.int64) if are_whole else masses
 
 
 def budget_of(sites: Sites) -> int | None:

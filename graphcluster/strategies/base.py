@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphcluster.default import rules_for
+from graphcluster.default import method_for
 from graphcluster.hierarchy.cut import Cut, label_leaves, splits_for_best_level
 from graphcluster.merging.pairs import Pairs
 from graphcluster.support.arrays import Floats, Ints
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from graphcluster.merging.clusters import Clusters
     from graphcluster.sites.sites import Sites
 
-Schedule = Literal["best", "passes", "grow"]
+Schedule = Literal["best", "rounds", "passes", "grow"]
 Reach = Literal["adjacent", "component", "all"]
 
 
@@ -38,7 +38,7 @@ class Strategy:
     """
 
     schedule: Schedule = "best"
-    """The best pair first; in passes; or growing one cluster at a time."""
+    """The best pair first; several of the best at once; in passes; or growing one cluster."""
 
     reach: Reach = "adjacent"
     """Which pairs are scored: those joined by an edge, by a path, or all."""
@@ -58,6 +58,10 @@ class Strategy:
     def score(self, pairs: Pairs) -> ArrayLike:
         """One score for each pair. The highest merges first, and -inf forbids a merge."""
         raise NotImplementedError(f"{type(self).__name__} must define score(pairs)")
+
+    def learn(self, sites: Sites) -> Sites:
+        """The sites that every other member is given. The default method learns its metric here."""
+        return sites
 
     def weigh(self, sites: Sites) -> Graph:
         """The graph to partition and merge: `sites.graph`, or the same with other weights."""
@@ -87,7 +91,7 @@ class Strategy:
 
     def separation(self, merges: Pairs) -> ArrayLike:
         """One number for each merge: above 0 for a real border, and below for a mere slice."""
-        return rules_for(merges.sites).separation(merges).round(8)
+        return method_for(merges.sites).separation(merges)
 
     def rank_splits(self, merges: Pairs) -> ArrayLike:
         """One number for each merge. A cut at k undoes the highest first: by default, the last."""
@@ -101,7 +105,7 @@ class Strategy:
         """
         if stopped_early or not len(merges):
             return rate_stop(merges, n_allowed)
-        ratings = rules_for(merges.sites).rate_levels(merges)
+        ratings = method_for(merges.sites).rate_levels(merges)
         ratings[np.flatnonzero(merges.cut_weight > 0).max(initial=-1) + 2 :] = -np.inf
         return ratings  # components always stay apart
 
@@ -109,7 +113,7 @@ class Strategy:
         self, hierarchy: Hierarchy, sites: Sites, n_clusters: int, min_size: int
     ) -> Ints:
         """With k, if `skip_strays` is set: the `n_clusters - 1` merges to undo."""
-        return rules_for(sites).choose_splits(hierarchy, n_clusters, min_size)
+        return method_for(sites).choose_splits(hierarchy, n_clusters, min_size)
 
     def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
         """With no k: the merges to undo, and each site's cluster. `parts` are the sub-clusters."""
@@ -119,7 +123,7 @@ class Strategy:
 
     def refine_borders(self, sites: Sites, labels: Ints) -> Ints:
         """Called after the cut if `refine` is set. New labels, with the same clusters."""
-        return rules_for(sites).refine(labels)
+        return method_for(sites).refine(labels)
 
 
 def rate_stop(merges: Pairs, level: int) -> Floats:

@@ -1,17 +1,18 @@
 """The default strategy: the door through which the pipeline reaches `graphcluster.default`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from graphcluster.default import NetworkRules, rules_for
+from graphcluster.default import NetworkMethod, method_for
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import Sites
 from graphcluster.strategies.base import Strategy
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 
 
 @dataclass
@@ -27,25 +28,30 @@ class CutAndValley(Strategy):
     """
 
     refine = True
+    schedule = "rounds"
+
+    def learn(self, sites: Sites) -> Sites:
+        return method_for(sites).learn()
 
     def weigh(self, sites: Sites) -> Graph:
-        return rules_for(sites).weigh()
+        return method_for(sites).weigh()
 
     def max_subcluster_size(self, sites: Sites) -> float:
-        return rules_for(sites).subcluster_size()
+        return method_for(sites).subcluster_size()
 
     def settle(self, sites: Sites, communities: Ints) -> Ints:
-        return NetworkRules(sites).settle(communities)
+        return NetworkMethod(sites).settle(communities)
 
     def score(self, pairs: Pairs) -> Floats:
-        return rules_for(pairs.sites).score(pairs)
+        return method_for(pairs.sites).score(pairs)
 
     def describe(self, merges: Pairs) -> dict[str, Floats]:
-        return rules_for(merges.sites).describe(merges)
+        return method_for(merges.sites).describe(merges)
 
     def rank_splits(self, merges: Pairs) -> Floats:
-        ranks = rules_for(merges.sites).rank_splits(merges)
-        return np.where(merges.cut_weight > 0, ranks.round(7), np.inf)
+        ranks = method_for(merges.sites).rank_splits(merges)
+        return np.where(merges.cut_weight > 0, without_rounding_noise(ranks), np.inf)
 
     def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
-        return rules_for(sites).choose_cut(hierarchy, parts, min_size, self.refine)
+        refine = partial(self.refine_borders, sites) if self.refine else None
+        return method_for(sites).choose_cut(hierarchy, parts, min_size, refine)

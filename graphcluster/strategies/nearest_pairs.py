@@ -15,7 +15,7 @@ from graphcluster.sites.sites import PointSites, Sites
 from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
 from graphcluster.support.arrays import Floats, Ints
 
-MAX_WORK = 10**9  # sub-clusters times points: every cluster is measured against all points
+MAX_WORK = 1_000_000_000  # sub-clusters times points: every cluster is measured against all points
 
 
 @dataclass

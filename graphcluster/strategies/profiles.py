@@ -44,12 +44,12 @@ def point_weights(clusters: Clusters) -> np.ndarray:
         block = np.minimum(lengths, _RANGE, out=weights[rows], casting="same_kind")
         return float(np.where(block > 0, block, np.inf).min())
 
-    least = min(map_blocks(measure, count, 64))
+    least = min(map_blocks(measure, count, _BLOCK))
     least = max(least, 1 / _RANGE) if np.isfinite(least) else 1.0
     np.fill_diagonal(
         weights, np.minimum(np.sqrt(2 * np.maximum(variances, 0)) / sites.unit, _RANGE)
     )
-    map_blocks(lambda rows: np.divide(1, weights[rows] + least, out=weights[rows]), count, 64)
+    map_blocks(lambda rows: np.divide(1, weights[rows] + least, out=weights[rows]), count, _BLOCK)
     return weights
 
 
@@ -73,7 +73,7 @@ def equivalence(weights: np.ndarray, sizes: Floats) -> np.ndarray:
     """
     count = len(sizes)
     own = np.where(sizes > 1, weights.diagonal(), 0).astype(np.float64)
-    center = weights[:: 1 + count // 256].mean(axis=0) if count else 0
+    center = weights[:: 1 + count // _BLOCK].mean(axis=0) if count else 0
     roots = np.sqrt(sizes).astype(np.float32)
 
     def profiles(rows: slice) -> np.ndarray:

@@ -30,6 +30,18 @@ def sum_by(labels: Ints, values: Floats) -> Floats:
     return np.asarray(np.bincount(labels, values), np.float64)
 
 
+def sum_rows_by(labels: Ints, rows: Floats) -> Floats:
+    sums = [np.bincount(labels, column) for column in rows.T]
+    return np.ascontiguousarray(np.reshape(sums, (-1, labels.max() + 1)).T)
+
+
+def keeping_every_label(before: Ints, after: Ints) -> Ints:
+    """`after`, except that a label which it has lost gets its members from `before` back."""
+    while (is_lost := np.bincount(after, minlength=before.max() + 1)[before] == 0).any():
+        after = np.where(is_lost, before, after)
+    return after
+
+
 def group_by(labels: Ints) -> tuple[Ints, Ints]:
     """Positions sorted by label, and where each label's run starts and ends among them."""
     counts = np.bincount(labels)
@@ -63,7 +75,7 @@ def block_rows(points: Matrix) -> int:
     return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))
 
 
-def heaviest(groups: Ints, weights: Floats) -> Ints:
+def heaviest(groups: Ints, weights: np.ndarray) -> Ints:
     """The position of each group's greatest weight; of equals, the first."""
     order = np.lexsort((-weights, groups))
     return order[np.diff(groups[order], prepend=-1) > 0]

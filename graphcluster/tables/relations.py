@@ -41,7 +41,7 @@ def column_weights(
     strengths = relations.strongest(variables)
     best, varies = strengths.max() or 1.0, sample.varies
     for position in np.flatnonzero(~is_discrete & (strengths == 0) & varies):
-        strengths[position] = best * _has_gap(sample.tallies[position], sample.size)
+        strengths[position] = best * has_gap(sample.tallies[position], sample.size)
     weights, is_telling = (strengths / best) ** _POWER, strengths > 0
     # Beside discrete columns alone, noise would draw each of their combinations out into a line.
     if (is_telling & ~is_discrete).any() or not is_telling.any():
@@ -148,7 +148,7 @@ def _cross_tabulate(codes: np.ndarray, partners: Ints, shares: Floats) -> Floats
     return found
 
 
-def _has_gap(tally: Tally, size: float) -> bool:
+def has_gap(tally: Tally, size: float) -> bool:
     """Whether a stretch of values is far thinner than one on each side of it."""
     values, counts = tally.values / np.ptp(tally.values / 2) / 2, tally.counts
     n_bins, steps = int(np.clip(np.sqrt(size) / 1.5, 3, 40)), np.diff(values)

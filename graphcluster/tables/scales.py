@@ -10,6 +10,7 @@ import numpy as np
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.names import words
 from graphcluster.tables.columns import CATEGORY, LATITUDE, LONGITUDE, NUMBER, Column
+from graphcluster.tables.relations import has_gap
 from graphcluster.tables.sample import Sample, Tally
 
 _AXES = {"x", "y", "z", "easting", "northing", "lat", "latitude", "lon", "lng", "long", "longitude"}
@@ -59,7 +60,9 @@ class Scales:
 
 def find_discrete(sample: Sample, columns: Sequence[Column]) -> np.ndarray:
     """Categories, and numbers whose steps would part the rows as those of a category do."""
-    is_discrete = np.array([_tie_chance(tally) > _TIES for tally in sample.tallies])
+    is_discrete = np.array(
+        [_tie_chance(t) > _TIES and not _shows_groups(t, sample.size) for t in sample.tallies]
+    )
     is_discrete &= 1 < len(columns) <= _WIDE_TABLE
     for series, is_space in _series(sample, columns):
         is_discrete[series] &= not (is_space or len(series) > _WIDE_SERIES)
@@ -147,6 +150,12 @@ def _are_alike(sample: Sample, positions: Ints, ratio: float) -> bool:
 def _tie_chance(tally: Tally) -> float:
     total = tally.counts.sum()
     return float(tally.counts @ np.maximum(tally.counts - 1, 0) / max(total * (total - 1), 1))
+
+
+def _shows_groups(tally: Tally, size: float) -> bool:
+    """Whether it is a scale, such as a rating, whose rows gather at both ends."""
+    steps = np.diff(tally.values)
+    return len(steps) > 2 and steps.max() <= 2 * steps.min() and has_gap(tally, size)
 
 
 def _tame(tally: Tally) -> Floats:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.analysis.separation import Separations
+from graphcluster.analysis.separation import separations
 from graphcluster.clustering import Clustering
-from graphcluster.hierarchy.cut import CLEAR, label_leaves
+from graphcluster.graph.csr import Graph
 from graphcluster.sites.sites import NeighborSites
-from graphcluster.support.arrays import majority
+from graphcluster.support.arrays import Floats
 from graphcluster.support.phrases import counted, listing, one_line
 from graphcluster.views.colors import cluster_colors, hex_codes
 from graphcluster.views.columns import ColumnUse, deciders, describe, uses_in
@@ -161,15 +161,18 @@ class Summary:
         return uses_in(self._result)
 
     @cached_property
-    def _separations(self) -> Separations:
-        model, labels = self._result.model, site_labels(self._result)
-        return Separations(model.sites, labels, len(self.sizes), model.options.finds_hot_spots)
+    def _separations(self) -> tuple[Floats, list[tuple[int, int]]]:
+        return separations(self._result)
+
+    @cached_property
+    def _between(self) -> Graph:
+        return self._result.model.sites.graph.contract(site_labels(self._result))
 
     def _separation(self, cluster: int) -> float:
-        return 0.0 if self._result.source.says_nothing else self._separations[cluster]
+        return float(self._separations[0][cluster])
 
     def _nearest(self, cluster: int) -> int | None:
-        between = self._separations.between
+        between = self._between
         links = slice(between.indptr[cluster], between.indptr[cluster + 1])
         weights = between.weights[links] * (between.indices[links] < len(self.sizes))
         return int(between.indices[links][weights.argmax()]) if weights.any() else None
@@ -208,17 +211,9 @@ class Summary:
             remarks.append(f"since the earlier result: {result.changes}")
         if not isinstance(result.model.sites, NeighborSites):
             remarks.append(f"modularity: {result.modularity:.3f}")
-        elif len(self) > 1 and (pairs := self._unclear_borders()):
+        elif pairs := self._separations[1]:
             borders = listing((f"{first} and {second}" for first, second in pairs), 6)
             remarks.append(f"no clear border between clusters {borders}")
         if result.alternatives:
             remarks.append(f"other counts worth a look: {listing(result.alternatives)}")
         return remarks
-
-    def _unclear_borders(self) -> list[tuple[int, int]]:
-        model, hierarchy = self._result.model, self._result.hierarchy
-        splits, n_labels = self._result.splits, len(self.sizes)
-        contacts = hierarchy.contacts[splits[hierarchy.separations[splits] <= CLEAR]]
-        branches = label_leaves(hierarchy, splits)
-        sides = majority(branches[model.parts], site_labels(self._result))[branches[contacts]]
-        return sorted({(a, b) for a, b in np.sort(sides).tolist() if a < b < n_labels})

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 import graphcluster as gc
 
@@ -50,7 +50,10 @@ def test_thin_spirals_are_not_cut_into_their_sub_clusters():
     arm, turn = rng.integers(3, size=6000), np.sqrt(rng.uniform(0.02, 1, 6000)) * 8 * np.pi
     angle = turn + 2 * np.pi / 3 * arm
     points = turn[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
-    assert gc.cluster(rng.normal(points, 0.06)).n_clusters < 15
+    result = gc.cluster(rng.normal(points, 0.06))
+    assert homogeneity_score(arm, result.labels) == pytest.approx(1)  # no cluster jumps arms
+    assert 3 <= result.n_clusters <= 8  # an arm may still break at a wide chance gap
+    assert adjusted_rand_score(arm, result.cut(3).labels) == 1
 
 
 def test_overlapping_gaussians_get_nearly_the_best_border():
@@ -84,7 +87,7 @@ def test_a_few_outliers_are_no_cluster():
 
 
 def test_the_separation_of_two_groups_follows_its_formula():
-    points, truth = groups((150, (0, 0), 1), (250, (5, 0), 1))
+    points, truth = groups((150, (0, 0), 1), (250, (4, 0), 1))
     result = gc.cluster(points, partition=truth, merge=lambda pairs: pairs.cut_weight)
     sites = result.model.sites
     weights = np.zeros((400, 400))
@@ -97,8 +100,26 @@ def test_the_separation_of_two_groups_follows_its_formula():
     inner = np.array([weights[np.ix_(side, side)].sum() / 2 for side in sides])
     width = min(inner * [np.linalg.norm(degrees[side]) / degrees[side].sum() for side in sides])
     section = (width + 0.3) ** (1 / dimension) * (inner.min() + 0.3) ** (1 - 1 / dimension) ** 2
-    neck, chance = np.log(section / (across.sum() + 0.3)), 0.55 + 0.9 / dimension
-    expected = neck + 1.5 * dimension * valley - chance
+    neck = np.log(section / (across.sum() + 0.3))
+
+    a, b = (sites.points[side] for side in sides)
+    line = b.mean(axis=0) - a.mean(axis=0)
+    counts = [np.minimum(degrees[side], 1) for side in sides]
+    places = [a @ line, b @ line]
+    means = [np.average(x, weights=w) for x, w in zip(places, counts, strict=True)]
+    a, b = places = [(x - means[0]) / (means[1] - means[0]) for x in places]
+    spreads = [
+        np.sqrt(np.cov(x, aweights=w, bias=True)) for x, w in zip(places, counts, strict=True)
+    ]
+    middle = spreads[0] / sum(spreads)
+    strayed = np.average(a > middle, weights=counts[0]) + np.average(b < middle, weights=counts[1])
+    offsets = (np.append(a, b)[:, None] - np.linspace(0, 1, 11)) / 0.2
+    heights = np.concatenate(counts) @ np.maximum(1 - offsets**2, 0)
+    peaks = {low: min(heights[: low - 1].max(), heights[low + 2 :].max()) for low in range(2, 9)}
+    dip = max((top - heights[low]) / np.sqrt(top + heights[low] + 1) for low, top in peaks.items())
+
+    evidence = neck + 1.7 * dimension * valley + 0.75 * min(dip, 6) + 6.5 * np.sqrt(strayed / 2)
+    expected = evidence - 2 - np.log(400 / 150) / 2
     assert result.hierarchy.separations.tolist() == pytest.approx([expected])
 
 

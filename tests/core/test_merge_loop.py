@@ -28,7 +28,7 @@ class NaiveClusters:
     """Offers what `Pairs` reads, worked out afresh from a dense matrix after every merge."""
 
     def __init__(self, model, strategy):
-        self.sites, self.graph = model.sites, strategy.weigh(model.sites)
+        self.sites, self.graph = model.learnt, strategy.weigh(model.learnt)
         self.weights = np.zeros((self.graph.n_nodes,) * 2)
         self.weights[self.graph.tails, self.graph.indices] = self.graph.weights
         self.total_volume = self.weights.sum()
@@ -53,6 +53,7 @@ class NaiveClusters:
         sums = [member @ values @ member.T for values in (self.weights, self.weights > 0)]
         self.sums = np.array([*sums, holds @ self.leaf_spacing_sums @ holds.T])
         self.sizes, self.volumes = member @ self.sites.masses, member @ self.weights.sum(axis=1)
+        self.means = member * self.sites.masses @ self.sites.coordinates / self.sizes[:, None]
         self.inner_weights, self.inner_edges = (self.sums[i].diagonal() / 2 for i in (0, 1))
 
     def bisections(self, ids):
@@ -125,6 +126,10 @@ def naive_merges(model, strategy):
     return merges
 
 
+class OneByOne(CutAndValley):
+    schedule = "best"
+
+
 class Gain(Strategy):
     """Greedy modularity, on any schedule."""
 
@@ -141,7 +146,7 @@ class Gain(Strategy):
 @pytest.mark.parametrize("name", INPUTS)
 @pytest.mark.parametrize(
     "strategy",
-    [CutAndValley(), RIRC(), RIRC(0.5), Threshold(), Threshold(0.1, 0.2), Chameleon2()]
+    [OneByOne(), RIRC(), RIRC(0.5), Threshold(), Threshold(0.1, 0.2), Chameleon2()]
     + [
         Gain(schedule, reach)
         for schedule in ("best", "passes", "grow")
@@ -156,6 +161,23 @@ def test_the_loop_merges_as_the_naive_one_does(strategy, name):
     assert expected or isinstance(strategy, Threshold)
     assert [{merge.left, merge.right} for merge in made] == [pair for pair, _ in expected]
     assert [merge.score for merge in made] == pytest.approx([score for _, score in expected])
+
+
+@pytest.mark.parametrize("name", INPUTS)
+def test_a_round_merges_only_pairs_that_are_each_others_best(name):
+    strategy = Gain("rounds", "adjacent")
+    result = gc.cluster(INPUTS[name](), merge=strategy, partition="singletons")
+    clusters, best = NaiveClusters(result.model, strategy), {}
+    for merge in list(result.hierarchy)[:25]:
+        ends = merge.left, merge.right
+        if not all(best.get(end) == pytest.approx(merge.score) for end in ends):  # a new round
+            couples = [c for c in combinations(clusters.live, 2) if clusters.sums[1, *c]]
+            scores = strategy.score(clusters.pairs(couples))
+            best = {
+                c: scores[(np.array(couples) == c).any(axis=1)].max() for c in np.unique(couples)
+            }
+        assert [best[end] for end in ends] == pytest.approx([merge.score] * 2)
+        clusters.merge(*ends)
 
 
 @pytest.mark.parametrize("reach", ["adjacent", "all"])

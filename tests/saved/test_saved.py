@@ -90,11 +90,18 @@ def test_every_fitted_field_is_saved():
         data.Preparation: (*data.PREPARATION_FIELDS, "scales", "donors"),
         data.Scales: data.SCALE_FIELDS,
         data.Donors: data.DONOR_FIELDS,
-        fitted.CondensedSites: (*fitted.SITE_FIELDS, "graph", "space"),
+        fitted.CondensedSites: (*fitted.SITE_FIELDS, "graph", "space", "n_neighbors", "jittered"),
         fitted.Graph: fitted.GRAPH_FIELDS,
         fitted.Space: fitted.SPACE_FIELDS,
         fitted.Hierarchy: (*fitted.HIERARCHY_FIELDS, "details"),
-        fitted.Model: (*fitted.MODEL_FIELDS, "source", "options", "sites", "hierarchy"),
+        fitted.Model: (
+            *fitted.MODEL_FIELDS,
+            "source",
+            "options",
+            "sites",
+            "hierarchy",
+            "known_learnt",
+        ),
         fitted.Clustering: (*fitted.CLUSTERING_FIELDS, "model", "row_labels", "sizes"),
     }
     for kind, names in saved_or_rebuilt.items():

@@ -1,0 +1,78 @@
+"""Learning a metric from a graph: a direction counts for as much as linked rows agree along it.
+
+This is a locality preserving projection (He and Niyogi, 2003).
+"""
+
+import numpy as np
+
+from graphcluster.graph.csr import Graph
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.support.runtime import kernel, single_threaded_blas
+
+DIRECTIONS = 32
+_COMPONENTS = 2 * DIRECTIONS  # wider rows are first reduced to this many principal components
+
+
+def learnt_coordinates(points: Matrix, graph: Graph) -> Floats:
+    """The points along the directions on which neighbours agree best, weighted by how well."""
+    with single_threaded_blas:
+        points = _leading_components(points, graph)
+        shared = points.T @ neighbor_means(graph, points)
+        shared = (shared + shared.T) / 2
+        # What neighbours disagree on, drawn halfway to a sphere, as few rows estimate it poorly.
+        chosen = graph.neighbor_sums(1 / np.maximum(graph.degrees, 1e-300)) + (graph.degrees == 0)
+        noise = points.T * (1 + chosen) / 2 @ points - shared
+        noise += np.eye(len(noise)) * (abs(noise.trace()) / len(noise) + 1e-12)
+        whiten = np.linalg.inv(np.linalg.cholesky(noise / 2))
+        ratios, axes = np.linalg.eigh(whiten @ shared @ whiten.T)
+        ratios, axes = np.maximum(ratios[-DIRECTIONS:], 1e-9), axes[:, -DIRECTIONS:]
+        return points @ (whiten.T @ axes * np.sqrt(ratios / (1 + ratios)))
+
+
+def on_sphere(points: Floats) -> Floats:
+    """Centred points at unit length, as rows of one kind differ mostly in their magnitude.
+
+    One more coordinate lifts them off the centre. Without it, a single long cloud would fall into
+    two poles, and a group at the centre would be scattered.
+    """
+    variances = points.var(axis=0)
+    lift = variances.max() / np.sqrt(variances.sum()) / 2
+    lifted = np.column_stack((points, np.full(len(points), lift)))
+    return lifted / np.linalg.norm(lifted, axis=1, keepdims=True)
+
+
+def neighbor_means(graph: Graph, points: Floats) -> Floats:
+    """The weighted mean of each node's neighbours; its own place if it has none."""
+    return _neighbor_means(graph.indptr, graph.indices, graph.weights, points)
+
+
+def _leading_components(points: Matrix, graph: Graph) -> Floats:
+    """Centred and of unit size. Wide rows keep what they share most with their neighbours."""
+    if is_sparse(points) and points.shape[1] <= _COMPONENTS:
+        points = points.toarray()
+    if not is_sparse(points):
+        points = points - points.mean(axis=0)
+    if points.shape[1] > _COMPONENTS:
+        # Randomised subspace iteration, in which sparse rows stay sparse.
+        scores = np.random.default_rng(0).normal(size=(points.shape[0], _COMPONENTS))
+        for _ in range(3):
+            shared = scores + neighbor_means(graph, scores)
+            scores = points @ np.linalg.qr(points.T @ (shared - shared.mean(axis=0)))[0]
+        points = scores
+        points -= points.mean(axis=0)
+    return np.ascontiguousarray(points / (abs(points).max() or 1))
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _neighbor_means(indptr: Ints, indices: Ints, weights: Floats, points: Floats) -> Floats:
+    means = np.zeros(points.shape)
+    for node in range(len(points)):
+        total, mean = 0.0, means[node]
+        for edge in range(indptr[node], indptr[node + 1]):
+            weight, other = weights[edge], points[indices[edge]]
+            total += weight
+            for column in range(len(mean)):
+                mean[column] += weight * other[column]
+        for column in range(len(mean)):
+            mean[column] = mean[column] / total if total else points[node, column]
+    return means

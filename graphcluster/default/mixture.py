@@ -1,0 +1,124 @@
+"""Refining borders, and soft memberships: a Gaussian mixture in which neighbours also vote.
+
+Each site keeps only its few likeliest clusters, so the cost does not grow with their number.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcluster.sites.sites import NeighborSites
+from graphcluster.sites.weights import CLOSEST, THREAD
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel, single_threaded_blas
+
+_ROUNDS = 12
+
+
+class Memberships(NamedTuple):
+    """For each site, a few clusters and its probability of belonging to each, the highest first."""
+
+    clusters: Ints
+    shares: Floats
+
+
+def refined(sites: NeighborSites, labels: Ints) -> Memberships:
+    """Expectation maximisation from `labels`, with one covariance for all clusters."""
+    graph, points, planarity = sites.graph, sites.coordinates, sites.planarity
+    masses, n_clusters = sites.masses / sites.masses.mean(), labels.max() + 1
+    clusters = np.repeat(labels[:, None], min(CLOSEST, n_clusters), axis=1)
+    shares = np.zeros(clusters.shape)
+    shares[:, 0], trust = 1, None
+    with single_threaded_blas:
+        scatter = points.T * masses @ points
+        for _ in range(_ROUNDS):
+            sizes, sums = _totals(points, masses, clusters, shares, n_clusters)
+            means = sums / sizes[:, None]
+            # The distance between neighbours is the least spread that a cluster can be given.
+            covariance = (scatter - sums.T @ means) / len(points)
+            covariance += np.eye(len(scatter)) * (1 / len(scatter) + 1e-9 * scatter.max())
+            # In many dimensions Gaussians are far too sure of themselves.
+            slopes = np.linalg.solve(covariance * (1 + 2 * (1 - planarity)), means.T).T.copy()
+            levels = planarity * np.log(sizes) - (slopes * means).sum(axis=1) / 2
+            if trust is None:
+                trust = _trust(sites, labels, slopes, levels)
+            clusters, shares = _expect(
+                graph.indptr, graph.indices, graph.weights, points, slopes, levels, trust,
+                clusters, shares,
+            )  # fmt: skip
+    return Memberships(clusters, shares)
+
+
+def _trust(sites: NeighborSites, labels: Ints, slopes: Floats, levels: Floats) -> float:
+    """Near 0 for thin shapes: Gaussians misplace many of their rows, while few edges cross."""
+    sample = slice(None, None, int(np.sqrt(len(levels))))
+    guesses = (sites.coordinates[sample] @ slopes.T + levels).argmax(axis=1)
+    crossing = 1 - sites.graph.weight_inside(labels).sum() / sites.graph.degrees.sum()
+    return float(np.clip(crossing / max((guesses != labels[sample]).mean(), 1e-9), 0, 1))
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _totals(
+    points: Floats, masses: Floats, clusters: Ints, shares: Floats, n_clusters: int
+) -> tuple[Floats, Floats]:
+    sizes, sums = np.zeros(n_clusters) + 1e-9, np.zeros((n_clusters, points.shape[1]))
+    for site in range(len(points)):
+        for slot in range(clusters.shape[1]):
+            cluster, weight = clusters[site, slot], masses[site] * shares[site, slot]
+            sizes[cluster] += weight
+            for column in range(points.shape[1] if weight else 0):
+                sums[cluster, column] += weight * points[site, column]
+    return sizes, sums
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _expect(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    points: Floats,
+    slopes: Floats,
+    levels: Floats,
+    trust: float,
+    clusters: Ints,
+    shares: Floats,
+) -> tuple[Ints, Floats]:
+    """New memberships: the neighbours' votes, times the Gaussians' opinion to the power `trust`."""
+    new_clusters, new_shares, width = clusters.copy(), np.zeros(shares.shape), shares.shape[1]
+    votes, fits = np.zeros(len(levels)), np.zeros(len(levels))
+    named = np.empty(len(levels), np.int64)
+    for site in range(len(points)):
+        count, best = 0, -np.inf
+        for edge in range(indptr[site] - 1, indptr[site + 1]):
+            is_own = edge < indptr[site]
+            voter, weight = (site, THREAD) if is_own else (indices[edge], weights[edge])
+            for slot in range(width):
+                cluster, vote = clusters[voter, slot], weight * shares[voter, slot]
+                if vote < 1e-9:
+                    break
+                if not votes[cluster]:
+                    named[count] = cluster
+                    count += 1
+                votes[cluster] += vote
+        for cluster in named[: count * (count > 1)]:
+            fits[cluster] = levels[cluster]
+            for column in range(points.shape[1]):
+                fits[cluster] += points[site, column] * slopes[cluster, column]
+            best = max(best, fits[cluster])
+        total = 0.0
+        for cluster in named[:count]:
+            share, votes[cluster], slot = votes[cluster], 0, width
+            if count > 1:
+                share *= (np.exp(fits[cluster] - best) + THREAD) ** trust
+            while slot and share > new_shares[site, slot - 1] * (1 + 1e-9):
+                slot -= 1
+                if slot + 1 < width:
+                    new_clusters[site, slot + 1] = new_clusters[site, slot]
+                    new_shares[site, slot + 1] = new_shares[site, slot]
+            if slot < width:
+                new_clusters[site, slot], new_shares[site, slot] = cluster, share
+        for slot in range(width):
+            total += new_shares[site, slot]
+        for slot in range(width):
+            new_shares[site, slot] /= total
+    return new_clusters, new_shares
