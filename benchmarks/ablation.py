@@ -1,18 +1,21 @@
-"""What each step of the default method is worth: the mean ARI with that one step taken out."""
+"""What each step of the default method is worth: the change in ARI when it is taken out."""
 
 import argparse
 from collections.abc import Iterator
-from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
+from itertools import chain, product
 from pathlib import Path
+from statistics import fmean
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.markdown import Row, print_table
-from benchmarks.methods import POINT_METHODS, ours
-from benchmarks.quality import best_score, score_sets
-from benchmarks.suites import LabelledSet, families, load_suite
+from benchmarks.methods import GRAPH_METHODS, OURS
+from benchmarks.paired import add_options, difference
+from benchmarks.quality import mean_score, score_sets
+from benchmarks.suites import Suite, families, load_suite
 
 _PARTS = "partitioning.subclusters."
 _POINTS, _NETWORKS = "default.points.", "default.networks."
@@ -48,30 +51,52 @@ GRAPH_STEPS = {
 }
 
 
-def rows(suites: dict[str, list[LabelledSet]], is_points: bool) -> Iterator[Row]:
-    fit = ours if is_points else partial(ours, metric="adjacency")
-    for step, change in {"nothing": None, **(POINT_STEPS if is_points else GRAPH_STEPS)}.items():
-        row: dict[str, object] = {"without": step}
-        with patch(f"graphcluster.{change[0]}", change[1]) if change else nullcontext():
-            for name, sets in suites.items():
-                scorers = (partial(best_score, fit=fit, give_k=k) for k in (True, False))
-                row[name] = " / ".join(str(score_sets(step, score, sets)) for score in scorers)
-        yield row
+def rows(
+    suites: dict[str, Suite], steps: dict[str, tuple[str, object]], options: argparse.Namespace
+) -> Iterator[Row]:
+    """The full method's mean ARI, and then how it changes without each step."""
+
+    def scores() -> dict[str, list[list[float]]]:
+        found: dict[str, list[list[float]]] = {name: [] for name in suites}
+        for (name, suite), give_k in product(suites.items(), (True, False)):
+            score = partial(mean_score, method=suite.methods[OURS], give_k=give_k, options=options)
+            found[name].append(score_sets(OURS, score, suite.sets).scores)
+        if len(found) > 1:
+            found["all"] = [list(chain(*mode)) for mode in zip(*found.values(), strict=True)]
+        return found
+
+    full = scores()
+    yield {"without": "nothing"} | {
+        name: " / ".join(f"{fmean(mode):.3f}" for mode in modes) for name, modes in full.items()
+    }
+    for step, (target, replacement) in steps.items():
+        with patch(f"graphcluster.{target}", replacement):
+            ablated = scores()
+        yield {"without": step} | {
+            name: " / ".join(map(difference, ablated[name], full[name])) for name in full
+        }
+
+
+def _load(name: str) -> Suite:
+    suite = load_suite(name, seed=0)
+    if suite.is_real or suite.methods is GRAPH_METHODS:
+        return suite
+    return replace(suite, sets=[each for each in suite.sets if len(each.data) <= 11_000])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.ablation", description=__doc__)
     parser.add_argument("suites", nargs="+", metavar="SUITE", help="as for benchmarks.quality")
-    names = [family for name in parser.parse_args().suites for family in families(name)]
-    loaded = {"/".join(Path(name).parts[-2:]): load_suite(name, seed=0) for name in names}
-    for is_points in True, False:
-        suites = {
-            name: [s for s in suite.sets if suite.is_real or not is_points or len(s.data) <= 11_000]
-            for name, suite in loaded.items()
-            if (suite.methods is POINT_METHODS) == is_points
-        }
-        if suites:
-            print_table("mean ARI, k given / no k", rows(suites, is_points))
+    add_options(parser)
+    options = parser.parse_args()
+    names = [family for name in options.suites for family in families(name)]
+    loaded = {"/".join(Path(name).parts[-2:]): _load(name) for name in names}
+    for steps, are_graphs in (POINT_STEPS, False), (GRAPH_STEPS, True):
+        if suites := {
+            n: s for n, s in loaded.items() if (s.methods is GRAPH_METHODS) == are_graphs
+        }:
+            title = "mean ARI and its change ± a standard error, k given / no k"
+            print_table(title, rows(suites, steps, options))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ class Method:
     fit: Callable[..., np.ndarray]
     with_k: bool = True
     without_k: bool = False
+    takes_seed: bool = False
 
 
 def ours(data: Any, k: int | None, **options: Any) -> np.ndarray:
@@ -58,6 +59,26 @@ def leiden_on_igraph(graph: Any, iterations: int = 2, resolution: float = 1) -> 
     return np.array(found.membership)
 
 
+def to_networkit(adjacency: Any) -> Any:
+    import networkit
+    from scipy.sparse import triu
+
+    upper = triu(adjacency, format="coo")
+    ends = upper.row.astype(np.uint64), upper.col.astype(np.uint64)
+    graph = networkit.Graph(adjacency.shape[0], weighted=True)
+    graph.addEdges((upper.data.astype(float), ends))
+    return graph
+
+
+def plm_on_networkit(graph: Any) -> np.ndarray:
+    """NetworKit's parallel Louvain method."""
+    import networkit
+
+    networkit.setSeed(0, False)
+    found = networkit.community.PLM(graph).run().getPartition()
+    return np.unique(found.getVector(), return_inverse=True)[1]
+
+
 def louvain_on_networkx(graph: Any) -> np.ndarray:
     """The graph's nodes must be 0 to n - 1."""
     import networkx as nx
@@ -83,7 +104,7 @@ def _infomap(adjacency: Any, k: None) -> np.ndarray:
     return np.array(to_igraph(adjacency).community_infomap(edge_weights="weight").membership)
 
 
-def _tuned_leiden(graph: Any, k: int | None, iterations: int = 2) -> np.ndarray:
+def tuned_leiden(graph: Any, k: int | None, iterations: int = 2) -> np.ndarray:
     """With k, the resolution is bisected towards that many communities."""
     low, high, tried = -8.0, 8.0, []
     for _ in range(1 if k is None else 14):
@@ -100,7 +121,7 @@ def _leiden_on_neighbours(points: np.ndarray, k: int | None) -> np.ndarray:
     from umap.umap_ import fuzzy_simplicial_set
 
     graph = fuzzy_simplicial_set(points, 15, np.random.RandomState(0), "euclidean")[0]
-    return _tuned_leiden(to_igraph(graph), k)
+    return tuned_leiden(to_igraph(graph), k)
 
 
 def _after_umap(name: str, points: np.ndarray, k: int | None, **options: Any) -> np.ndarray:
@@ -147,7 +168,7 @@ def _recursive_metis(adjacency: Any, k: int) -> np.ndarray:
 def _own_methods(strategies: Iterable[str], **options: Any) -> dict[str, Method]:
     fits = {OURS: partial(ours, **options)}
     fits |= {name: partial(ours, merge=name, **options) for name in strategies}
-    return {name: Method(fit, without_k=True) for name, fit in fits.items()}
+    return {name: Method(fit, without_k=True, takes_seed=True) for name, fit in fits.items()}
 
 
 def _needing_k(path: str, **options: Any) -> Method:
@@ -185,7 +206,8 @@ GRAPH_METHODS = _own_methods(
     "paris": Method(_paris),
     "metis": Method(_recursive_metis),
     "leiden": _choosing_k(_leiden),
-    "leiden towards k": Method(lambda adjacency, k: _tuned_leiden(to_igraph(adjacency), k, -1)),
+    "leiden towards k": Method(lambda adjacency, k: tuned_leiden(to_igraph(adjacency), k, -1)),
     "louvain": _choosing_k(_louvain),
+    "plm": _choosing_k(lambda adjacency, k: plm_on_networkit(to_networkit(adjacency))),
     "infomap": _choosing_k(_infomap),
 }

@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.markdown import Row, print_table
 from benchmarks.methods import OURS, POINT_METHODS, Method, ours
+from benchmarks.paired import add_options, difference, variants
 from benchmarks.scoring import ari, cluster_count, noise_f1
 from benchmarks.suites import BUILT_IN, POINT_FAMILIES, LabelledSet, families, load_suite
 
@@ -58,8 +59,20 @@ def best_score(
     return max(measure(r, labels[k]) for r, k in zip(labelled.references, counts, strict=True))
 
 
+def mean_score(
+    labelled: LabelledSet, method: Method, give_k: bool, options: argparse.Namespace
+) -> float:
+    """Over the subsets and seeds that the options ask for."""
+    return fmean(
+        best_score(
+            each, partial(method.fit, seed=each.seed) if method.takes_seed else method.fit, give_k
+        )
+        for each in variants(labelled, options.subsets, options.seeds)
+    )
+
+
 def report_ari(
-    title: str, sets: list[LabelledSet], methods: dict[str, Method], each: bool
+    title: str, sets: list[LabelledSet], methods: dict[str, Method], options: argparse.Namespace
 ) -> Modes:
     modes: Modes = {"k given": {}, "no k": {}}
 
@@ -67,15 +80,34 @@ def report_ari(
         for name, method in methods.items():
             for mode, applies in ("k given", method.with_k), ("no k", method.without_k):
                 if applies:
-                    score = partial(best_score, fit=method.fit, give_k=mode == "k given")
+                    score = partial(
+                        mean_score, method=method, give_k=mode == "k given", options=options
+                    )
                     modes[mode][name] = score_sets(name, score, sets)
             yield {"method": name} | {mode: columns.get(name) for mode, columns in modes.items()}
 
     print_table(f"{title}: mean ARI over {len(sets)} sets", rows())
+    report_differences(title, [modes])
     for mode, columns in modes.items():
-        if each and columns:
+        if options.each and columns:
             print_table(f"{title}: ARI, {mode}", rows_by_set(sets, columns))
     return modes
+
+
+def report_differences(title: str, scores: list[Modes]) -> None:
+    """The default less each other method, over the sets of all the `scores`."""
+
+    def lead(name: str, mode: str) -> str | None:
+        if name not in scores[0][mode]:
+            return None
+        own, other = ([x for s in scores for x in s[mode][each].scores] for each in (OURS, name))
+        return difference(own, other)
+
+    names = list(scores[0]["k given"] | scores[0]["no k"])
+    if OURS in names and len(names) > 1:
+        names.remove(OURS)
+        rows = ({"method": name} | {mode: lead(name, mode) for mode in scores[0]} for name in names)
+        print_table(f"{title}: the lead of {OURS}, set by set, ± its standard error", rows)
 
 
 def report_families(scores: list[Modes]) -> None:
@@ -102,6 +134,7 @@ def report_families(scores: list[Modes]) -> None:
 
     names = scores[0]["k given"] | scores[0]["no k"]
     print_table(f"Mean ARI over {', '.join(POINT_FAMILIES)}", map(row, names))
+    report_differences(", ".join(POINT_FAMILIES), scores)
 
 
 def report_agreement(title: str, sets: list[LabelledSet], method: Method) -> None:
@@ -160,9 +193,7 @@ def report(name: str, options: argparse.Namespace) -> Modes | None:
     chosen = [*options.methods.split(","), *(() if options.no_peers else suite.peers)]
     if unknown := [method for method in chosen if method not in suite.methods]:
         raise ValueError(f"no method {unknown[0]} for {name}; choose {', '.join(suite.methods)}")
-    return report_ari(
-        name, sets, {method: suite.methods[method] for method in chosen}, options.each
-    )
+    return report_ari(name, sets, {method: suite.methods[method] for method in chosen}, options)
 
 
 def main() -> None:
@@ -177,6 +208,7 @@ def main() -> None:
     add("--only", default="", metavar="TEXT", help="only the sets whose name contains TEXT")
     add("--max-rows", type=int, default=11_000, help="skip larger point sets (%(default)s)")
     add("--seed", type=int, default=0, help="draws the generated suites (%(default)s)")
+    add_options(parser)
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # the peers' advice would bury the tables
     for name in options.suites:

@@ -17,7 +17,7 @@ BUILT_IN = ("images", "generated", "generated-graphs")
 
 _POINT_PEERS = ("lumbermark", "genie", "gaussian-mixture", "k-means", "hdbscan")
 _IMAGE_PEERS = ("lumbermark", "genie", "spectral", "ward", "k-means", "hdbscan", "evoc")
-_GRAPH_PEERS = ("paris", "metis", "leiden towards k", "leiden", "louvain", "infomap")
+_GRAPH_PEERS = ("paris", "metis", "leiden towards k", "leiden", "louvain", "plm", "infomap")
 _REAL_PEERS = (
     "k-means",
     "ward",
@@ -37,6 +37,7 @@ class LabelledSet:
     name: str
     data: Any
     references: list[np.ndarray]
+    seed: int = 0  # for the methods that take one
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,24 @@
 """Real inputs against the fastest peers. These cases need --real, and `fashion` --fashion."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any
 
 import numpy as np
 
 from benchmarks.markdown import Row
-from benchmarks.methods import POINT_METHODS, leiden_on_igraph, ours, to_igraph
+from benchmarks.methods import (
+    POINT_METHODS,
+    leiden_on_igraph,
+    ours,
+    plm_on_networkit,
+    to_igraph,
+    to_networkit,
+    tuned_leiden,
+)
 from benchmarks.scoring import cluster_count
 from benchmarks.speed.measuring import Case, Settings, race, verdict
 from benchmarks.suites import LabelledSet, load_suite
@@ -21,16 +30,37 @@ _ROWS, _COLUMNS = range(5_000, 35_001), range(6, 17)
 
 def graphs(settings: Settings) -> Iterator[Row]:
     """Real graphs of 50,000 edges and more as matrices, no k; the peer's is built beforehand"""
+    return _race_graphs(settings, "igraph's Leiden", to_igraph, leiden_on_igraph)
+
+
+def graphs_beside_plm(settings: Settings) -> Iterator[Row]:
+    """The same graphs beside NetworKit, no k; the peer's is built beforehand"""
+    return _race_graphs(settings, "NetworKit's PLM", to_networkit, plm_on_networkit)
+
+
+def graphs_with_k(settings: Settings) -> Iterator[Row]:
+    """The same graphs, k given; the peer searches for the resolution that gives k"""
+    return _race_graphs(settings, "Leiden towards k", to_igraph, tuned_leiden, give_k=True)
+
+
+def _race_graphs(
+    settings: Settings,
+    name: str,
+    build: Callable[[Any], Any],
+    fit: Callable[..., np.ndarray],
+    give_k: bool = False,
+) -> Iterator[Row]:
     sets = _sets(settings, "graphs")
     if settings.graphs:
         sets += load_suite(str(settings.graphs), 0).sets
     rows = []
     for each in sets:
         if (n_edges := each.data.nnz // 2) >= _LEAST_EDGES:
-            own = partial(ours, each.data, None, metric="adjacency")
-            peers = {"igraph's Leiden": partial(leiden_on_igraph, to_igraph(each.data))}
+            k = cluster_count(each.references[0]) if give_k else None
+            own = partial(ours, each.data, k, metric="adjacency")
+            peer = partial(partial(fit, k=k) if give_k else fit, build(each.data))
             title = f"{each.name}, {n_edges:,} edges"
-            rows.append(race(title, own, peers, None, each.references[0]))
+            rows.append(race(title, own, {name: peer}, None, each.references[0]))
     return _with_mean(rows, 1)
 
 
@@ -100,6 +130,8 @@ def _with_mean(rows: list[Row], target: float) -> Iterator[Row]:
 
 CASES: dict[str, Case] = {
     "real-graphs": graphs,
+    "real-graphs-plm": graphs_beside_plm,
+    "real-graphs-k": graphs_with_k,
     "real-tables": tables,
     "real-text": text,
     "fashion": fashion,
