@@ -39,14 +39,16 @@ POINT_STEPS = {
     "Gaussian borders": (_POINTS + "refine_by_gaussians", _unchanged),
 }
 GRAPH_STEPS = {
-    "reweighting": (_NETWORKS + "NetworkRules.weigh", lambda rules: rules.sites.graph),
+    "discounting hubs": (_NETWORKS + "_degree_normalized", lambda graph: graph),
     "triangles": (_NETWORKS + "triangle_counts", lambda graph: None),
-    "node moves": (_PARTS + "move_nodes", lambda *_: None),
+    "starting from communities": (_PARTS + "louvain", lambda graph: graph.components()),
     "ignoring thin links": ("partitioning.moves._THIN_LINK", 0),
     "settling faint groups": (_NETWORKS + "_FAINT", np.inf),
     "chance by degree": ("default.chance._TWICE_PARISI", 0),
     "size in the ranking": (_NETWORKS + "_SIZE_POWER", 0),
+    "passing over small groups": (_NETWORKS + "_SMALL_SHARE", 0),
     "lifetimes": (_NETWORKS + "_LIFETIME_WEIGHT", 0),
+    "beliefs in the test of a level": (_NETWORKS + "_BELIEVED", np.inf),
     "belief propagation": (_NETWORKS + "refine_by_beliefs", _unchanged),
 }
 

@@ -14,9 +14,8 @@ from graphcluster.support.runtime import kernel, unsigned
 
 _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)
-_SWEEPS = 20
-_TOLERANCE = 0.02  # a node is updated once its messages have changed by this, on average
-_DOUBT = 0.005
+_SWEEPS = 12
+_TOLERANCE = 0.05  # a node is updated once its messages have changed by this, on average
 
 
 def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
@@ -26,27 +25,29 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     labels, degrees = labels.copy(), graph.degrees
     # Beliefs fade around short cycles and would dissolve a triangle, so a cluster whose every
     # member has most of its weight inside is left whole.
-    is_loose = graph.weight_inside(labels) < (0.5 + 1e-9) * degrees
+    is_loose = 2 * graph.weight_inside(labels) < (1 + 1e-9) * degrees
     is_free = (np.bincount(labels, is_loose) > 0)[labels] & (degrees > 0)
     n_linked = np.count_nonzero(degrees)
     trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(len(graph.weights) / n_linked))
     shares, per_edge = degrees / degrees.sum(), 1 / graph.weights.mean()
     counts, volumes = np.bincount(labels, degrees > 0), np.bincount(labels, shares)
-    # For each edge, the label that its far end tells, and how certain that is.
-    said = labels.astype(np.uint32)[graph.indices]
-    certainty, heard = np.ones(len(said), np.float32), np.empty(np.diff(graph.indptr).max())
+    # For each edge, the label that its far end tells, and how certain that is. They are written
+    # at random, so they share a cache line.
+    messages = np.ones((len(graph.weights), 2), np.float32)
+    said, certainty = messages.view(np.uint32)[:, 0], messages[:, 1]
+    said[:] = labels.astype(np.uint32)[graph.indices]
+    heard = np.empty(np.diff(graph.indptr).max())
     residuals, tolerances = np.where(is_free, np.inf, -np.inf), _TOLERANCE * degrees * per_edge
-    is_sure = np.ones(len(labels), bool)
     for sweep in range(_SWEEPS):
-        priors = np.minimum(counts, n_linked - 0.5) / n_linked
+        priors = counts / (n_linked + 1)
         damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
         moved = _sweep(
             graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
-            residuals, tolerances, is_sure, labels, counts, volumes, volumes.copy(), priors,
+            residuals, tolerances, labels, counts, volumes, volumes.copy(), priors,
             damping, said, certainty, trust, keep_count, heard,
         )  # fmt: skip
         progress.report((sweep + 1) / _SWEEPS)
-        if moved <= n_linked // 1000 and sweep > 2:
+        if moved**2 < n_linked and sweep > 2:
             break
     return compact(labels)
 
@@ -56,12 +57,11 @@ def _sweep(
     indptr: Ints,
     indices: Ints,
     weights: Floats,
-    reverse: Ints,
+    reverse: np.ndarray,
     per_edge: float,
     shares: Floats,
     residuals: Floats,
     tolerances: Floats,
-    is_sure: np.ndarray,
     labels: Ints,
     counts: Floats,
     volumes: Floats,
@@ -84,7 +84,7 @@ def _sweep(
         first, last = unsigned(indptr[node]), unsigned(indptr[node + 1])
 
         # Listen to the neighbours. These loops avoid branches, which would be mispredicted.
-        n_named, loudest = unsigned(0), 0.0
+        n_named = unsigned(0)
         for edge in range(first, last):
             label = said[edge]
             named[n_named] = label
@@ -99,7 +99,6 @@ def _sweep(
             power = weights[edge] * per_edge
             strength = power * np.log(np.float32(heard[edge - first]))
             evidence[said[edge]] += strength
-            loudest = max(loudest, strength)
             # The next step needs the factor that removes this message from a belief.
             heard[edge - first] = 1 / heard[edge - first] if power == 1 else np.exp(-strength)
 
@@ -121,11 +120,12 @@ def _sweep(
             elif gain > second_gain:
                 second, second_gain = label, gain
 
-        # If the node was sure, and still is without its strongest message, its own stay the same.
-        was_sure = is_sure[node]
-        is_sure[node] = total - beliefs[best] < _DOUBT * beliefs[best] * np.exp(-loudest)
-        if was_sure and is_sure[node] and best == old:
-            continue
+        # A hub that is linked to every cluster belongs to one, but is no witness for it.
+        agreeing = whole = 0.0
+        for edge in range(first, last):
+            agreeing += weights[edge] * (said[edge] == top)
+            whole += weights[edge]
+        most = min(1.0, agreeing / whole / trust) if keep_count else 1.0
 
         # Tell each neighbour what is believed without its own message.
         scale_top, scale_second = 1 / (1 - priors[top]), 1 / (1 - priors[second])
@@ -137,7 +137,7 @@ def _sweep(
             for_second = (without if own == second else beliefs[second]) * scale - priors[second]
             for_second *= scale_second
             label = second if for_second > max(for_top, 0) else top
-            sure, back = min(max(for_top, for_second, 0.0), 1.0), unsigned(reverse[edge])
+            sure, back = min(max(for_top, for_second, 0.0), most), unsigned(reverse[edge])
             before = certainty[back] if said[back] == label else -certainty[back]
             residuals[unsigned(indices[edge])] += abs(sure - before) * weights[edge] * per_edge
             said[back], certainty[back] = label, sure

@@ -11,16 +11,20 @@ _DENSE = 0.5  # the share of all pairs that are linked
 _TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
 
 
-def chance_closeness(degree: Floats | float) -> Floats:
+def chance_closeness(degree: Floats | float, density: Floats | float = 0) -> Floats:
     """The lightest bisection of a random graph of this mean degree, over the average one."""
-    return np.maximum(1 - _TWICE_PARISI / np.sqrt(np.maximum(degree, 1)), _LEAST_CLOSENESS)
+    spread = np.sqrt((1 - density) / np.maximum(degree, 1))
+    return np.maximum(1 - _TWICE_PARISI * spread, _LEAST_CLOSENESS)
 
 
-def separation(cut: Floats, inner_weights: Floats, degree: Floats | float) -> Floats:
+def separation(
+    cut: Floats, cut_edges: Floats, inner_weights: Floats, inner_edges: Floats, sizes: Floats
+) -> Floats:
     """Above 0 if two sides, taken alone, are further apart than any halves of a random graph."""
     a, b = 2 * inner_weights + cut
+    chance = chance_closeness(2 * (inner_edges.sum(axis=0) + cut_edges) / sizes.sum(axis=0))
     with np.errstate(all="ignore"):
-        return np.where(cut > 0, np.log(chance_closeness(degree) / (cut / a + cut / b)), np.inf)
+        return np.where(cut > 0, np.log(chance / (cut / a + cut / b)), np.inf)
 
 
 def above_baseline(graph: Graph) -> Graph:
@@ -31,15 +35,15 @@ def above_baseline(graph: Graph) -> Graph:
     excess = weights - degrees[graph.tails] * degrees[graph.indices] / degrees.sum()
     if 4 * (excess @ excess) >= weights @ weights:
         return graph
-    return graph.with_weights(np.maximum(excess, _TRACE * weights)).normalized
+    return graph.with_weights(np.maximum(excess, _TRACE * weights)).normalized()
 
 
 def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:
     """The share of the weight inside clusters, and what the degrees in each component predict."""
     total = graph.degrees.sum() or 1.0
     inside = 1 - (graph.degrees - graph.weight_inside(labels)).sum() / total
-    expected = graph.degrees @ _shares_of_component(graph, labels, graph.degrees) / total
-    return round(float(inside), 12), round(float(expected), 12)
+    expected = (graph.degrees * _shares_of_component(graph, labels, graph.degrees)).sum() / total
+    return float(inside), float(expected)
 
 
 def _shares_of_component(graph: Graph, labels: Ints, amounts: Floats) -> Floats:
@@ -50,7 +54,7 @@ def _shares_of_component(graph: Graph, labels: Ints, amounts: Floats) -> Floats:
     return sum_by(both, amounts)[both] / np.maximum(totals, 1e-300)
 
 
-def explanation(graph: Graph, labels: Ints, cautious: bool = False) -> float:
+def compression(graph: Graph, labels: Ints, cautious: bool = False) -> float:
     """The information that the clusters give about the edges, over what their labels cost.
 
     To be `cautious` is to allow that a few heavy edges may hold all the evidence. In a dense graph
@@ -62,7 +66,7 @@ def explanation(graph: Graph, labels: Ints, cautious: bool = False) -> float:
     gain = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
     density, n_arcs = _density(graph), float(len(weights))
     if cautious or density > _DENSE:
-        n_arcs = weights.sum() ** 2 / (weights @ weights)
+        n_arcs = weights.sum() ** 2 / np.einsum("i,i", weights, weights)
     if density <= _DENSE:
         n_arcs /= 1 - density  # a missing edge says something too
     cost = -np.log(_shares_of_component(graph, labels, np.ones(len(labels)))).sum()

@@ -1,8 +1,7 @@
 """The default method on a given graph: a border is real where less crosses it than by chance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,21 +9,15 @@ from graphcluster.default.beliefs import refine_by_beliefs
 from graphcluster.default.chance import (
     above_baseline,
     chance_closeness,
-    explanation,
+    compression,
     separation,
     share_inside,
 )
 from graphcluster.default.levels import at_birth, lifetimes, undone
-from graphcluster.default.repairs import (
-    MOST_IN_A_SCRAP,
-    connected,
-    with_remnants_traded,
-    without_scraps,
-)
+from graphcluster.default.repairs import TINY, connected, without_fragments
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.triangles import triangle_counts
 from graphcluster.hierarchy.cut import (
-    CERTAIN,
     LIFETIME,
     Cut,
     label_leaves,
@@ -35,20 +28,18 @@ from graphcluster.hierarchy.cut import (
 from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import Sites
-from graphcluster.support.arrays import Floats, Ints, compact, members
+from graphcluster.support.arrays import Floats, Ints, compact, members, sum_by
 
 _TRIANGLE_POWER = 0.3
-_SUBCLUSTERS = 100
+_SUBCLUSTERS = 50
 _SIZE_POWER = 0.2
 _RESOLUTION = 1.25  # times the square of the closeness that chance reaches
 _WELL_APART = 0.05  # a closeness below which a border is no clearer
 _LIFETIME_WEIGHT = 0.5
-_PLAIN_LIFETIME = 2.4  # the tight knots of citation and web graphs stay under this
-# What clusters must explain. In a random graph, beliefs reach about 0.2, and the tree 0.7.
-_BELIEVED, _BEYOND_CHANCE = 0.45, 0.9
+_PLAIN_LIFETIME = 2.7  # the small dense groups of citation and web graphs stay under this
+_BELIEVED = 0.45  # in a random graph, the labels from belief propagation compress by less
 _FAINT = 0.4  # communities closer than this may be an artefact of greedy moves
-_HEAVIEST_EDGE = 10  # times the degree that 95% of nodes stay under
-_CRUMB_SHARE = 0.1  # of an average community's volume
+_SMALL_SHARE = 0.12  # of an average community's volume
 
 
 @dataclass(frozen=True)
@@ -56,7 +47,13 @@ class NetworkMethod:
     sites: Sites
 
     def learn(self) -> Sites:
-        return self.sites
+        """The graph with no edge so heavy that it sets every total, and no shared baseline."""
+        graph = self.sites.graph
+        if len(degrees := graph.degrees[graph.degrees > 0]):
+            most = np.median(degrees) * np.sqrt(len(degrees))
+            if graph.weights.max() > most:
+                graph = graph.with_weights(np.minimum(graph.weights, most))
+        return replace(self.sites, graph=above_baseline(graph.normalized()))
 
     def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
         tails, heads, cuts = self._graph.contract(labels).edges()
@@ -66,21 +63,17 @@ class NetworkMethod:
 
     def weigh(self) -> Graph:
         """Strengthen edges that close triangles, and stop hubs from dominating."""
-        graph = self._graph
-        if (triangles := triangle_counts(graph)) is not None:
-            graph = graph.with_weights(graph.weights * (1 + triangles) ** _TRIANGLE_POWER)
-        return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)))
+        return _degree_normalized(_with_triangles(self.sites.graph))
 
     def subcluster_size(self) -> float:
-        n_nodes = self.sites.graph.n_nodes
-        return max(2, min(n_nodes / 40, 6), n_nodes / _SUBCLUSTERS)
+        return max(2, self.sites.graph.n_nodes / _SUBCLUSTERS)
 
     def settle(self, communities: Ints) -> Ints:
         """Greedy moves are blind to faint groups: they find what any random graph has."""
-        inside, expected = share_inside(self._graph, communities)
-        if 1 - inside <= max(self._chance, _FAINT) * (1 - expected):
+        inside, expected = share_inside(self.sites.graph, communities)
+        if 1 - inside <= max(self._chance, _FAINT) * (1 - expected) + 1e-9:
             return communities
-        groups = _faint_groups(self._graph, communities)
+        groups = _faint_groups(self.sites.graph, communities)
         return groups if groups.any() else communities
 
     def score(self, pairs: Pairs) -> Floats:
@@ -90,13 +83,26 @@ class NetworkMethod:
         return {LIFETIME: _lifetimes(merges)[1:]}
 
     def separation(self, merges: Pairs) -> Floats:
-        n_edges = merges.inner_edges.sum(axis=0) + merges.cut_edges
-        degrees = 2 * n_edges / merges.sizes.sum(axis=0)
-        separations = separation(merges.cut_weight, merges.inner_weights, degrees)
-        # Small trees hang on by one edge in any sparse graph, so certainty needs cycles.
-        n_cycles = np.maximum(merges.inner_edges - merges.sizes + 1, 0).min(axis=0)
-        most = np.where(merges.cut_weight > 0, 1 + np.log1p(n_cycles), np.inf)
-        return np.minimum(separations, most)
+        return separation(
+            merges.cut_weight,
+            merges.cut_edges,
+            merges.inner_weights,
+            merges.inner_edges,
+            merges.sizes,
+        )
+
+    def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
+        """Each pair of adjacent clusters, the lower label first, and the separation of the two."""
+        graph = self.weigh()
+        starts, others, between, inside = graph.sum_by_groups(
+            labels, graph.weights, np.ones(len(graph.weights))
+        )
+        pairs = np.stack((np.repeat(np.arange(len(inside)), np.diff(starts)), others))
+        is_first = pairs[0] < pairs[1]
+        pairs, (cut, cut_edges) = pairs[:, is_first], between[is_first].T
+        inner_weights, inner_edges = inside.T[:, pairs] / 2
+        sizes = sum_by(labels, self.sites.masses)[pairs]
+        return pairs[0], pairs[1], separation(cut, cut_edges, inner_weights, inner_edges, sizes)
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""
@@ -117,26 +123,24 @@ class NetworkMethod:
         modularity = undone(2 * (chance_cuts - merges.cut_weight) / merges.total_volume)
         expected = undone(2 * chance_cuts / merges.total_volume) + 1e-12
         lifetime = _lifetimes(merges)
-        # Where modularity is high it is also flat, and any knot of a few nodes would tip it.
-        bonus = resolution * (1 - modularity.max()) * lifetime + np.maximum(
-            lifetime - _PLAIN_LIFETIME, 0
-        )
+        # Where modularity is high it is also flat, and any small dense group would tip it.
+        bonus = resolution * (1 - modularity.max()) * lifetime
+        bonus += np.maximum(lifetime - _PLAIN_LIFETIME, 0)
         return modularity * expected ** (resolution - 1) * np.exp(_LIFETIME_WEIGHT * bonus)
 
     def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
-        """The best ranked merges, with crumbs traded for the real borders that rank next."""
+        """The best ranked merges, but a small group gives its place to the next real border."""
         order = splits_for_count(hierarchy, hierarchy.n_leaves, min_size, skip_strays=False)
         chosen, spare = order[: n_clusters - 1], order[n_clusters - 1 :]
         joins = np.flatnonzero(np.isinf(hierarchy.separations))
         volumes = _smaller_sides(hierarchy, hierarchy.volumes, joins)
-        is_crumb = volumes < _CRUMB_SHARE * hierarchy.volumes[-1] / n_clusters
-        if len(joins) < n_clusters:  # every component can be a cluster, and only scraps give way
-            sizes = _smaller_sides(hierarchy, hierarchy.sizes, joins)
-            is_crumb[joins] &= sizes[joins] <= MOST_IN_A_SCRAP
+        is_small = volumes < _SMALL_SHARE * hierarchy.volumes[-1] / n_clusters
+        if len(joins) < n_clusters:  # every component can be a cluster, so only tiny ones give way
+            is_small[joins] &= _smaller_sides(hierarchy, hierarchy.sizes, joins)[joins] <= TINY
         is_real = (hierarchy.separations[spare] > 0) & (smaller_sizes(hierarchy, spare) >= min_size)
-        crumbs = np.flatnonzero(is_crumb[chosen])
-        spare = spare[is_real & ~is_crumb[spare]][: len(crumbs)]
-        chosen[crumbs[np.argsort(volumes[chosen[crumbs]], kind="stable")[: len(spare)]]] = spare
+        small = np.flatnonzero(is_small[chosen])
+        spare = spare[is_real & ~is_small[spare]][: len(small)]
+        chosen[small[np.argsort(volumes[chosen[small]], kind="stable")[: len(spare)]]] = spare
         return chosen
 
     def choose_cut(
@@ -146,82 +150,67 @@ class NetworkMethod:
         min_size: int,
         refine: Callable[[Ints], Ints] | None,
     ) -> Cut:
-        """The best level that explains more than chance, and every border that is certain."""
-        graph, most = self._graph, None
-        n_components = 1 + int(np.isinf(hierarchy.separations).sum())
-        merges = np.arange(len(hierarchy))[::-1]
-        is_certain = hierarchy.separations[merges] > CERTAIN
-        is_certain &= smaller_sizes(hierarchy, merges) >= min_size
-        in_vain = None  # the most that a level explained, from which beliefs found nothing
+        """Ever coarser levels are tried, until one is beyond chance or is just the components."""
+        graph, n_joins = self.sites.graph, int(np.isinf(hierarchy.separations).sum())
+        splits = best = splits_for_best_level(hierarchy, min_size)
         while True:
-            level = splits_for_best_level(hierarchy, min_size, most)
-            splits = merges[is_certain | np.isin(merges, level)]
-            labels = refined = label_leaves(hierarchy, splits)[parts]
-            is_last = len(level) < n_components
-            if is_last or in_vain is None or explanation(graph, labels) > in_vain:
-                if refine and len(splits):
-                    refined = refine_by_beliefs(graph, labels, keep_count=False)
-                if is_last or explanation(graph, refined) > _BELIEVED:
-                    labels = refined
-                    break
-                in_vain = explanation(graph, labels)
-            if explanation(graph, labels, cautious=True) > _BEYOND_CHANCE:
-                break  # beliefs echo round the short cycles of a small graph, until one label wins
-            most = n_components + (len(level) + 2 - n_components) // 4
-        return Cut(splits, without_scraps(graph, connected(graph, labels), min_size))
+            labels = label_leaves(hierarchy, splits)[parts]
+            if len(splits) <= n_joins or _beyond_chance(graph, labels, ask_beliefs=splits is best):
+                break
+            splits = splits_for_best_level(hierarchy, min_size, 1 + (n_joins + len(splits)) // 2)
+        labels = refine(labels) if refine and len(splits) else connected(graph, labels)
+        return Cut(splits, without_fragments(graph, labels, min_size))
 
     def refine(self, labels: Ints) -> Ints:
         """By beliefs, unless they only wear a cluster down, as they do where no border is real."""
-        graph, refined = self._graph, self._refined(labels)
+        graph = self.sites.graph
+        refined = connected(graph, refine_by_beliefs(graph, labels, keep_count=True))
         least, before = (np.bincount(each, graph.degrees).min() for each in (refined, labels))
         if least < before / 2 and graph.modularity(refined) < graph.modularity(labels) - 1e-9:
             return connected(graph, labels)
         return refined
 
-    def _refined(self, labels: Ints) -> Ints:
-        """A cluster that is worn down to a remnant starts again at a real border."""
-        labels = self._settled(labels)
-        graph = self._graph
-        if (mended := with_remnants_traded(graph, labels, largest_first=True)) is None:
-            return labels
-        labels = self._settled(mended)
-        # If the new cluster shrinks too, no large group was missing: try small ones, unrefined.
-        for _ in range(labels.max()):
-            if (mended := with_remnants_traded(graph, labels, largest_first=False)) is None:
-                break
-            labels = mended
-        return labels
-
-    def _settled(self, labels: Ints) -> Ints:
-        return connected(self._graph, refine_by_beliefs(self._graph, labels, keep_count=True))
-
-    @cached_property
-    def _graph(self) -> Graph:
-        """With no edge so heavy that it alone would set every total."""
-        graph = self.sites.graph
-        if len(degrees := graph.degrees[graph.degrees > 0]):
-            most = _HEAVIEST_EDGE * np.quantile(degrees, 0.95)
-            if graph.weights.max() > most:
-                graph = graph.with_weights(np.minimum(graph.weights, most))
-        return above_baseline(graph.normalized)
-
     @property
     def _chance(self) -> float:
         """The closeness of the best halves of a random graph as dense as this one."""
-        n_linked = int(np.count_nonzero(self._graph.degrees)) or 1
-        return float(chance_closeness(len(self._graph.weights) / n_linked))
+        graph = self.sites.graph
+        n_linked = int(np.count_nonzero(graph.degrees)) or 1
+        return float(chance_closeness(len(graph.weights) / n_linked))
+
+
+def _with_triangles(graph: Graph) -> Graph:
+    if (triangles := triangle_counts(graph)) is None:
+        return graph
+    weights = ((1 + np.arange(triangles.max(initial=0) + 1)) ** _TRIANGLE_POWER)[triangles]
+    weights *= graph.weights
+    return graph.with_weights(weights)
+
+
+def _degree_normalized(graph: Graph) -> Graph:
+    return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)))
+
+
+def _beyond_chance(graph: Graph, labels: Ints, ask_beliefs: bool) -> bool:
+    # A hub that is linked to every community says nothing against them.
+    if compression(_degree_normalized(graph), labels, cautious=True) > 1:
+        return True
+    # Faint groups compress no better than a greedy fit to noise, but beliefs keep them.
+    return ask_beliefs and bool(_believed(graph, labels).any())
+
+
+def _believed(graph: Graph, seeds: Ints) -> Ints:
+    """The groups that beliefs find from `seeds`; all 0 if a random graph would have them too."""
+    labels = refine_by_beliefs(graph, compact(seeds), keep_count=False)
+    return labels * (compression(graph, labels) > _BELIEVED)
 
 
 def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
-    """What beliefs find from `seeds`. One label may take several groups, so each is tried again."""
-    labels = refine_by_beliefs(graph, compact(seeds), keep_count=False)
-    if explanation(graph, labels) <= _BELIEVED:
-        return np.zeros_like(labels)
+    """One label may take several groups, so beliefs start again inside each."""
+    labels = _believed(graph, seeds)
     for nodes in members(labels):
-        if len(nodes) <= MOST_IN_A_SCRAP:
-            continue
-        inner = _faint_groups(graph.subgraph(nodes), seeds[nodes])
-        labels[nodes[inner > 0]] = labels.max() + inner[inner > 0]
+        if TINY < len(nodes) < len(labels):
+            inner = _faint_groups(graph.subgraph(nodes), seeds[nodes])
+            labels[nodes[inner > 0]] = labels.max() + inner[inner > 0]
     return labels
 
 
@@ -239,9 +228,14 @@ def _component_volumes(merges: Pairs) -> Floats:
 def _lifetimes(merges: Pairs) -> Floats:
     """For each level, the mean log ratio of the closeness in its clusters to that around them."""
     heights = -np.log(merges.closeness + _WELL_APART)
+    # No merge made a sub-cluster, so its halves are taken to be those of a random graph.
+    shares = np.maximum(merges.volumes / merges.total_volume, 1e-100)
+    degrees = 2 * merges.inner_edges / merges.sizes
+    chance = chance_closeness(degrees, density=degrees / np.maximum(merges.sizes - 1, 1))
+    halves = chance * 2 * merges.inner_weights / merges.total_volume / shares**2
+    inner = at_birth(merges, heights, np.minimum(-np.log(halves + _WELL_APART), heights))
     # A whole component has nothing around it.
-    shares = merges.volumes / merges.total_volume * (merges.cut_weight > 0)
-    return lifetimes(merges, heights, at_birth(merges, heights, heights), shares)
+    return lifetimes(merges, heights, inner, shares * (merges.cut_weight > 0))
 
 
 def _smaller_sides(hierarchy: Hierarchy, amounts: np.ndarray, joins: Ints) -> np.ndarray:

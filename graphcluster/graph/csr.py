@@ -47,17 +47,19 @@ class Graph:
         return self.neighbor_sums(np.ones(self.n_nodes))
 
     @cached_property
-    def reverse_edges(self) -> Ints:
+    def reverse_edges(self) -> np.ndarray:
         """Where each edge is stored the other way. Needs sorted rows, as `from_edges` makes."""
-        return _reverse_edges(self.indptr, self.indices)
+        kind = np.promote_types(np.uint32, np.min_scalar_type(len(self.indices)))
+        return _reverse_edges(self.indptr, self.indices, np.empty(len(self.indices), kind))
 
     @cached_property
     def component_labels(self) -> Ints:
         return self.components()
 
-    @cached_property
     def normalized(self) -> Graph:
         """With weights up to 1 that are the same, to the last bit, in whatever unit they came."""
+        if (self.weights == 1).all():
+            return self
         return self.with_weights(without_rounding_noise(self.weights / self.weights.max(initial=0)))
 
     def neighbor_sums(self, values: Floats) -> Floats:
@@ -79,16 +81,13 @@ class Graph:
 
     def with_weights(self, weights: Floats) -> Graph:
         graph = Graph(self.indptr, self.indices, weights)
-        for name in {"tails", "reverse_edges"} & vars(self).keys():
+        for name in {"tails", "reverse_edges", "component_labels"} & vars(self).keys():
             vars(graph)[name] = vars(self)[name]
         return graph
 
     def scaled(self, factors: Floats) -> Graph:
         """Multiply each weight by the factors of its two ends."""
-        weights = factors.take(self.indices)
-        weights *= np.repeat(factors, np.diff(self.indptr))
-        weights *= self.weights
-        return self.with_weights(weights)
+        return self.with_weights(_scaled(self.indptr, self.indices, self.weights, factors))
 
     def edges(self) -> tuple[Ints, Ints, Floats]:
         """Each edge once."""
@@ -107,10 +106,6 @@ class Graph:
         """The graph among `nodes`. Repeated calls can share `scratch`: -1 for every node."""
         scratch = np.full(self.n_nodes, -1) if scratch is None else scratch
         return Graph(*_subgraph(self.indptr, self.indices, self.weights, nodes, scratch))
-
-    def inside(self, labels: Ints) -> Graph:
-        """Without the edges between differently labelled nodes."""
-        return Graph(*_inside(self.indptr, self.indices, self.weights, labels))
 
     def components(self, within: Ints | None = None) -> Ints:
         """Label the connected components, ignoring edges between the groups of `within`."""
@@ -143,13 +138,22 @@ class Graph:
 
 
 @kernel
-def _reverse_edges(indptr: Ints, indices: Ints) -> Ints:
-    reverse, filled = np.empty(len(indices), np.int64), np.zeros(len(indptr), np.int64)
+def _reverse_edges(indptr: Ints, indices: Ints, reverse: np.ndarray) -> np.ndarray:
+    filled = np.zeros(len(indptr), np.int64)
     for edge in range(len(indices)):
-        head = indices[edge]
+        head = unsigned(indices[edge])
         reverse[edge] = indptr[head] + filled[head]
         filled[head] += 1
     return reverse
+
+
+@kernel
+def _scaled(indptr: Ints, indices: Ints, weights: Floats, factors: Floats) -> Floats:
+    scaled = np.empty(len(weights), np.float64)
+    for node in range(len(factors)):
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            scaled[edge] = factors[unsigned(indices[edge])] * factors[node] * weights[edge]
+    return scaled
 
 
 @kernel
@@ -204,38 +208,21 @@ def _subgraph(
 
 
 @kernel
-def _inside(
-    indptr: Ints, indices: Ints, weights: Floats, labels: Ints
-) -> tuple[Ints, Ints, Floats]:
-    new_indptr = np.zeros(len(indptr), np.int64)
-    new_indices, new_weights = np.empty(len(indices), np.int64), np.empty(len(indices), np.float64)
-    count = unsigned(0)
-    for node in range(len(labels)):
-        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-            new_indices[count], new_weights[count] = indices[edge], weights[edge]
-            count += unsigned(labels[unsigned(indices[edge])] == labels[node])
-        new_indptr[node + 1] = count
-    return new_indptr, new_indices[:count], new_weights[:count]
-
-
-@kernel
 def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
-    labels = np.zeros(len(within), np.int64)  # numbered from 1 until the end; 0 is unvisited
-    stack = np.empty(len(within) + 1, np.int64)
-    count = 0
-    for seed in range(len(within)):
-        if labels[seed] == 0:
-            count += 1
-            labels[seed], stack[0], depth = count, seed, 1
-            while depth:
-                depth -= 1
-                node = stack[depth]
-                for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-                    other = unsigned(indices[edge])
-                    is_new = (labels[other] == 0) & (within[other] == within[node])
-                    labels[other] += count * is_new  # a branch would often be mispredicted
-                    stack[depth] = other
-                    depth += is_new
+    """By union-find, which reads the edges in order. A root is the first node of its component."""
+    parents = np.arange(len(within))
     for node in range(len(within)):
-        labels[node] -= 1
-    return labels
+        root = node
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            other = indices[edge]
+            if other < node and within[unsigned(other)] == within[node]:
+                while parents[unsigned(other)] != other:
+                    parents[unsigned(other)] = parents[unsigned(parents[unsigned(other)])]
+                    other = parents[unsigned(other)]
+                parents[unsigned(max(root, other))] = root = min(root, other)
+    count = 0
+    for node in range(len(within)):  # each parent comes earlier, and so has its label by now
+        is_root = parents[node] == node
+        parents[node] = count if is_root else parents[parents[node]]
+        count += is_root
+    return parents

@@ -16,17 +16,22 @@ def sum_by_groups(
     counts, inside = np.zeros(n_groups, np.int64), np.zeros((n_groups, width))
     small_labels = labels.astype(np.uint32)  # looked up at random, so worth keeping in the cache
 
-    def sum_share(first: int, last: int) -> tuple[Ints, Floats]:
-        capacity = min(edges_before[last] - edges_before[first], (last - first) * n_groups)
-        others, between = np.empty(capacity, np.int64), np.empty((capacity, width))
+    # Each thread fills its own stretch of these. What stays unused is never touched.
+    room = np.append(0, np.cumsum(np.minimum(np.diff(edges_before), n_groups)))
+    others, between = np.empty(room[-1], np.int64), np.empty((room[-1], width))
+
+    def sum_share(first: int, last: int) -> slice:
         used = _sum_groups(
             indptr, indices, values, small_labels, order, starts, first, last,
-            counts, others, between, inside,
+            counts, others[room[first] :], between[room[first] :], inside,
         )  # fmt: skip
-        return others[:used], between[:used]
+        return slice(room[first], room[first] + used)
 
-    others, between = zip(*map_shares(sum_share, edges_before), strict=True)
-    return np.append(0, np.cumsum(counts)), np.concatenate(others), np.concatenate(between), inside
+    end = 0
+    for filled in map_shares(sum_share, edges_before):
+        start, end = end, end + filled.stop - filled.start
+        others[start:end], between[start:end] = others[filled], between[filled]
+    return np.append(0, np.cumsum(counts)), others[:end], between[:end], inside
 
 
 @kernel

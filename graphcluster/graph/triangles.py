@@ -3,30 +3,21 @@
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Ints
 from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 _STEPS_PER_EDGE = 100
-_SAMPLE_NODES = 5000
-_RARE = 0.1  # triangles on the average edge
 
 
-def triangle_counts(graph: Graph) -> Floats | None:
-    """Triangles on each stored edge.
-
-    None if the graph is too dense to count them in near-linear time, or if it is large and its
-    first nodes, which come in a scrambled order, show too few to matter.
-    """
+def triangle_counts(graph: Graph) -> np.ndarray | None:
+    """Triangles on each stored edge, or None if there are too many to count in linear time."""
     n_edges, n_nodes = np.diff(graph.indptr), graph.n_nodes
     # Following edges only towards busier nodes finds each triangle once, and spares the hubs.
-    starts, heads = (
-        np.zeros(n_nodes + 1, np.int64),
-        np.empty(len(graph.indices) // 2 + 1, np.uint32),
-    )
-    places = np.empty(len(heads), np.int64)
-    _orient(
-        graph.indptr, graph.indices, n_edges * n_nodes + np.arange(n_nodes), starts, heads, places
-    )
+    starts, reverse = np.zeros(n_nodes + 1, np.int64), graph.reverse_edges
+    heads = np.empty(len(graph.indices) // 2 + 1, np.uint32)
+    places = np.empty(len(heads), reverse.dtype)
+    ranks = n_edges * n_nodes + np.arange(n_nodes)
+    _orient(graph.indptr, graph.indices, ranks, starts, heads, places)
     n_upward = np.diff(starts)
     if n_upward @ (n_edges - n_upward) > _STEPS_PER_EDGE * starts[-1]:
         return None
@@ -37,19 +28,14 @@ def triangle_counts(graph: Graph) -> Floats | None:
         _count(starts, heads, first, last, counts)
         return counts
 
-    if (
-        n_nodes > 5 * _SAMPLE_NODES
-        and count(0, _SAMPLE_NODES).sum() < _RARE * starts[_SAMPLE_NODES]
-    ):
-        return None
-    counts, places = np.empty(len(graph.indices)), places[: starts[-1]]
-    counts[places] = counts[graph.reverse_edges[places]] = sum(map_shares(count, steps_before))
+    counts, places = np.empty(len(graph.indices), np.int32), places[: starts[-1]]
+    counts[places] = counts[reverse[places]] = sum(map_shares(count, steps_before))
     return counts
 
 
 @kernel
 def _orient(
-    indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: np.ndarray, places: Ints
+    indptr: Ints, indices: Ints, rank: Ints, starts: Ints, heads: np.ndarray, places: np.ndarray
 ) -> None:
     used = 0
     for node in range(len(rank)):

@@ -14,10 +14,8 @@ import numpy as np
 import pymetis
 
 from graphcluster.graph.csr import Graph
-from graphcluster.support.arrays import Floats, Ints, Mask
-from graphcluster.support.runtime import kernel
+from graphcluster.support.arrays import Floats, Ints, Mask, without_rounding_noise
 
-_MEAN_WEIGHT = 1000
 _LARGEST_TOTAL = 2**30  # safe for a METIS built with 32-bit integers
 
 
@@ -28,7 +26,7 @@ class Bisector:
         self._graph, self._sizes = graph, sizes
         self._scratch = np.full(graph.n_nodes, -1)
         # ufactor lets a side be 1.5 times the half. METIS treats the seeds 0 and 1 alike.
-        self._options = pymetis.Options(ufactor=500, seed=seed % (2**31 - 2) + 1)
+        self._options = pymetis.Options(ufactor=500, seed=seed % _LARGEST_TOTAL + 1)
 
     def bisect(self, nodes: Ints) -> tuple[Graph, Mask]:
         """The graph among two or more `nodes`, and which of them lie on one side."""
@@ -72,15 +70,6 @@ def _pass_on_sigterm() -> bool:
     return True
 
 
-@kernel
 def _whole_weights(weights: Floats) -> Ints:
-    """Positive integers in proportion to the weights."""
-    total, whole = 0.0, np.empty(len(weights), np.int64)
-    for edge in range(len(weights)):
-        total += weights[edge]
-    budget = min(_MEAN_WEIGHT * len(weights), _LARGEST_TOTAL)
-    for edge in range(len(weights)):
-        # The two directions of an edge, if summed apart, may differ in the last bit; the odd
-        # offset keeps round shares away from the step between two integers.
-        whole[edge] = weights[edge] / total * budget + 1.2345678
-    return whole
+    """Positive integers in proportion to the weights, and the same in both directions."""
+    return without_rounding_noise(weights / weights.sum() * _LARGEST_TOTAL).astype(np.int64) + 1

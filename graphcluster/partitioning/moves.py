@@ -1,69 +1,59 @@
-"""Modularity-guided node moves, and gathering a given graph's nodes into groups with them."""
+"""Louvain's method: moving nodes between groups to raise modularity."""
 
 import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, compact, sum_by
+from graphcluster.support.arrays import Floats, Ints, Mask, compact, sum_by
 from graphcluster.support.runtime import kernel, unsigned
 
-_GATHER_SWEEPS = 3
-_MOST_STEPS = 2.5e6  # in a large graph, later sweeps only trade nodes within a community
-_THIN_LINK = 0.3  # of the weight that a group holds beyond a spanning tree
-_LEAST_PROGRESS = 0.97  # groups after a round, for each group before it
+_SWEEPS = 5
+_THIN_LINK = 0.5  # of the weight that a closed group holds beyond a spanning tree
 
 
-def gather(
-    graph: Graph, groups: Ints, links: Graph, max_size: float = np.inf, target: int = 1
-) -> tuple[Ints, Graph]:
-    """Join `groups` of nodes by Louvain's rounds, until `target` are left or none will move.
+def louvain(graph: Graph) -> Ints:
+    """Communities, from moving nodes, then the groups that they form, and so on.
 
-    `links` is the graph of the groups, and is returned for the new ones. Modularity alone would
-    join any two small groups that touch, so a group that is knit by many cycles ignores thin links.
+    Modularity alone would join any two small groups that touch, so a group ignores thin links,
+    the more so the more cycles it has and the more of its weight is inside.
     """
-    unweighted = graph.with_weights(np.ones(len(graph.weights)))
-    while links.n_nodes > target:
-        sizes, volumes = sum_by(groups, np.ones(len(groups))), sum_by(groups, graph.degrees)
-        in_cycles = (volumes - links.degrees) / 2
-        if links is not graph:
-            n_edges = sum_by(groups, unweighted.weight_inside(groups)) / 2
-            in_cycles *= 1 - (sizes - 1) / np.maximum(n_edges, np.maximum(sizes - 1, 1))
-        labels = np.arange(links.n_nodes)
-        move_nodes(links, labels, _GATHER_SWEEPS, volumes, sizes, max_size, _THIN_LINK * in_cycles)
-        labels = compact(labels)
-        if labels.max() + 1 > _LEAST_PROGRESS * len(labels):
-            break
+    groups, links, ones = np.arange(graph.n_nodes), graph, np.ones(graph.n_nodes)
+    mean_weights = graph.degrees / np.maximum(np.diff(graph.indptr), 1)
+    while True:
+        sizes, volumes = sum_by(groups, ones), sum_by(groups, graph.degrees)
+        inner = volumes - links.degrees
+        in_cycles = inner / 2 - sum_by(groups, mean_weights) * (1 - 1 / sizes)
+        least_links = _THIN_LINK * in_cycles * inner / np.maximum(volumes, 1e-300)
+        labels = move_nodes(links, np.arange(len(sizes)), volumes, sizes, np.inf, least_links)
+        if labels.max() + 1 == len(labels):
+            return move_nodes(graph, groups, graph.degrees, ones, np.inf)
         groups, links = labels[groups], links.contract(labels)
-    return groups, links
 
 
 def move_nodes(
     graph: Graph,
     labels: Ints,
-    sweeps: int,
     degrees: Floats,
     sizes: Floats,
     max_size: float,
     least_links: Floats | None = None,
-) -> None:
-    """Move each node, in place, to the neighbouring group where it adds most to modularity.
+) -> Ints:
+    """The labels after each node has moved to the neighbouring group where it adds most.
 
     With `least_links`, a node's link to its new group must weigh that much.
     """
-    sweeps = int(np.clip(_MOST_STEPS / max(1, len(graph.weights)), 2, sweeps))
     shares = degrees / (degrees.sum() or 1)
     volumes, group_sizes = np.bincount(labels, shares), np.bincount(labels, sizes)
     least_links = np.zeros(len(labels)) if least_links is None else least_links
     groups = labels.astype(np.uint32)  # looked up at random, so worth keeping in the cache
-    for sweep in range(sweeps):
-        moved = _sweep(
+    is_due = np.ones(len(labels), bool)
+    for sweep in range(_SWEEPS):
+        _sweep(
             graph.indptr, graph.indices, graph.weights, degrees, shares, sizes,
-            groups, volumes, group_sizes, float(max_size), least_links,
+            groups, volumes, group_sizes, float(max_size), least_links, is_due,
         )  # fmt: skip
-        progress.report((sweep + 1) / sweeps)
-        if moved <= len(labels) // 1000:
-            break
-    labels[:] = groups
+        progress.report((sweep + 1) / _SWEEPS)
+    return compact(groups.astype(np.int64))
 
 
 @kernel
@@ -79,13 +69,17 @@ def _sweep(
     group_sizes: Floats,
     max_size: float,
     least_links: Floats,
-) -> int:
+    is_due: Mask,
+) -> None:
+    """As in Leiden, a node is due again only once a neighbour has moved to another group."""
     links = np.zeros(len(volumes), np.float64)
     touched = np.empty(len(volumes) + 1, np.uint32)
-    moved = 0
     for node in range(len(labels)):
-        old, n_touched = labels[node], unsigned(0)
-        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+        if not is_due[node]:
+            continue
+        old, n_touched, is_due[node] = labels[node], unsigned(0), False
+        edges = range(unsigned(indptr[node]), unsigned(indptr[node + 1]))
+        for edge in edges:
             group = labels[unsigned(indices[edge])]
             touched[n_touched] = group  # a branch here would often be mispredicted
             n_touched += unsigned(links[group] == 0)
@@ -106,5 +100,6 @@ def _sweep(
         volumes[best] += shares[node]
         group_sizes[best] += sizes[node]
         labels[node] = best
-        moved += best != old
-    return moved
+        if best != old:
+            for edge in edges:
+                is_due[unsigned(indices[edge])] |= labels[unsigned(indices[edge])] != best

@@ -13,7 +13,6 @@ from graphcluster.inputs.source import (
 from graphcluster.sites.sites import NeighborSites, Sites, extended
 from graphcluster.support.arrays import inverse
 
-_SAFE_MAGNITUDE = 1e100
 _LEAST_SHARE = 1e-50  # of the heaviest edge
 
 
@@ -22,10 +21,12 @@ def sites_from_network(source: Source) -> Sites:
     edges, n_nodes = source.edges(), len(source.ids)
     ranks = node_ranks(edges, source.ids)
     weights, heaviest = edges.weights, edges.weights.max(initial=0)
-    if heaviest and not 1 / _SAFE_MAGNITUDE < heaviest < _SAFE_MAGNITUDE:
+    if heaviest and not _LEAST_SHARE < heaviest < 1 / _LEAST_SHARE:
         weights, heaviest = weights / heaviest, 1.0  # products of volumes must stay finite
     weights = np.maximum(weights, _LEAST_SHARE * heaviest)
-    graph = Graph.from_edges(n_nodes, ranks[edges.tails], ranks[edges.heads], weights)
+    tails, heads = ranks[edges.tails], ranks[edges.heads]
+    del edges  # or these would set the peak of memory
+    graph = Graph.from_edges(n_nodes, tails, heads, weights)
 
     sites = Sites(graph, np.ones(n_nodes, np.int64), ranks)
     if isinstance(source, NetworkSource) and (

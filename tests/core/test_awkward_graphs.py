@@ -67,9 +67,9 @@ def test_cliques_and_isolated_nodes(merge):
 
 
 @every_strategy
-@pytest.mark.parametrize("scraps", [(1,), (1,) * 5, (1,) * 100, (2, 1)])
-def test_scraps_do_not_use_up_the_clusters(scraps, merge):
-    graph = nx.disjoint_union(cliques(20, 20, chained=True), cliques(*scraps))
+@pytest.mark.parametrize("sizes", [(1,), (1,) * 5, (1,) * 100, (2, 1)])
+def test_tiny_components_do_not_use_up_the_clusters(sizes, merge):
+    graph = nx.disjoint_union(cliques(20, 20, chained=True), cliques(*sizes))
     labels = gc.cluster(graph, 2, merge=merge).labels
     assert_nested(labels[:40], np.repeat([0, 1], 20))
 

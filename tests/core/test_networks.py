@@ -8,6 +8,8 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import graphcluster as gc
+from graphcluster.default import NetworkMethod
+from graphcluster.hierarchy.cut import label_leaves
 from graphcluster.partitioning.metis import Bisector
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -85,7 +87,7 @@ def test_every_community_is_connected(shape, seed):
     ("graph", "count"),
     [(nx.path_graph(10), 2), (nx.path_graph(100), None), (nx.balanced_tree(3, 3), None)],
 )
-def test_paths_and_trees_have_no_crumbs(graph, count):
+def test_paths_and_trees_have_no_tiny_communities(graph, count):
     result = gc.cluster(graph, count)
     assert_connected(graph, result)
     assert result.n_clusters > 1
@@ -121,10 +123,10 @@ def test_large_faint_groups_do_not_fuse(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("strays", [0.1, 0.3])
-def test_no_crumb_takes_the_place_of_a_group(strays, seed):
+def test_no_appendage_takes_the_place_of_a_group(strays, seed):
     graph = planted(600, degree=14, stray=strays, seed=seed)
-    for crumb in nx.path_graph(6), nx.complete_graph(5), nx.star_graph(7):
-        graph = nx.disjoint_union(graph, crumb)
+    for appendage in nx.path_graph(6), nx.complete_graph(5), nx.star_graph(7):
+        graph = nx.disjoint_union(graph, appendage)
         graph.add_edge(len(graph) - 1, seed)
     graph = nx.disjoint_union_all([graph, nx.empty_graph(seed), nx.path_graph(2)])
     assert adjusted_rand_score(np.arange(600) % 4, gc.cluster(graph, 4).labels[:600]) > 0.95
@@ -307,3 +309,68 @@ def test_one_heavy_edge_hides_no_group(weight):
 def test_a_weight_that_no_edge_has_is_pointed_out():
     with pytest.warns(UserWarning, match="no edge has the attribute 'wieght'"):
         gc.cluster(nx.karate_club_graph(), weight="wieght")
+
+
+def modules_with_shared_hubs(n_modules, size, n_hubs, chance, seed):
+    """Each node is linked to two earlier ones of its module, and to each hub by chance."""
+    rng, n_nodes = np.random.default_rng(seed), n_modules * size
+    graph = nx.empty_graph(n_nodes + n_hubs)
+    for node in range(n_nodes):
+        earlier = node - 1 - rng.permutation(node % size)[:2]
+        hubs = n_nodes + np.flatnonzero(rng.random(n_hubs) < chance)
+        graph.add_edges_from((node, other) for other in [*earlier.tolist(), *hubs.tolist()])
+    return graph, np.arange(n_nodes) // size
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    "shape", [(6, 15, 5, 0.7), (4, 30, 3, 0.9), (12, 10, 8, 0.5), (20, 40, 4, 1)]
+)
+def test_shared_hubs_hide_no_module(shape, seed):
+    graph, modules = modules_with_shared_hubs(*shape, seed)
+    result = gc.cluster(graph)
+    for labels in result.labels, result.cut(shape[0]).labels:
+        assert adjusted_rand_score(modules, labels[: len(modules)]) > 0.95
+
+
+@pytest.mark.parametrize("count", [None, 4])
+def test_a_subclass_refines_with_and_without_a_count(count):
+    seen = []
+
+    class Watched(gc.strategies.CutAndValley):
+        def refine_borders(self, sites, labels):
+            seen.append(labels.max() + 1)
+            return super().refine_borders(sites, labels)
+
+    assert gc.cluster(planted(400), count, merge=Watched()).n_clusters == 4
+    assert seen == [4]
+
+
+def borders(result):
+    model = result.model
+    labels = np.empty_like(result.labels)
+    labels[model.sites.of_row] = result.labels
+    return NetworkMethod(model.learnt).borders(model.hierarchy, model.parts, labels)
+
+
+def test_the_borders_of_communities_are_real():
+    firsts, seconds, separations = borders(gc.cluster(nx.ring_of_cliques(5, 8)))
+    assert len(set(zip(firsts, seconds, strict=True))) == 5
+    assert (firsts < seconds).all()
+    assert (separations > 0).all()
+
+
+@pytest.mark.parametrize("count", [2, 4])
+@pytest.mark.parametrize("graph", [nx.complete_graph(40), nx.gnm_random_graph(500, 5000, 0)])
+def test_every_forced_cluster_has_a_border_that_is_not_real(graph, count):
+    firsts, seconds, separations = borders(gc.cluster(graph, count))
+    is_slice = separations <= 0
+    assert {*firsts[is_slice], *seconds[is_slice]} == set(range(count))
+
+
+def test_a_border_has_the_separation_of_its_merge():
+    model = gc.cluster(planted(300, n_groups=2, weighted=True)).model
+    hierarchy = model.hierarchy
+    labels = label_leaves(hierarchy, np.array([len(hierarchy) - 1]))[model.parts]
+    separations = NetworkMethod(model.learnt).borders(hierarchy, model.parts, labels)[2]
+    assert separations == pytest.approx(hierarchy.separations[-1:])
