@@ -24,7 +24,9 @@ def louvain(graph: Graph) -> Ints:
         inner = volumes - links.degrees
         in_cycles = inner / 2 - sum_by(groups, mean_weights) * (1 - 1 / sizes)
         least_links = _THIN_LINK * in_cycles * inner / np.maximum(volumes, 1e-300)
-        labels = move_nodes(links, np.arange(len(sizes)), volumes, sizes, np.inf, least_links)
+        # Unchecked, a group in a large graph can snowball through two communities in one round.
+        max_size = (sizes**2).sum() / np.sqrt(graph.n_nodes)
+        labels = move_nodes(links, np.arange(len(sizes)), volumes, sizes, max_size, least_links)
         if labels.max() + 1 == len(labels):
             return move_nodes(graph, groups, graph.degrees, ones, np.inf)
         groups, links = labels[groups], links.contract(labels)
