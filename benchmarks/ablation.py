@@ -27,16 +27,21 @@ def _unchanged(graph: object, labels: np.ndarray, keep_count: bool = True) -> np
 
 # Each step is a name in the package, and what replaces it.
 POINT_STEPS = {
-    "shared neighbours": (_POINTS + "_TRIANGLE_POWER", 0),
+    "learning the metric": (_POINTS + "_WIDE", np.inf),
+    "the sphere": (_POINTS + "on_sphere", lambda points: points),
     "a short reach in tiny groups": ("sites.weights._SLACK", np.inf),
     "cutting thin links first": (_PARTS + "_THIN_LINK", 0),
-    "the valley in the score": (_POINTS + "_VALLEY_WEIGHT", 0),
-    "dense regions first": (_POINTS + "_SPARSE_WEIGHT", 0),
+    "density in the score": (_POINTS + "_DENSITY_WEIGHT", 0),
+    "Ward's cost in the score": ("merging.pairs.Pairs.squared_distance", 1.0),
     "the valley in the separation": ("default.separation._VALLEY_WEIGHT", 0),
-    "modularity in the rating": (_POINTS + "_MODULARITY_WEIGHT", 0),
+    "the dip in the separation": ("default.separation._DIP_WEIGHT", 0),
+    "the overlap in the separation": ("default.separation._OVERLAP_WEIGHT", 0),
+    "lifetimes in the rating": (_POINTS + "_LIFETIME_WEIGHT", 1e-9),
+    "modularity in the rating": (_POINTS + "_MODULARITY_POWER", 0),
+    "the silhouette in the rating": (_POINTS + "silhouettes", lambda merges, most: 1.0),
+    "the test of skewness": (_POINTS + "skewness", lambda points, counts: 0.0),
     "passing over strays": ("hierarchy.cut._STRAY_SHARE", 1e-12),
-    "belief propagation": (_POINTS + "refine_by_beliefs", _unchanged),
-    "Gaussian borders": (_POINTS + "refine_by_gaussians", _unchanged),
+    "refining": (_POINTS + "refined", _unchanged),
 }
 GRAPH_STEPS = {
     "discounting hubs": (_NETWORKS + "_degree_normalized", lambda graph: graph),

@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import pipeline
+from graphcluster.analysis.continuity import start_from
 from graphcluster.arguments import (
     Data,
     Merge,
@@ -21,10 +22,18 @@ from graphcluster.arguments import (
 )
 from graphcluster.inputs.arrays import column_names
 from graphcluster.inputs.dispatch import as_source, is_lazy
+from graphcluster.inputs.guidance import known_labels
 from graphcluster.inputs.labelled import in_order
 from graphcluster.inputs.source import NetworkSource
 from graphcluster.inputs.space import FEATURE_METRICS
-from graphcluster.options import Options, check_choice, check_cluster_count, check_count, make_seed
+from graphcluster.options import (
+    Options,
+    check_choice,
+    check_cluster_count,
+    check_count,
+    check_range,
+    make_seed,
+)
 from graphcluster.partitioning.subclusters import bounded_subclusters
 from graphcluster.result import Result
 from graphcluster.strategies import Strategy
@@ -41,7 +50,7 @@ if TYPE_CHECKING:
 
 def cluster(
     data: Data,
-    n_clusters: int | None = None,
+    n_clusters: int | tuple[int, int] | None = None,
     *,
     merge: Merge = "auto",
     partition: Partition = "metis",
@@ -50,6 +59,8 @@ def cluster(
     weight: str | None = "weight",
     standardize: Scaling = "auto",
     sample_weight: Weights | None = None,
+    known: Any = None,
+    start: Result | None = None,
     min_cluster_size: int | None = None,
     noise: bool | float = False,
     seed: Seed = 0,
@@ -62,7 +73,8 @@ def cluster(
         data: a 2-D array-like or a SciPy sparse matrix; a pandas, Polars or Arrow table, which is
             a list of edges if it has columns named source and target; a NetworkX or igraph graph;
             an AnnData; or a Dask array or DataFrame.
-        n_clusters: exactly this many clusters; None chooses the number.
+        n_clusters: exactly this many clusters, or the best count in a range such as (3, 10). None
+            chooses the number.
         merge: "auto", "rirc", "threshold", "chameleon2", "structural", "nearest-pairs", a
             `Strategy`, or a function that scores `Pairs`.
         partition: "metis", "components", "singletons", or the caller's own sub-clusters, as one
@@ -75,6 +87,10 @@ def cluster(
             for z-scores, "range", or a divisor for each column.
         sample_weight: a weight for each row, or the name of a table's column that holds them. A
             row of weight w counts as w identical rows.
+        known: labels for some rows or nodes: a mapping or Series by id, the name of a column or
+            node attribute, or an array in which -1, None and NaN mean unknown. Rows with the same
+            label share a cluster, which takes the label as its name.
+        start: an earlier result, whose clusters go on with their numbers and names.
         min_cluster_size: the fewest rows that a cluster may have.
         noise: give outliers the label -1. A share such as 0.95 makes that much of the rows noise,
             the sparsest first, and the hot spots that are left the clusters.
@@ -95,18 +111,27 @@ def cluster(
         make_seed(seed), n_jobs,
     )  # fmt: skip
     check_choice("progress", progress, (None, False, True))
+    counts = check_range(n_clusters)
+    count: Any = None if counts else n_clusters
+    if start is not None and not isinstance(start, Result):
+        raise ValueError(f"start needs an earlier Result, not a {type(start).__name__}")
     with using_threads(n_jobs), showing(progress):
         if is_lazy(data):
             from graphcluster.distributed.fit import fit_out_of_core
 
-            if sample_weight is not None:
-                raise ValueError("sample_weight does not work with Dask data")
-            model = fit_out_of_core(data, n_clusters, options)
-            return _lazy_result().at(model, None if n_clusters is None else int(n_clusters))
-        source = as_source(data, metric, weight, options.standardize, sample_weight)
+            for name, value in ("sample_weight", sample_weight), ("known", known), ("start", start):
+                if value is not None:
+                    raise ValueError(f"{name} does not work with Dask data")
+            model = fit_out_of_core(data, count, options)
+            return _lazy_result().at(model, None if count is None else int(count)).within(counts)
+        column = known if isinstance(known, str) else None
+        source = as_source(data, metric, weight, options.standardize, sample_weight, column)
         options = replace(options, partition=in_order(partition, source.ids, "partition"))
-        n_clusters = check_cluster_count(n_clusters, source.n_rows, options.min_size)
-        return Result.at(pipeline.first_model(source, options, n_clusters), n_clusters)
+        count = check_cluster_count(count, source.n_rows, options.min_size)
+        labels = None if known is None else known_labels(known, source, data)
+        earlier = None if start is None else start_from(start, source)
+        model = pipeline.first_model(source, options, count)
+        return Result.at(model, count, labels, earlier).within(counts)
 
 
 def knn_graph(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,17 +11,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graphcluster import pipeline
+from graphcluster.default.memberships import RowMemberships, edge_shares, led_by
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import Cut, ranked_counts
-from graphcluster.hierarchy.matching import Changes
+from graphcluster.hierarchy.cut import Cut, best_count, ranked_counts
+from graphcluster.hierarchy.matching import Changes, match
 from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.guidance import Known, Start
 from graphcluster.inputs.source import PointSource, Source, read_only
-from graphcluster.options import check_cluster_count
+from graphcluster.options import check_cluster_count, check_range
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.refine import membership
 from graphcluster.refine.rows import RowLabeller, RowStrengths
 from graphcluster.sites.sites import CondensedSites, PointSites, Sites
-from graphcluster.support.arrays import Floats, Ints, Mask, inverse
+from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, inverse, is_sparse, majority
 from graphcluster.support.runtime import using_threads
 
 Self = TypeVar("Self", bound="Clustering")
@@ -36,17 +39,27 @@ class Clustering:
     splits: Ints  # the merges that were undone
     site_labels: Ints  # an outlier has the cluster that it lies nearest to
     is_outlier: Mask | None = None  # for each site, if noise was asked for
-    unsplit: Ints | None = None  # each site's cluster before any `split`
+    unsplit: Ints | None = None  # each site's cluster before any `split` or `join`
     row_labels: Ints | None = None  # None for Dask data, whose rows are never held
     sizes: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # rows with each label
     changes: Changes | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)  # those that the caller gave
+    known: Known | None = None
+    start: Start | None = None
+    pinned: Ints | None = None  # rows whose labels were given, and are not those of their sites
 
     def __post_init__(self) -> None:
         self.row_labels, self.sizes = read_only(self.row_labels), read_only(self.sizes)
 
     @classmethod
-    def at(cls: type[Self], model: pipeline.Model, n_clusters: int | None) -> Self:
+    def at(
+        cls: type[Self],
+        model: pipeline.Model,
+        n_clusters: int | None,
+        known: Known | None = None,
+        start: Start | None = None,
+    ) -> Self:
         """Cut a model at `n_clusters`, or at its best level."""
         n_distinct = model.sites.graph.n_nodes
         if n_clusters is not None and n_clusters > n_distinct:
@@ -57,6 +70,8 @@ class Clustering:
             )
             n_clusters = n_distinct
         cut = pipeline.cut(model, n_clusters)
+        if known or start:
+            return cls._steered(model, cut, n_clusters, known, start)
         is_outlier: Mask | None
         if model.options.finds_hot_spots:
             cut, is_outlier = hot_spots(model, cut, n_clusters)
@@ -65,21 +80,52 @@ class Clustering:
         return cls.of(model, cut, is_outlier)
 
     @classmethod
-    def of(
+    def _steered(
         cls: type[Self],
         model: pipeline.Model,
         cut: Cut,
-        is_outlier: Mask | None,
-        unsplit: Ints | None = None,
+        n_clusters: int | None,
+        known: Known | None,
+        start: Start | None,
     ) -> Self:
+        labels, given = pipeline.steer(model, cut.labels, n_clusters, known, start)
+        is_outlier = pipeline.find_outliers(model, labels, n_clusters or labels.max() + 1)
+        result = cls.of(model, Cut(cut.splits, labels), is_outlier)
+        numbers = majority(labels, result.site_labels)
+        result = result.with_rows(np.where(given < 0, result.labels, numbers[given]))
+        if start:
+            before, weights = np.where(start.is_new, -1, start.clusters), np.ones(len(given))
+            found = match(result.labels, before, weights, len(result.sizes), start.sizes)
+            result = result.renumbered(*found, len(start.sizes), start.names)
+        else:
+            result = result.renumbered(inverse(np.argsort(-result.sizes, kind="stable")), None, 0)
+        if known:
+            clusters = majority(known.classes, result.labels[known.rows]).tolist()
+            kept = {c: name for c, name in result.names.items() if name not in known.labels}
+            result.names = kept | dict(zip(clusters, known.labels, strict=True))
+        return replace(result, known=known, start=start)
+
+    def with_rows(self: Self, labels: Ints) -> Self:
+        """With these labels for the rows. Those that differ from their sites' are pinned."""
+        slots = replace(self, pinned=None)._rows_by_slot()[0]
+        assert slots is not None
+        pinned = np.flatnonzero(labels != slots - 1)
+        result = replace(self, row_labels=labels, pinned=pinned if len(pinned) else None)
+        if len(pinned) and isinstance(self.model.sites, CondensedSites):  # with their copies
+            labels = result.labeller().label_fitted(self.point_source.points, self.model.sites)
+        sizes = np.bincount(labels + 1, minlength=len(self.sizes) + 1)[1:]
+        return replace(result, row_labels=labels, sizes=sizes)
+
+    @classmethod
+    def of(cls: type[Self], model: pipeline.Model, cut: Cut, is_outlier: Mask | None) -> Self:
         """Label the rows, and number the clusters from the largest; ties go by the first site."""
-        slots, counts, weights = cls(model, *cut, is_outlier, unsplit)._rows_by_slot()
+        slots, counts, weights = cls(model, *cut, is_outlier)._rows_by_slot()
         order = np.lexsort((np.unique(cut.labels, return_index=True)[1], -weights[1:]))
         numbers = inverse(order)
         if slots is not None:  # in place, as there may be many millions
             np.append(-1, numbers).take(slots, out=slots, mode="clip")
         sizes = np.trim_zeros(counts[1:][order], "b").astype(np.int64)
-        return cls(model, cut.splits, numbers[cut.labels], is_outlier, unsplit, slots, sizes)
+        return cls(model, cut.splits, numbers[cut.labels], is_outlier, None, slots, sizes)
 
     def _rows_by_slot(self) -> tuple[Ints | None, np.ndarray, np.ndarray]:
         """Each row's slot, which is its label + 1; then the rows and the weight in each slot."""
@@ -96,8 +142,19 @@ class Clustering:
             return slots, counts, counts
         return slots, counts, np.bincount(slots, source.sample_weight, len(counts))
 
-    def renumbered(self: Self, numbers: Ints, changes: Changes, n_earlier: int) -> Self:
-        """With `numbers[c]` for cluster c. The first `n_earlier` numbers are kept, used or not."""
+    def renumbered(
+        self: Self,
+        numbers: Ints,
+        changes: Changes | None,
+        n_earlier: int,
+        names: Mapping[int, str] | None = None,
+    ) -> Self:
+        """With `numbers[c]` for cluster c. The first `n_earlier` numbers are kept, used or not.
+
+        A cluster keeps its own name, or else takes that of its new number from `names`.
+        """
+        own = {int(numbers[c]): name for c, name in sorted(self.names.items(), reverse=True)}
+        taken = set(numbers[self.sizes > 0].tolist())
         n_numbers = max(n_earlier, int(numbers.max(initial=-1)) + 1)
         # Groups that are all noise come after the clusters.
         noise = n_numbers + np.arange(max(0, self.site_labels.max() + 1 - len(numbers)))
@@ -108,16 +165,30 @@ class Clustering:
             row_labels=None if rows is None else np.append(numbers, -1)[rows],
             sizes=np.bincount(numbers, self.sizes, n_numbers).astype(np.int64),
             changes=changes,
+            names={c: name for c, name in {**(names or {}), **own}.items() if c in taken},
             metadata=dict(self.metadata),
         )
 
-    def cut(self: Self, n_clusters: int) -> Self:
+    def cut(self: Self, n_clusters: int | tuple[int, int]) -> Self:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
         self.source.check_unchanged()
-        options = self.model.options
-        count = check_cluster_count(n_clusters, self.source.n_rows, options.min_size)
+        options, counts = self.model.options, check_range(n_clusters)
+        count = check_cluster_count(
+            None if counts else n_clusters, self.source.n_rows, options.min_size
+        )
         with using_threads(options.n_jobs):
-            return replace(self.at(self._model_for(count), count), metadata=dict(self.metadata))
+            result = self.at(self._model_for(count), count, self.known, self.start)
+        return replace(result.within(counts), metadata=dict(self.metadata))
+
+    def within(self: Self, counts: tuple[int, int] | None) -> Self:
+        """For the result with no count: itself if it is in the range, or the best cut that is."""
+        if counts is None or counts[0] <= self.n_clusters <= counts[1]:
+            return self
+        least = max(counts[0], min(len(self.known.labels), counts[1]) if self.known else 1)
+        most = min(counts[1], self.source.n_rows // self.model.options.min_size)
+        if self.start:  # as few changes as the range allows
+            return self.cut(int(np.clip(self.n_clusters, least, max(least, most))))
+        return self.cut(best_count(self.hierarchy, least, most))
 
     def _model_for(self, n_clusters: int | None) -> pipeline.Model:
         model = self.model
@@ -224,7 +295,27 @@ class Clustering:
         options = self.model.options
         votes = self.model.refine and options.min_size == 1 and not options.finds_hot_spots
         groups = self.site_labels if self.unsplit is None else self.unsplit
-        return RowLabeller(sites, self.site_labels, self.is_outlier, groups if votes else None)
+        labeller = RowLabeller(sites, self.site_labels, self.is_outlier, groups if votes else None)
+        if self.pinned is not None and not is_sparse(points := self.point_source.points):
+            labeller.pin(points[self.pinned], self.labels[self.pinned])
+        return labeller
+
+    @cached_property
+    def memberships(self) -> Matrix:
+        """A sparse matrix of each row's probability of belonging to each cluster."""
+        with using_threads(self.model.options.n_jobs):
+            if isinstance(self.source, PointSource):
+                self.source.check_unchanged()
+                shares = self._row_memberships.of(self.source.points)
+            else:
+                shares = edge_shares(self.row_graph, self.labels, len(self.sizes))
+        is_known = np.isin(np.arange(len(self.labels)), self.known.rows if self.known else [])
+        return led_by(shares, self.labels, is_known)
+
+    @cached_property
+    def _row_memberships(self) -> RowMemberships:
+        assert isinstance(sites := self.model.sites, PointSites)
+        return RowMemberships(sites, self.site_labels, len(self.sizes))
 
     def row_strengths(self) -> RowStrengths:
         """What tells how firmly such points belong."""

@@ -142,6 +142,7 @@ class LazyResult(Result):
     graph = property(_needs_every_row("graph"))  # type: ignore[assignment]
     row_graph = property(_needs_every_row("row_graph"))  # type: ignore[assignment]
     cluster_graph = property(_needs_every_row("cluster_graph"))  # type: ignore[assignment]
+    memberships = property(_needs_every_row("memberships"))  # type: ignore[assignment]
     annotate = _needs_every_row("annotate")
     summary = _needs_every_row("summary")
     write_html = _needs_every_row("write_html")

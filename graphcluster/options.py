@@ -135,6 +135,18 @@ def check_count(name: str, value: Any) -> None:
         raise ValueError(f"{name}={value!r} is not valid: give a whole number from 1 up, or None")
 
 
+def check_range(counts: Any) -> tuple[int, int] | None:
+    """The least and the most clusters, if `n_clusters` is a range."""
+    if not isinstance(counts, tuple | list):
+        return None
+    if len(counts) != 2 or not all(map(is_integer, counts)) or not 1 <= counts[0] <= counts[1]:
+        raise ValueError(
+            f"n_clusters={counts!r} is not valid: a range is two whole numbers from 1 up, the "
+            "least first"
+        )
+    return int(counts[0]), int(counts[1])
+
+
 def check_cluster_count(n_clusters: Any, n_rows: int, min_size: int) -> int | None:
     check_count("n_clusters", n_clusters)
     n_clusters = None if n_clusters is None else int(n_clusters)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -13,7 +13,7 @@ from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, labels_side_
 from graphcluster.analysis.stability import stability
 from graphcluster.arguments import About, AnnData, DaskCollection, Network, Points
 from graphcluster.clustering import Clustering
-from graphcluster.hierarchy.cut import Cut
+from graphcluster.default.memberships import led_by
 from graphcluster.hierarchy.matching import match
 from graphcluster.inputs.annotate import annotate
 from graphcluster.inputs.dispatch import is_lazy
@@ -21,7 +21,7 @@ from graphcluster.inputs.new_rows import RowJob
 from graphcluster.inputs.source import TableSource
 from graphcluster.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
-from graphcluster.support.arrays import Floats, Ints, Matrix, compact, members, sample_rows
+from graphcluster.support.arrays import Floats, Ints, Matrix, inverse, members, sample_rows
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.phrases import counted, listing
 from graphcluster.support.runtime import using_threads
@@ -47,7 +47,8 @@ class Result(Clustering):
             other arrays of a result it is read-only, so edit a `copy()`.
         n_clusters: the number of clusters, noise aside.
         sizes: the number of rows with each label.
-        changes: after `matched_to`, the clusters that are new, gone, split or joined.
+        names: the names that clusters were given, by `rename` or `known`.
+        changes: after `matched_to` or `start`, the clusters that are new, gone, split or joined.
         metadata: a JSON-able dictionary of the caller's own, which `save` keeps.
 
     Example:
@@ -102,15 +103,11 @@ class Result(Clustering):
     def split(self, cluster: int, n: int | None = None) -> Result:
         """Divide one cluster into `n`, or into as many as it shows and at least two.
 
-        The other clusters keep their members. All are numbered afresh from the largest, unless
-        the numbers came from `matched_to`.
+        The largest piece keeps the cluster's number and name, and the others get new numbers.
         """
         self.source.check_unchanged()
         check_count("n", n)
-        if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
-            raise ValueError(
-                f"there is no cluster {cluster!r}, only {listing(np.flatnonzero(self.sizes))}"
-            )
+        self._check_exists(cluster)
         own, options = np.flatnonzero(self.site_labels_with_noise == cluster), self.model.options
         if n == 1:
             raise ValueError("n=1 is not valid: a cluster is split into two or more")
@@ -121,16 +118,51 @@ class Result(Clustering):
             )
         with using_threads(options.n_jobs):
             pieces, labels = divide(self.model, own, n), self.site_labels.copy()
-            labels[own] = np.where(pieces > 0, labels.max() + pieces, cluster)
-            unsplit = self.site_labels if self.unsplit is None else self.unsplit
-            result = self.of(
-                self.model, Cut(self.splits, compact(labels)), self.is_outlier, unsplit
+            pieces = inverse(np.argsort(-np.bincount(pieces, self.model.sites.masses[own])))[pieces]
+            first_new, n_new = len(self.sizes), int(pieces.max())
+            labels[labels >= first_new] += n_new  # groups that are all noise come last
+            labels[own] = np.where(pieces > 0, first_new + pieces - 1, cluster)
+            result = replace(self._edited(), site_labels=labels, pinned=None)
+            slots, counts, _ = result._rows_by_slot()
+            sizes = np.pad(counts[1:], (0, first_new))[: first_new + n_new].astype(np.int64)
+            result = replace(result, sizes=sizes)
+            if slots is None:
+                return result
+            is_moved = (self.labels == cluster) & (slots > first_new)
+            return result.with_rows(np.where(is_moved, slots - 1, self.labels))
+
+    def join(self, *clusters: int) -> Result:
+        """Make two or more clusters one, with the lowest of their numbers.
+
+        The other clusters keep their numbers, so the labels may then have gaps.
+        """
+        for cluster in clusters:
+            self._check_exists(cluster)
+        if len(set(clusters)) < 2:
+            raise ValueError("join needs two or more different clusters, as in join(0, 3)")
+        numbers = np.arange(len(self.sizes))
+        numbers[list(clusters)] = min(clusters)
+        return self._edited().renumbered(numbers, self.changes, len(self.sizes))
+
+    def rename(self, names: Mapping[int, str]) -> Result:
+        """Give clusters names, which the summary, the outputs and the saved file then use."""
+        if not isinstance(names, Mapping):
+            raise ValueError("rename needs a mapping from clusters to names, as in {0: 'regulars'}")
+        for cluster in names:
+            self._check_exists(cluster)
+        given = {int(cluster): str(name) for cluster, name in names.items()}
+        return replace(self, names=self.names | given, metadata=dict(self.metadata))
+
+    def _check_exists(self, cluster: int) -> None:
+        if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
+            raise ValueError(
+                f"there is no cluster {cluster!r}, only {listing(np.flatnonzero(self.sizes))}"
             )
-        result = replace(result, metadata=dict(self.metadata))
-        if self.changes is None:
-            return result
-        ends = result.site_labels_with_noise, self.site_labels_with_noise, self.model.sites.masses
-        return result.renumbered(*match(*ends, result.n_clusters, self.sizes), len(self.sizes))
+
+    def _edited(self) -> Result:
+        """A copy in which new rows are still voted on by the clusters as they were fitted."""
+        unsplit = self.site_labels if self.unsplit is None else self.unsplit
+        return replace(self, unsplit=unsplit, metadata=dict(self.metadata), names=dict(self.names))
 
     def matched_to(self, earlier: Result) -> Result:
         """The same clusters, with the numbers of the `earlier` ones that they continue.
@@ -146,7 +178,7 @@ class Result(Clustering):
         found, changes = match(labels, before, weights, len(present), earlier.sizes)
         numbers = np.zeros(len(self.sizes), np.int64)
         numbers[present] = found
-        return self.renumbered(numbers, changes, len(earlier.sizes))
+        return self.renumbered(numbers, changes, len(earlier.sizes), earlier.names)
 
     def _sample(self) -> Sample:
         self.source.check_unchanged()
@@ -186,6 +218,18 @@ class Result(Clustering):
         work: Callable[[Matrix], Floats] = self.row_strengths().of
         if self.is_outlier is not None:
             work = partial(_unless_noise, work, job.work)
+        return self._run(replace(job, work=work), points)
+
+    def predict_memberships(self, points: Points) -> Matrix:
+        """A sparse matrix of each new point's probability of belonging to each cluster."""
+        if is_lazy(points):
+            raise ValueError("predict_memberships does not work with Dask data: use predict")
+        job = self._job()
+
+        def work(rows: Matrix) -> Matrix:
+            shares = self._row_memberships.of(rows)
+            return led_by(shares, job.work(rows), np.zeros(rows.shape[0], bool))
+
         return self._run(replace(job, work=work), points)
 
     def _job(self) -> RowJob:

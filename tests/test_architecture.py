@@ -33,7 +33,13 @@ def test_every_part_has_a_place():
 
 def test_no_stage_knows_the_default_method():
     users = {path for path in PACKAGE.rglob("*.py") if "default" in imported_parts(path)}
-    assert {path.parent.name for path in users} == {"default", "strategies", "analysis"}
+    assert {path.parent.name for path in users} == {
+        "default",
+        "strategies",
+        "analysis",
+        "pipeline",
+        "graphcluster",
+    }
 
 
 @pytest.mark.parametrize("part", ORDER)

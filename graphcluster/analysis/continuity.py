@@ -9,10 +9,11 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.inputs.arrays import check_points
+from graphcluster.inputs.guidance import Start
 from graphcluster.inputs.new_rows import as_new_rows, places_among
 from graphcluster.inputs.source import PointSource, Source, TableSource
 from graphcluster.refine.rows import UNFAMILIAR
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, Mask
 
 COMPARED_ROWS = 50_000
 
@@ -39,12 +40,36 @@ def labels_side_by_side(
     if not can_predict or not isinstance(old, PointSource):
         raise ValueError("the two results share neither ids nor columns, so they cannot be matched")
     rows, labels, weights = sample()
+    before, is_familiar = _predicted(earlier, source, rows)
+    return labels, np.where(is_familiar, before, -1), weights
+
+
+def start_from(earlier: Clustering, source: Source) -> Start:
+    """Each row's cluster in the `earlier` result: by its id, and else by where it lies."""
+    old, clusters = earlier.source, np.full(len(source.ids), -1)
+    can_predict = _has_the_columns_of(source, old)
+    is_familiar = clusters >= 0
+    if isinstance(source, PointSource) and can_predict:
+        rows = source.as_given(np.arange(len(source.ids)))
+        clusters, is_familiar = _predicted(earlier, source, rows)
+    elif earlier.row_labels is not None:
+        places = _earlier_places(source.ids, old.ids)
+        if places is not None:
+            clusters, is_familiar = np.where(places < 0, -1, earlier.labels[places]), places >= 0
+    if not can_predict and not is_familiar.any():
+        raise ValueError("the data shares neither ids nor columns with start, so it cannot go on")
+    return Start(clusters, ~is_familiar | (clusters < 0), earlier.sizes, dict(earlier.names))
+
+
+def _predicted(earlier: Clustering, source: Source, rows: Any) -> tuple[Ints, Mask]:
+    """The earlier labels of the `source`'s rows, and whether each resembles an earlier row."""
+    old = earlier.point_source
     if source.columns and old.columns and not isinstance(source, TableSource):  # as genes are
         rows = rows[:, places_among(source.columns, old.columns)]
     points = as_new_rows(rows, old)
     check_points(points, earlier.model.options.metric, old.point_names)
-    is_known = earlier.row_strengths().familiarity(points)[1] > UNFAMILIAR
-    return labels, np.where(is_known, earlier.labeller().label_new(points), -1), weights
+    is_familiar = earlier.row_strengths().familiarity(points)[1] > UNFAMILIAR
+    return earlier.labeller().label_new(points), is_familiar
 
 
 def _has_the_columns_of(source: Source, earlier: Source) -> bool:

@@ -53,7 +53,7 @@ def _clusters_in(
     again = refit(model, sites, kept, count, seed)
     found = pipeline.cut(again, count).labels
     firsts, seconds, borders = method_for(again.learnt).borders(again.hierarchy, again.parts, found)
-    slices = firsts[borders <= 0], seconds[borders <= 0], np.ones(np.sum(borders <= 0))
+    slices = firsts[borders <= 0], seconds[borders <= 0], np.ones(len(firsts))[borders <= 0]
     return Graph.from_edges(found.max() + 1, *slices).components()[found]
 
 

@@ -1,28 +1,20 @@
-"""Refining borders, and soft memberships: a Gaussian mixture in which neighbours also vote.
+"""Refining borders by a Gaussian mixture in which neighbours also vote.
 
 Each site keeps only its few likeliest clusters, so the cost does not grow with their number.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from graphcluster.graph.csr import Graph
 from graphcluster.sites.sites import NeighborSites
 from graphcluster.sites.weights import CLOSEST, THREAD
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, keeping_every_label
 from graphcluster.support.runtime import kernel, single_threaded_blas
 
 _ROUNDS = 12
 
 
-class Memberships(NamedTuple):
-    """For each site, a few clusters and its probability of belonging to each, the highest first."""
-
-    clusters: Ints
-    shares: Floats
-
-
-def refined(sites: NeighborSites, labels: Ints) -> Memberships:
+def refined(sites: NeighborSites, labels: Ints) -> Ints:
     """Expectation maximisation from `labels`, with one covariance for all clusters."""
     graph, points, planarity = sites.graph, sites.coordinates, sites.planarity
     masses, n_clusters = sites.masses / sites.masses.mean(), labels.max() + 1
@@ -41,20 +33,20 @@ def refined(sites: NeighborSites, labels: Ints) -> Memberships:
             slopes = np.linalg.solve(covariance * (1 + 2 * (1 - planarity)), means.T).T.copy()
             levels = planarity * np.log(sizes) - (slopes * means).sum(axis=1) / 2
             if trust is None:
-                trust = _trust(sites, labels, slopes, levels)
+                sample = slice(None, None, int(np.sqrt(n_clusters)))
+                guesses = (points[sample] @ slopes.T + levels).argmax(axis=1)
+                trust = trust_in(graph, labels, np.mean(guesses != labels[sample]))
             clusters, shares = _expect(
                 graph.indptr, graph.indices, graph.weights, points, slopes, levels, trust,
                 clusters, shares,
             )  # fmt: skip
-    return Memberships(clusters, shares)
+    return keeping_every_label(labels, clusters[:, 0])
 
 
-def _trust(sites: NeighborSites, labels: Ints, slopes: Floats, levels: Floats) -> float:
+def trust_in(graph: Graph, labels: Ints, misplaced: float) -> float:
     """Near 0 for thin shapes: Gaussians misplace many of their rows, while few edges cross."""
-    sample = slice(None, None, int(np.sqrt(len(levels))))
-    guesses = (sites.coordinates[sample] @ slopes.T + levels).argmax(axis=1)
-    crossing = 1 - sites.graph.weight_inside(labels).sum() / sites.graph.degrees.sum()
-    return float(np.clip(crossing / max((guesses != labels[sample]).mean(), 1e-9), 0, 1))
+    crossing = 1 - graph.weight_inside(labels).sum() / graph.degrees.sum()
+    return float(np.clip(crossing / max(misplaced, 1e-9), 0, 1))
 
 
 @kernel(fastmath={"reassoc", "contract"})

@@ -55,12 +55,6 @@ class NetworkMethod:
                 graph = graph.with_weights(np.minimum(graph.weights, most))
         return replace(self.sites, graph=above_baseline(graph.normalized()))
 
-    def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
-        tails, heads, cuts = self._graph.contract(labels).edges()
-        inner = np.bincount(labels, self._graph.weight_inside(labels)) / 2
-        degree = len(self._graph.weights) / len(labels)
-        return tails, heads, separation(cuts, inner[np.array([tails, heads])], degree)
-
     def weigh(self) -> Graph:
         """Strengthen edges that close triangles, and stop hubs from dominating."""
         return _degree_normalized(_with_triangles(self.sites.graph))

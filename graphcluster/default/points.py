@@ -31,7 +31,6 @@ from graphcluster.support.arrays import (
     Ints,
     compact,
     heaviest,
-    keeping_every_label,
     majority,
 )
 
@@ -160,7 +159,7 @@ class PointMethod:
         clearest = (merges.separations - chance).max()
         if clearest <= _GROUPS_SHOW and not isinstance(sites, LearntSites):
             skew = skewness(sites.coordinates, sites.counts)
-        return bool(clearest + 2 * max(skew - np.log2(count), 0) > _GROUPS_SHOW)
+        return bool(clearest + 2 * max(skew - 1 - np.log(count / 2), 0) > _GROUPS_SHOW)
 
     def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
         return splits_for_count(hierarchy, n_clusters, min_size)
@@ -189,4 +188,4 @@ class PointMethod:
     def refine(self, labels: Ints) -> Ints:
         if not labels.any() or not self.sites.coordinates.size:
             return labels
-        return keeping_every_label(labels, refined(self.sites, labels).clusters[:, 0])
+        return refined(self.sites, labels)

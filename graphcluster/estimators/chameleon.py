@@ -33,7 +33,7 @@ from graphcluster.mchameleon import mchameleon
 from graphcluster.neighbors.search import nearest_others
 from graphcluster.options import make_seed
 from graphcluster.result import Result
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, Matrix
 from graphcluster.support.runtime import using_threads
 from graphcluster.tables.columns import NUMERIC_KINDS
 
@@ -60,6 +60,11 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         return self.result_.strengths
 
     @property
+    def memberships_(self) -> Matrix:
+        check_is_fitted(self)
+        return self.result_.memberships
+
+    @property
     def cluster_centers_(self) -> Floats:
         check_is_fitted(self)
         source = self.result_.source
@@ -80,6 +85,11 @@ class _Clusterer(ClusterMixin, BaseEstimator):
             X = _checked(X)
             validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
         return self.result_.predict(X)
+
+    def predict_memberships(self, X: Points) -> Matrix:
+        """A sparse matrix of each point's probability of belonging to each cluster."""
+        check_is_fitted(self)
+        return self.result_.predict_memberships(X)
 
     def score(self, X: Points, y: None = None) -> float:
         """Modularity of the predicted labels on the 10-nearest-neighbour graph of X.
@@ -132,8 +142,8 @@ class Chameleon(_Clusterer):
 
     Parameters
     ----------
-    n_clusters : int or None, default=None
-        Exactly this many clusters. None chooses the number.
+    n_clusters : int, pair of int or None, default=None
+        Exactly this many clusters, or the best count in a range. None chooses the number.
     merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
         As in `graphcluster.cluster`.
     n_jobs, progress
@@ -160,7 +170,7 @@ class Chameleon(_Clusterer):
     [0, 0, 0, 1, 1]
     """
 
-    n_clusters: int | None = None
+    n_clusters: int | tuple[int, int] | None = None
     _: KW_ONLY
     merge: Merge = "auto"
     partition: Partition = "metis"
@@ -174,14 +184,25 @@ class Chameleon(_Clusterer):
     n_jobs: int | None = None
     progress: bool | None = None
 
-    def fit(self, X: Data, y: None = None, sample_weight: Weights | None = None) -> Self:
-        """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
+    def fit(
+        self,
+        X: Data,
+        y: None = None,
+        sample_weight: Weights | None = None,
+        known: Any = None,
+        start: Any = None,
+    ) -> Self:
+        """Cluster the rows or nodes of X; `y` is ignored.
+
+        The other arguments are as in `graphcluster.cluster`, and `start` may also be a fitted estimator.
+        """
         X = _checked(X)
         keywords = self.get_params(deep=False)
         try:
             seed = make_seed(keywords.pop("random_state"))
         except ValueError as error:
             raise ValueError(str(error).replace("seed=", "random_state=", 1)) from None
+        keywords |= {"known": known, "start": getattr(start, "result_", start)}
         return self._keep(X, cluster(X, seed=seed, sample_weight=sample_weight, **keywords))
 
     def __sklearn_tags__(self) -> Tags:

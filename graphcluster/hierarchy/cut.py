@@ -74,6 +74,13 @@ def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | N
     return splits[smaller_sizes(hierarchy, splits) >= min_size]
 
 
+def best_count(hierarchy: Hierarchy, least: int, most: int) -> int:
+    """The best rated count in a range; if none of them is rated, the nearest to the best."""
+    counts = hierarchy.n_leaves - _best_levels(hierarchy)[: np.isfinite(hierarchy.ratings).sum()]
+    inside = counts[(counts >= least) & (counts <= most)]
+    return int(inside[0] if len(inside) else np.clip(counts[0], least, max(least, most)))
+
+
 def clear_splits(hierarchy: Hierarchy) -> Ints:
     """Every merge over a clear border between two groups that are not strays."""
     real = np.flatnonzero(hierarchy.separations > CLEAR)

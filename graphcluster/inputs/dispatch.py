@@ -63,6 +63,7 @@ def as_source(
     weight: str | None = "weight",
     standardize: Any = "auto",
     sample_weight: Any = None,
+    label_column: str | None = None,
 ) -> Source:
     """The data, checked. A table is coded, but has yet to be prepared."""
     if isinstance(data, Source):
@@ -72,7 +73,7 @@ def as_source(
     if is_table(data):
         from graphcluster.inputs.frames import source_from_table
 
-        source = source_from_table(data, metric, weight, standardize, sample_weight)
+        source = source_from_table(data, metric, weight, standardize, sample_weight, label_column)
     elif is_networkx(data):
         source = NetworkSource(list(data), from_networkx(data, weight), weight)
     elif is_igraph(data):

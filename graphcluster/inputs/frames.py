@@ -21,14 +21,19 @@ from graphcluster.inputs.source import (
 )
 from graphcluster.support.arrays import Floats
 from graphcluster.tables.cells import encode
-from graphcluster.tables.columns import NUMBER, SAMPLE_WEIGHT, TEXT, Column, used
+from graphcluster.tables.columns import LABEL, NUMBER, SAMPLE_WEIGHT, TEXT, Column, used
 from graphcluster.tables.frames import as_frame
 from graphcluster.tables.kinds import for_metric, nothing_to_cluster, recognise
 from graphcluster.tables.preparation import CodedTable
 
 
 def source_from_table(
-    table: Any, metric: str, weight: Any, standardize: Any, sample_weight: Any
+    table: Any,
+    metric: str,
+    weight: Any,
+    standardize: Any,
+    sample_weight: Any,
+    label_column: str | None,
 ) -> Source:
     frame = as_frame(table)
     if not len(frame) or not frame.shape[1]:
@@ -43,6 +48,7 @@ def source_from_table(
     if left_out and sample_weight not in frame:
         raise ValueError(f"sample_weight names a missing column {sample_weight!r}")
     sample_weight = frame[sample_weight] if left_out else sample_weight
+    left_out |= {label_column: LABEL} if label_column and label_column in frame else {}
     ids = frame.index if isinstance(table, pd.DataFrame) else range(len(frame))
     weights = None if sample_weight is None else checked_weights(sample_weight, ids)
     columns = schema(frame, metric, standardize, _counts(weights), left_out=left_out)

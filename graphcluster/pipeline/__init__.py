@@ -5,6 +5,7 @@ from graphcluster.pipeline.fitting import fit, make_sites
 from graphcluster.pipeline.model import Model
 from graphcluster.pipeline.preparing import make_space, prepare, scaling, suits
 from graphcluster.pipeline.resolution import first_model, model_for
+from graphcluster.pipeline.steering import steer
 
 __all__ = [
     "Model",
@@ -17,5 +18,6 @@ __all__ = [
     "model_for",
     "prepare",
     "scaling",
+    "steer",
     "suits",
 ]

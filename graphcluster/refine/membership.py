@@ -21,7 +21,7 @@ def strengths(sites: Sites, labels: Ints) -> Floats:
 
 
 def outliers(sites: Sites, labels: Ints, regions: Ints, min_size: int, keep_count: bool) -> Mask:
-    """Points outside the dense core of their region, or nodes in scraps of a graph.
+    """Points outside the dense core of their region, or nodes in tiny components of a graph.
 
     The firmest `min_size` rows of a cluster stay in it. A cluster of nothing but outliers
     disappears, unless `keep_count` is set.

@@ -4,6 +4,7 @@ import numpy as np
 
 from graphcluster.sites.sites import CondensedSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix
+from graphcluster.support.hashing import row_hashes
 from graphcluster.support.runtime import kernel, map_blocks
 
 UNFAMILIAR = 0.05  # the strength under which a row resembles nothing that was fitted
@@ -19,7 +20,8 @@ class RowLabeller:
     def __init__(
         self, sites: PointSites, labels: Ints, is_outlier: Mask | None, voting_as: Ints | None
     ) -> None:
-        """Sites vote for their group in `voting_as`: their cluster, before any split."""
+        """Sites vote for their group in `voting_as`: their cluster, before any split or join."""
+        self._pins: tuple[np.ndarray, Ints] | None = None
         self._space, self._index, self._unit = sites.space, sites.search, sites.unit
         # In more dimensions the nearest site is a poorer guide, so more of them vote.
         self._n_voters = int(np.clip(4 * sites.dimension, 8, 24))
@@ -31,6 +33,18 @@ class RowLabeller:
         if is_outlier is not None:
             lengths = usual_lengths(sites)
             self._reach = np.where(is_outlier, -1, _STRAYING * lengths)
+
+    def pin(self, rows: Matrix, labels: Ints) -> None:
+        """Give these dense rows, and any that equal them, these labels whatever the sites say."""
+        keys, firsts = np.unique(row_hashes(self._space.embed(rows)), return_index=True)
+        self._pins = keys, labels[firsts]
+
+    def _with_pins(self, rows: Matrix, labels: Ints) -> Ints:
+        if self._pins is None:
+            return labels
+        (keys, pinned), hashes = self._pins, row_hashes(self._space.embed(rows))
+        places = np.searchsorted(keys, hashes).clip(0, len(keys) - 1)
+        return np.where(keys[places] == hashes, pinned[places], labels)
 
     def label_new(self, rows: Matrix) -> Ints:
         def label(span: slice) -> Ints:
@@ -60,7 +74,7 @@ class RowLabeller:
             labels[unsure] = self._labels[_vote(*voters, self._groups)]
         if self._reach is not None:
             labels[distances > self._reach[nearest]] = -1
-        return labels
+        return self._with_pins(rows, labels)
 
 
 class RowStrengths:

@@ -13,6 +13,7 @@ from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import splits_for_count
 from graphcluster.hierarchy.matching import Changes
 from graphcluster.hierarchy.tree import Hierarchy
+from graphcluster.inputs.guidance import Known, Start
 from graphcluster.inputs.source import MatrixSource, Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options, make_strategy
@@ -56,7 +57,16 @@ HIERARCHY_FIELDS = {
 GRAPH_FIELDS = ("indptr", "indices", "weights")
 SPACE_FIELDS = ("metric", "prescale", "center", "scale", "constants", "columns", "blur")
 MODEL_FIELDS = ("parts", "refine", "skip_strays", "subdivided_for")
-CLUSTERING_FIELDS = ("metadata", "splits", "site_labels", "is_outlier", "unsplit", "changes")
+CLUSTERING_FIELDS = (
+    "metadata",
+    "splits",
+    "site_labels",
+    "is_outlier",
+    "unsplit",
+    "changes",
+    "pinned",
+)
+KNOWN_FIELDS, START_FIELDS = ("rows", "classes", "labels"), ("clusters", "is_new", "sizes", "names")
 
 
 class UnsavedStrategy(Strategy):
@@ -87,6 +97,10 @@ def write_clustering(archive: Writer, clustering: Clustering) -> None:
     archive.put("n_numbers", len(clustering.sizes))
     for name in CLUSTERING_FIELDS:
         archive.put(name, getattr(clustering, name))
+    archive.put("names", clustering.names)
+    for name, guidance in ("known", KNOWN_FIELDS), ("start", START_FIELDS):
+        for field in guidance:
+            archive.put(f"{name}/{field}", getattr(getattr(clustering, name), field, None))
     write_source(archive, source)
     _write_options(archive, model)
     archive.put_fields("model", model, MODEL_FIELDS)
@@ -118,6 +132,11 @@ def read_clustering(archive: Reader) -> Clustering:
         model = replace(model, subdivided_for=None)  # so that coarser cuts use the saved tree
     saved = {name: archive.get(name) for name in CLUSTERING_FIELDS}
     saved["changes"] = saved["changes"] and Changes(*saved["changes"])
+    saved["names"] = archive.get("names") or {}
+    if archive.get("known/labels") is not None:
+        saved["known"] = Known(**archive.get_fields("known", KNOWN_FIELDS))
+    if archive.get("start/names") is not None:
+        saved["start"] = Start(**archive.get_fields("start", START_FIELDS))
     n_clusters = archive.get("n_clusters")
     if saved["splits"] is None:  # formats 1 and 2 hold only the labels
         saved["splits"] = splits_for_count(

@@ -119,7 +119,11 @@ class PointSites(MeasuredSites):
     def coordinates(self) -> Floats:
         if is_sparse(self.points):
             return np.empty((self.graph.n_nodes, 0))
-        return (self.points - np.median(self.points, axis=0)) / self.unit
+        return (self.points - self.centre) / self.unit
+
+    @cached_property
+    def centre(self) -> Floats:
+        return np.median(self.points[:: 1 + int(np.sqrt(len(self.points))) // 2], axis=0)
 
     def nearest_outside(self, sites: Ints, groups: Ints) -> Neighbors:
         """For each of `sites`, the nearest of them that is in another of the `groups`."""

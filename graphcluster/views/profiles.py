@@ -101,7 +101,7 @@ class Profiler:
     ) -> list[str]:
         """The names in every summary, page and plot. Those that would be equal gain a detail."""
         if cut.n_clusters == 1 and not any(each.description for each in profiles):
-            return [f"all {row_noun(cut.model)}s"] * len(profiles)
+            return [cut.names.get(c, f"all {row_noun(cut.model)}s") for c in range(len(profiles))]
         figures = [", ".join(trait.figures()[0] for trait in traits) for traits in defining]
         members = [self._by_member(cut.model, each.typical) for each in profiles]
         names = [each.name or member for each, member in zip(profiles, members, strict=True)]
@@ -111,7 +111,7 @@ class Profiler:
                 f"{name} ({detail})" if uses[name] > 1 and detail not in ("", name) else name
                 for name, detail in zip(names, details, strict=True)
             ]
-        return names
+        return [cut.names.get(cluster, name) for cluster, name in enumerate(names)]
 
     def _by_member(self, model: Model, typical: Ints) -> str:
         if not len(typical):

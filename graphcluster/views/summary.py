@@ -214,6 +214,8 @@ class Summary:
         elif pairs := self._separations[1]:
             borders = listing((f"{first} and {second}" for first, second in pairs), 6)
             remarks.append(f"no clear border between clusters {borders}")
+        if len(self) == 1 and len(result.labels) > _LISTED:
+            remarks.append("for segments anyway, give a range: n_clusters=(3, 10), or -k 3:10")
         if result.alternatives:
             remarks.append(f"other counts worth a look: {listing(result.alternatives)}")
         return remarks

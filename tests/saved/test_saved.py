@@ -102,7 +102,17 @@ def test_every_fitted_field_is_saved():
             "hierarchy",
             "known_learnt",
         ),
-        fitted.Clustering: (*fitted.CLUSTERING_FIELDS, "model", "row_labels", "sizes"),
+        fitted.Clustering: (
+            *fitted.CLUSTERING_FIELDS,
+            "model",
+            "row_labels",
+            "sizes",
+            "names",
+            "known",
+            "start",
+        ),
+        fitted.Known: fitted.KNOWN_FIELDS,
+        fitted.Start: fitted.START_FIELDS,
     }
     for kind, names in saved_or_rebuilt.items():
         assert {field.name for field in fields(kind)} == set(names)
