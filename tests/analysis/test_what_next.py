@@ -33,10 +33,9 @@ def reloaded(result, folder):
 
 def assert_only_one_was_split(before, after, cluster, count):
     others = before.labels != cluster
-    assert_same_partition(after.labels[others], before.labels[others])
+    assert np.array_equal(after.labels[others], before.labels[others])
     assert len(set(after.labels[~others]) - set(after.labels[others])) == count
     assert after.n_clusters == before.n_clusters + count - 1
-    assert (np.diff(after.sizes) <= 0).all()
 
 
 @pytest.mark.parametrize("n_rows", [600, 30_000])
@@ -55,7 +54,7 @@ def test_split_finds_the_groups_inside():
     assert_same_partition(gc.cluster(points, 2).split(0).labels, names)
     assert gc.cluster(points, 4).split(0).n_clusters == 5
     cliques = gc.cluster(nx.ring_of_cliques(6, 8), 2)
-    assert sorted(cliques.split(0).split(0).sizes) == [8] * 6
+    assert sorted(cliques.split(0).split(1).sizes) == [8] * 6
 
 
 @pytest.mark.parametrize(
