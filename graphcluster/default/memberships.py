@@ -7,14 +7,12 @@ and in a network, it is the share of a node's edge weight that leads into each c
 import numpy as np
 
 from graphcluster.default.metric import DIRECTIONS
-from graphcluster.default.mixture import trust_in
+from graphcluster.default.mixture import ROUNDS, trust_in
 from graphcluster.graph.csr import Graph
 from graphcluster.sites.sites import PointSites
 from graphcluster.sites.weights import CLOSEST, NEIGHBORS, THREAD
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, members, sum_rows_by
 from graphcluster.support.runtime import map_blocks, single_threaded_blas
-
-_ROUNDS = 20
 
 
 def edge_shares(graph: Graph, labels: Ints, n_clusters: int) -> Matrix:
@@ -85,7 +83,7 @@ class RowMemberships:
         pooled = offsets.T * masses @ offsets / len(points)
         # Few rows give a poor covariance, so each cluster starts with some of the pooled one.
         prior = len(pooled) * pooled + np.eye(len(pooled)) * (THREAD + 1e-9 * pooled.max())
-        for turn in range(_ROUNDS):
+        for turn in range(2 * ROUNDS):
             self._bells = []
             for places in members(rivals.ravel()):
                 own = points[places // rivals.shape[1]]

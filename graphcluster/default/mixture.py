@@ -11,7 +11,7 @@ from graphcluster.sites.weights import CLOSEST, THREAD
 from graphcluster.support.arrays import Floats, Ints, keeping_every_label
 from graphcluster.support.runtime import kernel, single_threaded_blas
 
-_ROUNDS = 12
+ROUNDS = 6
 
 
 def refined(sites: NeighborSites, labels: Ints) -> Ints:
@@ -23,14 +23,14 @@ def refined(sites: NeighborSites, labels: Ints) -> Ints:
     shares[:, 0], trust = 1, None
     with single_threaded_blas:
         scatter = points.T * masses @ points
-        for _ in range(_ROUNDS):
+        for _ in range(ROUNDS):
             sizes, sums = _totals(points, masses, clusters, shares, n_clusters)
             means = sums / sizes[:, None]
             # The distance between neighbours is the least spread that a cluster can be given.
             covariance = (scatter - sums.T @ means) / len(points)
             covariance += np.eye(len(scatter)) * (1 / len(scatter) + 1e-9 * scatter.max())
-            # In many dimensions Gaussians are far too sure of themselves.
-            slopes = np.linalg.solve(covariance * (1 + 2 * (1 - planarity)), means.T).T.copy()
+            # In many dimensions Gaussians are too sure of themselves.
+            slopes = np.linalg.solve(covariance * (2 - planarity), means.T).T.copy()
             levels = planarity * np.log(sizes) - (slopes * means).sum(axis=1) / 2
             if trust is None:
                 sample = slice(None, None, int(np.sqrt(n_clusters)))

@@ -39,9 +39,10 @@ _SUBCLUSTERS = 400
 _DENSITY_WEIGHT = 3
 _RESOLUTION, _MODULARITY_POWER = 0.4, 3
 _LIFETIME_WEIGHT, _INNER_WEIGHT = 0.27, 0.64
+_FEW_CLUSTERS = 8
 _CLEAREST = 11  # clarity levels off towards this, so that no single border decides a level
 _INSIDE_A_SUBCLUSTER = -4  # stands for the clarity of a border that no merge has measured
-_GROUPS_SHOW = 1.5  # the evidence that the best line through a single cloud seldom reaches
+_GROUPS_SHOW = 1.3  # the evidence that the best line through a single cloud seldom reaches
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,10 @@ class PointMethod:
         if sites.coordinates.size and sites.planarity < 1:
             agreement += np.log(np.maximum(silhouettes(merges, _SUBCLUSTERS), 1e-9))
 
+        if not isinstance(sites, LearntSites):
+            # Ties in a table make many tight knots, which would otherwise win by a hair.
+            agreement -= np.log(np.maximum(np.arange(len(lifetime), 0, -1) / _FEW_CLUSTERS, 1))
+
         ratings = _LIFETIME_WEIGHT * lifetime + (1 - sites.planarity) * agreement
         has_groups = self._has_groups(merges, len(ratings) - int(ratings[:-1].argmax()))
         ratings[-1] = ratings[:-1].min() - 1 if has_groups else ratings.max() + 1
@@ -155,7 +160,7 @@ class PointMethod:
         """
         sites = self.sites
         skew = sites.skew if isinstance(sites, LearntSites) else 0.0
-        chance = rarity(sites, merges.sizes.min(axis=0)) + 1 / sites.dimension
+        chance = rarity(sites, merges.sizes.min(axis=0)) + 2 / sites.dimension
         clearest = (merges.separations - chance).max()
         if clearest <= _GROUPS_SHOW and not isinstance(sites, LearntSites):
             skew = skewness(sites.coordinates, sites.counts)

@@ -32,7 +32,7 @@ def separation(merges: Pairs, sites: NeighborSites) -> Floats:
         dip, overlap = _along_the_line(merges, sites)
         evidence += _DIP_WEIGHT * np.minimum(dip, 2 * CERTAIN) + _OVERLAP_WEIGHT * overlap
     else:
-        evidence *= 2  # the graph must speak for the line as well
+        evidence = 2 * (evidence + 1)  # the graph must speak for the line as well
     # The neck cannot tell a faint link from none, which matters for small groups.
     inner = np.where(merges.inner_edges > 0, merges.inner_weights, 1).min(axis=0)  # or copies
     are_groups = (merges.sizes.min(axis=0) > 2) & (2 * inner > 1)

@@ -194,7 +194,7 @@ class Chameleon(_Clusterer):
     ) -> Self:
         """Cluster the rows or nodes of X; `y` is ignored.
 
-        The other arguments are as in `graphcluster.cluster`, and `start` may also be a fitted estimator.
+        The other arguments are as in `graphcluster.cluster`, and `start` may be an estimator.
         """
         X = _checked(X)
         keywords = self.get_params(deep=False)

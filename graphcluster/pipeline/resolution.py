@@ -15,13 +15,15 @@ from graphcluster.options import Options
 from graphcluster.pipeline.fitting import fit, make_sites
 from graphcluster.pipeline.model import Model
 from graphcluster.pipeline.preparing import make_space, prepare
+from graphcluster.refine.rows import usual_lengths
 from graphcluster.sites.points import relink
-from graphcluster.sites.sites import PointSites, Sites, budget_of
+from graphcluster.sites.sites import CondensedSites, PointSites, Sites, budget_of
 from graphcluster.support.arrays import is_sparse
 
 SITES = 3000  # the one scale at which points are seen, however many they are
 _HOT_SPOT_SITES = 250_000
 _SITES_PER_CLUSTER = 60
+_TIGHT = 0.05  # of the volume among a site's neighbours; in a cloud its cell takes about a tenth
 
 
 def first_model(source: Source, options: Options, n_clusters: int | None) -> Model:
@@ -41,6 +43,8 @@ def model_for(
     if earlier is not None and n_clusters is not None and n_clusters == earlier.subdivided_for:
         return earlier
     budget = budget_for(source, options, space, n_clusters or 0)
+    if earlier is not None and not getattr(options.merge, "can_fit", True):
+        budget = budget_of(earlier.sites)
     if earlier is not None and budget_of(earlier.sites) == budget:
         sites = earlier.sites
         if earlier.subdivided_for is None:
@@ -53,13 +57,30 @@ def model_for(
     model = fit(source, options, make_sites(source, options, space, budget), n_clusters)
     while n_clusters is None and budget is not None:
         # So many clusters may be found that they have too few sites each to be trusted.
-        is_clear = model.hierarchy.separations[splits_for_best_level(model.hierarchy)] > 0
-        finer = budget_for(source, options, space, int(is_clear.sum()) + 1)
+        finer = budget_for(source, options, space, _count_seen(model))
         if finer is not None and finer <= budget:
             break
         budget = finer
         model = fit(source, options, make_sites(source, options, space, budget))
     return model
+
+
+def _count_seen(model: Model) -> int:
+    """The clear clusters of the best level, or a guess if groups are too many to be seen.
+
+    That shows as rows that lie far closer to their sites than the sites do to each other.
+    """
+    sites, hierarchy = model.sites, model.hierarchy
+    n_clear = int((hierarchy.separations[splits_for_best_level(hierarchy)] > 0).sum())
+    if not n_clear and isinstance(sites, CondensedSites) and len(sites.row_distances):
+        rows = np.flatnonzero(sites.row_distances[:: (stride := 1 + len(sites.of_row) // SITES)])
+        ratios = (
+            sites.row_distances[rows * stride] / usual_lengths(sites)[sites.of_row[rows * stride]]
+        )
+        share = np.median(ratios) ** sites.dimension if len(rows) else 1
+        if sites.space.blur is None and share < _TIGHT * (1 - 1 / sites.dimension):
+            return sites.graph.n_nodes // 2
+    return n_clear + 1
 
 
 def budget_for(
@@ -72,11 +93,13 @@ def budget_for(
         return None
     n_rows, n_columns = source.points.shape
     n_columns = n_columns if space.columns is None else len(space.columns)
-    budget = SITES * (1 + (n_columns <= TREE_COLUMNS))  # thin shapes need more, and a tree is quick
     if source.sample_weight is not None:
         n_rows = np.count_nonzero(source.sample_weight)
+    budget = SITES
+    if n_columns <= TREE_COLUMNS:  # a long thin shape needs more, and a tree finds them quickly
+        budget = max(2 * SITES, int(20 * np.sqrt(n_rows)) * (space.blur is None))
     if options.finds_hot_spots:  # a hot spot may be smaller than one site's cell
         budget = _HOT_SPOT_SITES
     while budget < _SITES_PER_CLUSTER * n_clusters:
         budget *= 2
-    return budget if n_rows > 1.5 * budget else None
+    return budget if n_rows > 2 * budget else None

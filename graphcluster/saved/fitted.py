@@ -72,6 +72,8 @@ KNOWN_FIELDS, START_FIELDS = ("rows", "classes", "labels"), ("clusters", "is_new
 class UnsavedStrategy(Strategy):
     """Stands for a user's own strategy, whose code a saved result does not hold."""
 
+    can_fit = False
+
     def __init__(self, name: str) -> None:
         self.name = name
 

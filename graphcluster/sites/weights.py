@@ -57,7 +57,7 @@ def sites_from_neighbors(
     if masses.max() > masses.min():
         # Where sites hold more rows, the rows are closer together and joined by more edges.
         crowding = graph.local_mean(masses.astype(np.float64))
-        crowding /= np.quantile(crowding, 0.25)  # repeating every row alike changes nothing
+        crowding /= np.median(crowding)  # repeating every row alike changes nothing
         graph, spacing = graph.scaled(np.sqrt(crowding)), spacing - np.log(crowding) / dimension
     graph = graph.with_weights(np.maximum(graph.weights, _LEAST_WEIGHT))
     return MeasuredSites(graph, masses, of_row, spacing, dimension, lengths.weights, unit)
@@ -79,7 +79,7 @@ def _exponents(indptr: Ints, indices: Ints, lengths: Floats, reach: Floats, powe
     exponents = np.empty(len(lengths))
     for site in range(len(reach)):
         for edge in range(unsigned(indptr[site]), unsigned(indptr[site + 1])):
-            ratio = min(lengths[edge] / min(reach[site], reach[unsigned(indices[edge])]), 10)
+            ratio = lengths[edge] / min(reach[site], reach[unsigned(indices[edge])])
             exponents[edge] = -_SHARPNESS * (ratio**power if ratio > 1 and power > 2 else ratio**2)
     return exponents
 

@@ -113,6 +113,11 @@ def test_twenty_five_rows_among_thirty_thousand(rng, n_columns):
     assert np.array_equal(result.labels == 3, truth == 3)
 
 
+def test_more_groups_than_the_first_sites_can_show():
+    rng, truth = np.random.default_rng(0), np.arange(1000).repeat(15)
+    assert_count(rng.normal(rng.normal(0, 8, (1000, 10))[truth]), truth)
+
+
 @pytest.mark.parametrize("gap", [2.5, 3, 3.5, 4])
 def test_the_count_and_the_summary_agree(rng, gap):
     result = gc.cluster(rng.normal(gap * np.eye(2, 2, -1).repeat(300, axis=0)))

@@ -205,7 +205,7 @@ def test_a_graph_that_changed_after_the_fit(reload):
     assert reload(result).communities == result.communities
 
 
-@pytest.mark.parametrize("version", range(1, VERSION))
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_every_format_version(version):
     result = gc.load(Path(__file__).with_name(f"version-{version}.gcl"))
     groups = [6, 7, 9, 10, 13, 15, 16, 18], [0, 1, 2, 4, 5, 8], [3, 11, 12, 14, 17]
