@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -21,10 +21,10 @@ from graphcluster.arguments import (
     Weights,
 )
 from graphcluster.inputs.arrays import column_names
-from graphcluster.inputs.dispatch import as_source, is_lazy
+from graphcluster.inputs.dispatch import as_source, is_lazy, is_table
 from graphcluster.inputs.guidance import known_labels
 from graphcluster.inputs.labelled import in_order
-from graphcluster.inputs.source import NetworkSource
+from graphcluster.inputs.source import NetworkSource, TableSource
 from graphcluster.inputs.space import FEATURE_METRICS
 from graphcluster.options import (
     Options,
@@ -59,6 +59,7 @@ def cluster(
     weight: str | None = "weight",
     standardize: Scaling = "auto",
     sample_weight: Weights | None = None,
+    column_weights: Mapping[Any, float] | None = None,
     known: Any = None,
     start: Result | None = None,
     min_cluster_size: int | None = None,
@@ -87,6 +88,8 @@ def cluster(
             for z-scores, "range", or a divisor for each column.
         sample_weight: a weight for each row, or the name of a table's column that holds them. A
             row of weight w counts as w identical rows.
+        column_weights: for a table, what to multiply some columns' weights by, as in
+            {"price": 3}. 0 leaves a column out.
         known: labels for some rows or nodes: a mapping or Series by id, the name of a column or
             node attribute, or an array in which -1, None and NaN mean unknown. Rows with the same
             label share a cluster, which takes the label as its name.
@@ -115,6 +118,8 @@ def cluster(
     count: Any = None if counts else n_clusters
     if start is not None and not isinstance(start, Result):
         raise ValueError(f"start needs an earlier Result, not a {type(start).__name__}")
+    if column_weights is not None and not is_table(data):
+        raise ValueError("column_weights needs a table with named columns, such as a DataFrame")
     with using_threads(n_jobs), showing(progress):
         if is_lazy(data):
             from graphcluster.distributed.fit import fit_out_of_core
@@ -122,10 +127,14 @@ def cluster(
             for name, value in ("sample_weight", sample_weight), ("known", known), ("start", start):
                 if value is not None:
                     raise ValueError(f"{name} does not work with Dask data")
-            model = fit_out_of_core(data, count, options)
+            model = fit_out_of_core(data, count, options, column_weights)
             return _lazy_result().at(model, None if count is None else int(count)).within(counts)
         column = known if isinstance(known, str) else None
-        source = as_source(data, metric, weight, options.standardize, sample_weight, column)
+        source = as_source(
+            data, metric, weight, options.standardize, sample_weight, column, column_weights
+        )
+        if column_weights is not None and not isinstance(source, TableSource):
+            raise ValueError("column_weights is for a table of rows, not of edges or distances")
         options = replace(options, partition=in_order(partition, source.ids, "partition"))
         count = check_cluster_count(count, source.n_rows, options.min_size)
         labels = None if known is None else known_labels(known, source, data)

@@ -184,8 +184,8 @@ class Clustering:
         """For the result with no count: itself if it is in the range, or the best cut that is."""
         if counts is None or counts[0] <= self.n_clusters <= counts[1]:
             return self
-        least = max(counts[0], min(len(self.known.labels), counts[1]) if self.known else 1)
-        most = min(counts[1], self.source.n_rows // self.model.options.min_size)
+        least = max(counts[0], min(self.possible_counts.start, counts[1]))
+        most = min(counts[1], self.possible_counts.stop - 1)
         if self.start:  # as few changes as the range allows
             return self.cut(int(np.clip(self.n_clusters, least, max(least, most))))
         return self.cut(best_count(self.hierarchy, least, most))
@@ -224,6 +224,17 @@ class Clustering:
         """The number of clusters, noise aside."""
         return int(np.count_nonzero(self.sizes))
 
+    @property
+    def name_column(self) -> dict[str, np.ndarray]:
+        """Each row's `cluster_name`, for an output. There is no column if no cluster has a name."""
+        return {"cluster_name": self.names_of(self.labels)} if self.names else {}
+
+    def names_of(self, labels: Ints) -> np.ndarray:
+        """The name that each label was given, or an empty text."""
+        return np.array([*(self.names.get(c, "") for c in range(len(self.sizes))), ""], object)[
+            labels
+        ]
+
     @cached_property
     def subclusters(self) -> Ints:
         """Each row's label after partitioning: a leaf of `hierarchy`."""
@@ -252,9 +263,14 @@ class Clustering:
     @property
     def alternatives(self) -> list[int]:
         """Other cluster counts worth a `cut(n)`, the most promising first."""
-        most = self.source.n_rows // self.model.options.min_size
-        counts = [n for n in ranked_counts(self.hierarchy) if n != self.n_clusters and n <= most]
-        return counts[:_ALTERNATIVES]
+        counts = [n for n in ranked_counts(self.hierarchy) if n in self.possible_counts]
+        return [n for n in counts if n != self.n_clusters][:_ALTERNATIVES]
+
+    @property
+    def possible_counts(self) -> range:
+        """Those that the known labels and the least size of a cluster allow."""
+        least = len(self.known.labels) if self.known else 1
+        return range(least, self.source.n_rows // self.model.options.min_size + 1)
 
     @property
     def site_labels_with_noise(self) -> Ints:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 
+from graphcluster import pipeline
 from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, labels_side_by_side
 from graphcluster.analysis.stability import stability
 from graphcluster.arguments import About, AnnData, DaskCollection, Network, Points
@@ -84,7 +85,7 @@ class Result(Clustering):
     @cached_property
     def graph(self) -> nx.Graph:
         """The weighted, undirected graph, with `cluster` and `subcluster` on each node."""
-        columns = {"cluster": self.labels, "subcluster": self.subclusters}
+        columns = {"cluster": self.labels, "subcluster": self.subclusters} | self.name_column
         return to_networkx(self.source, self.row_sites, **columns)
 
     @cached_property
@@ -195,9 +196,11 @@ class Result(Clustering):
         """
         check_count("n_resamples", n_resamples)
         with using_threads(self.model.options.n_jobs):
-            found = stability(
-                self.model, self.site_labels, self.site_labels_with_noise >= 0, n_resamples or 1
-            )
+            is_counted = self.site_labels_with_noise >= 0
+            fitted = self.site_labels if self.unsplit is None else self.unsplit
+            fitted = pipeline.cut(self.model, None).labels if self.start else fitted
+            n_fitted = len(np.unique(fitted[is_counted]))
+            found = stability(self.model, self.site_labels, is_counted, n_resamples or 1, n_fitted)
         return np.pad(found, (0, len(self.sizes)))[: len(self.sizes)]
 
     @overload

@@ -49,8 +49,15 @@ def start_from(earlier: Clustering, source: Source) -> Start:
     old, clusters = earlier.source, np.full(len(source.ids), -1)
     can_predict = _has_the_columns_of(source, old)
     is_familiar = clusters >= 0
+    # Positions may be other rows by now, so the columns that two tables still share must do.
+    lacks_some = (
+        not can_predict and isinstance(source, TableSource) and isinstance(old, TableSource)
+    )
+    lacks_some &= not set(source.columns or ()).isdisjoint(old.columns or ())
+    can_predict |= lacks_some and not (_are_names(source.ids) and _are_names(old.ids))
     if isinstance(source, PointSource) and can_predict:
         rows = source.as_given(np.arange(len(source.ids)))
+        rows = rows.reindex(columns=old.columns) if lacks_some else rows
         clusters, is_familiar = _predicted(earlier, source, rows)
     elif earlier.row_labels is not None:
         places = _earlier_places(source.ids, old.ids)

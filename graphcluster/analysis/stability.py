@@ -17,8 +17,13 @@ from graphcluster.support.arrays import Floats, Ints, Mask, majority, sum_by_pai
 _SHARE = 0.7  # of the rows, or of a graph's edges, in each resample
 
 
-def stability(model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples: int) -> Floats:
-    """For each label of the sites. Only those that are counted, and not noise, take part."""
+def stability(
+    model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples: int, n_fitted: int
+) -> Floats:
+    """For each label of the sites. Only those that are counted, and not noise, take part.
+
+    `n_fitted` is the count before any join: a refit to fewer would join clusters of its own choice.
+    """
     rng = np.random.default_rng(abs(model.options.seed))
     n_labels, n_clusters = labels.max() + 1, len(np.unique(labels[is_counted]))
     totals, trials = np.zeros((2, n_labels))
@@ -29,7 +34,7 @@ def stability(model: pipeline.Model, labels: Ints, is_counted: Mask, n_resamples
         if model.options.finds_hot_spots:
             found = _spots_in(model, sites, kept, labels, trial + 1)
         else:
-            found = _clusters_in(model, sites, kept, n_clusters, trial + 1)
+            found = _clusters_in(model, sites, kept, max(n_clusters, n_fitted), trial + 1)
         masses = sites.masses[sites.of_row] / np.bincount(sites.of_row)[sites.of_row]
         scores, shares = _best_matches(labels[kept], found[sites.of_row], masses, n_labels)
         if n_clusters > 1:  # a cluster matches the whole by its share, for nothing

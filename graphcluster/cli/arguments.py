@@ -32,17 +32,24 @@ FILE_OPTIONS = ["graphml", "cluster_graph", "hierarchy", "plot", "html", "save"]
 
 # Each option as it is typed, and its help. The placeholder says what kind of value it takes.
 _CLUSTERING = {
-    "-k --n-clusters N": "the number of clusters (default: chosen from the data)",
+    "-k --n-clusters N[:M]": "the number of clusters, or a range such as 3:10 (default: chosen)",
     "--merge --method NAME": "auto (default), rirc, threshold, chameleon2 or structural; for "
     "points also nearest-pairs, mchameleon or kmeans",
     "--partition NAME": "metis (default), components or singletons",
     "--min-cluster-size N": "allow no smaller cluster",
     "--noise [SHARE]": "give outliers the label -1; with a share such as 0.95, all but hot spots",
-    "--split C[:N]": "then divide cluster C, into N if given",
-    "--match --matched-to MODEL": "keep the numbers of a saved result, and say what changed",
     "--stability": "say how well each cluster comes back when resampled",
     "--seed INT": "random seed (default: 0)",
     "--jobs --n-jobs INT": "threads (default: every core)",
+}
+_STEERING = {
+    "--known NAME": "labels for some rows or nodes: a column or attribute, or a file with two "
+    "columns, of ids and labels",
+    "--start MODEL": "continue the clusters of a saved result, with their numbers and names",
+    "--match --matched-to MODEL": "fit afresh, but keep the numbers of a saved result",
+    "--split C[:N]": "divide cluster C, into N if given",
+    "--join C,D": "make these clusters one",
+    "--rename C=NAME": "give cluster C a name",
 }
 _DISTANCES = {
     "--metric NAME": "euclidean (default), cosine, manhattan, haversine (degrees), or precomputed "
@@ -74,6 +81,7 @@ _COLUMNS = {
     "--about A,B": "do not cluster these, but describe the clusters by them",
     "--scale auto|none|standard|range": "auto weighs columns by what they say; none takes the "
     "numbers as they are; standard is z-scores; range divides by max - min",
+    "--column-weights A=X,B=Y": "multiply what these columns count for; 0 leaves one out",
     "--sample-weight --weight COLUMN": "the rows that each row counts as",
 }
 _EDGES = {
@@ -88,6 +96,7 @@ _OUTPUT = {
     "-o --output OUT": "the CSV of clusters (default: standard output)",
     "--all-columns": "repeat every input column in the CSV",
     "--details": "add how firmly each row belongs to the CSV, and after a fit its subcluster",
+    "--memberships": "add the probabilities of each row's two likeliest clusters to the CSV",
     "--json": "print the summary as JSON on standard output",
     "-q --quiet": "print no summary and no progress",
 }
@@ -111,6 +120,7 @@ _FORMAT = {
 # The heading of each group in the help, and its options for points, graph and predict.
 _GROUPS: dict[str, tuple[dict[str, str], ...]] = {
     "clustering": (_CLUSTERING | _DISTANCES, _CLUSTERING, {}),
+    "steering (splits, joins and names apply in the order typed)": (_STEERING, _STEERING, {}),
     "parameters of the methods": (_PARAMETERS | _POINT_PARAMETERS, _PARAMETERS, {}),
     "columns (by name, or by position from 1)": (_ROWS | _COLUMNS, {}, _ROWS),
     "edges": ({}, _EDGES, {}),
@@ -180,14 +190,19 @@ def _add_option(group: Any, usage: str, help: str) -> Any:
     *flags, value = usage.split()
     if value.startswith("-"):
         return group.add_argument(*flags, value, action="store_true", help=help)
-    types = {"N": _positive, "INT": int, "X": float, "[SHARE]": _noise, "C[:N]": _split}
+    types = {"N": _positive, "INT": int, "X": float, "[SHARE]": _noise, "N[:M]": _count}
+    edits = {"C[:N]": _split, "C,D": _join, "C=NAME": _rename}
     types |= {"ROW": _header, "C": _delimiter, "MARK": _decimal}
     settings: dict[str, Any] = {"metavar": value, "type": types.get(value), "help": help}
     if "|" in value:
         settings |= {"metavar": None, "choices": value.split("|")}
     elif value.startswith("["):
         settings |= {"metavar": value[1:-1], "nargs": "?", "const": ""}
-    elif value in ("A,B", "C[:N]"):
+    elif value in edits:  # Each is the name of a method of the result, and its arguments.
+        settings |= {"action": "append", "default": [], "dest": "edits", "type": edits[value]}
+    elif value == "A=X,B=Y":
+        settings |= {"action": "extend", "default": [], "type": _column_weights}
+    elif value == "A,B":
         settings |= {"action": "append", "default": []}
     return group.add_argument(*flags, **settings)
 
@@ -196,6 +211,14 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _count(text: str) -> int | tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+):(\d+)", text)):
+        return _positive(text)
+    if not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range from 1 up, such as 3:10")
+    return int(match[1]), int(match[2])
 
 
 def _noise(text: str) -> bool | float:
@@ -208,10 +231,29 @@ def _noise(text: str) -> bool | float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1")
 
 
-def _split(text: str) -> tuple[int, int | None]:
+def _split(text: str) -> tuple[Any, ...]:
     if not (match := re.fullmatch(r"(\d+)(?::(\d+))?", text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a cluster's number, such as 2 or 2:3")
-    return int(match[1]), match[2] and int(match[2]) or None
+    return "split", int(match[1]), match[2] and int(match[2]) or None
+
+
+def _join(text: str) -> tuple[Any, ...]:
+    if not re.fullmatch(r"\d+(, ?\d+)+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not two or more clusters, such as 0,3")
+    return "join", *map(int, text.split(","))
+
+
+def _rename(text: str) -> tuple[Any, ...]:
+    if not (match := re.fullmatch(r"(\d+) *= *(\S.*)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number and a name, such as 0=regulars")
+    return "rename", {int(match[1]): match[2]}
+
+
+def _column_weights(text: str) -> list[tuple[str, float]]:
+    pair = r"(.+?)= *(\d*\.?\d+) *(?:,|$)"
+    if not text or re.sub(pair, "", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a column and a weight, such as price=3")
+    return [(name.strip(), float(weight)) for name, weight in re.findall(pair, text)]
 
 
 def _header(text: str) -> int | str:

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from graphcluster.cli import methods
 from graphcluster.cli.arguments import flag
+from graphcluster.cli.drift import Drift
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, choose_columns, row_heading
@@ -34,6 +35,7 @@ from graphcluster.tables.columns import Column
 from graphcluster.views.columns import deciders, uses_in
 
 _NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight", "about"]
+_NEED_EVERY_ROW += ["known", "start", "memberships"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
 
 
@@ -123,32 +125,44 @@ def _for_each(pieces: list[Piece], work: Callable[[Piece], Any]) -> list[Any]:
 
 def _deliver(pieces: list[Piece], sample: Rows, result: Result, facts: dict[str, Any]) -> None:
     arguments, columns, has_id = sample.arguments, sample.columns, sample.id is not None
-    job = result._job()
+    job, cluster_names = result._job(), result.names_of(np.arange(len(result.sizes) + 1))
     n_slots, is_fit = len(result.sizes) + 1, arguments.command == "points"
+    drift, added = (
+        None if is_fit else Drift(result),
+        ["cluster", *["cluster_name"] * bool(result.names)],
+    )
 
     def write_labels(piece: Piece) -> np.ndarray:
-        """Returns the count of each label, from -1 up."""
+        """Returns the count of each label, from -1 up, and then those of any drift."""
         with naming(piece.file):
             cells = piece.read()
             rows = Rows(typed_table(cells, piece.first_row), columns, arguments, arguments.missing)
-            labels = run_job(job, rows.for_predicting(job.fitted.columns))
+            labels = run_job(job, new_rows := rows.for_predicting(job.fitted.columns))
         names, aligned = cells.column_names, np.zeros(piece.n_rows, np.int64)
         written = {} if has_id else {row_heading(names): piece.start + np.arange(piece.n_rows)}
         for name in names:
             if rows.is_carried(f"{name}_0" if pa.types.is_nested(cells[name].type) else name):
-                written[displaced(name, names) if name == "cluster" else name] = cells[name]
+                written[displaced(name, names) if name in added else name] = cells[name]
         aligned[rows.kept] = labels
         written["cluster"] = pa.array(aligned, mask=~rows.kept)
+        if "cluster_name" in added:
+            written["cluster_name"] = pa.array(cluster_names[aligned], pa.string(), ~rows.kept)
         pq.write_table(pa.table(written), draft / piece.label_file)
-        return np.bincount(labels + 1, minlength=n_slots)
+        with using_threads(1):
+            unusual = drift.count(new_rows) if drift else []
+        return np.append(np.bincount(labels + 1, minlength=n_slots), unusual)
 
     with replacing_folder(Path(arguments.output)) as draft:
-        counts = np.sum(compute(_for_each(pieces, write_labels)), axis=0)
+        sums = np.sum(compute(_for_each(pieces, write_labels)), axis=0)
+        counts = sums[:n_slots].astype(np.int64)
         uses, n_rows = uses_in(result) if is_fit else [], sum(piece.n_rows for piece in pieces)
         totals = {"n_rows": n_rows, "n_dropped": n_rows - int(counts.sum())}
         output = sample.output(uses, facts | totals)
         output.add_counts(counts)
-        if is_fit:
+        output.add_names(result.names)
+        if drift:
+            drift.report(sums[n_slots:], output)
+        else:
             output.notes += deciders(uses)
             output.lines += [f"since the earlier result: {result.changes}"] * bool(arguments.match)
             output.add_fit(result)

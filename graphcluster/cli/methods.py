@@ -10,6 +10,8 @@ import numpy as np
 import graphcluster
 from graphcluster import pipeline
 from graphcluster.cli.arguments import FILE_OPTIONS, flag
+from graphcluster.cli.known import known_from
+from graphcluster.cli.messages import naming
 from graphcluster.inputs.source import (
     MATRIX_METRICS,
     Source,
@@ -29,7 +31,7 @@ _PARAMETERS = {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol
 }
 _STANDARDIZE: dict[str, Standardize] = {"none": False, "standard": True}
 _PIPELINE_OPTIONS = ["partition", "neighbors", "min_cluster_size", "noise"]
-_NEED_A_RESULT = [*FILE_OPTIONS, "details", "split", "match", "stability"]
+_NEED_A_RESULT = [*FILE_OPTIONS, "details", "memberships", "match", "stability"]
 
 
 def check_method(arguments: Namespace) -> None:
@@ -45,31 +47,36 @@ def check_method(arguments: Namespace) -> None:
     scale = arguments.scale
     if scale in ("standard", "range") and arguments.metric in ("haversine", *MATRIX_METRICS):
         raise ValueError(f"--scale {scale} would distort --metric {arguments.metric}")
+    if arguments.column_weights and arguments.metric in MATRIX_METRICS:
+        raise ValueError(f"--column-weights does not work with --metric {arguments.metric}")
     if method in BY_NAME:
         _strategy(arguments)
         return
-    unused = list(given(arguments, _PIPELINE_OPTIONS + _NEED_A_RESULT * (method == KMEANS)))
+    unused = list(given(arguments, [*_PIPELINE_OPTIONS, "known", "start"]))
+    if method == KMEANS:
+        unused += [*given(arguments, _NEED_A_RESULT), *(edit[0] for edit in arguments.edits)]
+    if isinstance(arguments.n_clusters, tuple):
+        raise ValueError(f"a range for -k does not work with --merge {method}: give one number")
     if unused or arguments.metric != "euclidean":
         raise ValueError(f"{flag((unused or ['metric'])[0])} does not work with --merge {method}")
     if method == KMEANS and arguments.n_clusters is None:
         raise ValueError("--merge kmeans needs the number of clusters: add -k")
 
 
-def fit(data: Any, arguments: Namespace) -> Result:
-    """Cluster, and match and split as asked. Numbers in --split are those of a run without it."""
+def fit(source: Source, arguments: Namespace, known: Any = None) -> Result:
+    """Cluster, match, and then edit. `known` has the labels if they are a column of a table."""
     earlier = graphcluster.load(arguments.match) if arguments.match else None
-    result = _cluster(data, arguments)
+    if known is None and arguments.known is not None:
+        known = known_from(arguments.known, source)
+    result = _cluster(source, arguments, known)
     result = result if earlier is None else result.matched_to(earlier)
-    named = result.site_labels
-    for cluster, count in dict(arguments.split).items():
-        # Each split numbers the clusters afresh.
-        if not len(now := result.site_labels[named == cluster]):
-            raise ValueError(f"--split {cluster}: there is no such cluster")
-        result = result.split(int(now[0]), count)
-    return result if earlier is None or not arguments.split else result.matched_to(earlier)
+    for method, *values in arguments.edits:
+        with naming(flag(method)):
+            result = getattr(result, method)(*values)
+    return result
 
 
-def _cluster(data: Any, arguments: Namespace) -> Result:
+def _cluster(data: Any, arguments: Namespace, known: Any) -> Result:
     if arguments.merge == MCHAMELEON:
         from graphcluster.mchameleon import mchameleon
 
@@ -82,6 +89,8 @@ def _cluster(data: Any, arguments: Namespace) -> Result:
         merge=_strategy(arguments),
         n_neighbors=options.pop("neighbors", None),
         standardize=_STANDARDIZE.get(arguments.scale, arguments.scale),
+        known=known,
+        start=graphcluster.load(arguments.start) if arguments.start else None,
         seed=arguments.seed,
         n_jobs=arguments.jobs,
         progress=False if arguments.quiet else None,

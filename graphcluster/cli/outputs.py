@@ -18,10 +18,11 @@ import numpy as np
 from graphcluster.cli.arguments import FILE_OPTIONS, flag
 from graphcluster.cli.messages import say
 from graphcluster.result import Result
+from graphcluster.support.arrays import Matrix
 from graphcluster.support.atomic import check_writable, replacing, writing_text
 from graphcluster.support.extras import require
 from graphcluster.support.names import displaced
-from graphcluster.support.phrases import counted, listing
+from graphcluster.support.phrases import counted, listing, one_line
 from graphcluster.views.summary import Summary
 from graphcluster.writers import trees
 from graphcluster.writers.labels import TextColumns, write_columns
@@ -46,7 +47,8 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
         name, suffix = flag(option), path.suffix.lower()
         if str(path) == "-":
             raise ValueError(f"{name} needs a file name: standard output is for the CSV")
-        inputs = arguments.file, vars(arguments).get("model"), option != "save" and arguments.match
+        inputs = [arguments.file, vars(arguments).get("model"), arguments.known]
+        inputs += [arguments.match, arguments.start] * (option != "save")
         if any(_is_same_file(path, source) for source in inputs if source):
             raise ValueError(f"{name} {path} would overwrite the input: choose another name")
         if (earlier := written.setdefault(path.resolve(), name)) != name:
@@ -85,15 +87,36 @@ class Output:
     added: dict[str, list[str]] = field(default_factory=dict)  # The CSV's last columns.
     writers: dict[str, Callable[[Path], object]] = field(default_factory=dict)
 
-    def add_column(self, name: str, values: np.ndarray) -> None:
+    def add_column(self, name: str, values: np.ndarray, text: Callable[[Any], str] = str) -> None:
         levels, codes = np.unique(values, return_inverse=True)
+        texts = np.array(list(map(text, levels.tolist())), object)
         cells = np.full(len(values if self.kept is None else self.kept), "", object)
-        cells[... if self.kept is None else self.kept] = levels.astype(str).astype(object)[codes]
+        cells[... if self.kept is None else self.kept] = texts[codes]
         self.added[name] = cells.tolist()
 
     def add_labels(self, labels: np.ndarray) -> None:
         self.add_column("cluster", labels)
         self.add_counts(np.bincount(labels + 1, minlength=1))
+
+    def add_names(self, names: dict[int, str], labels: np.ndarray | None = None) -> None:
+        if names:
+            self.facts["names"] = dict(sorted(names.items()))
+            self.lines.append(
+                f"names: {listing(f'{c} = {one_line(names[c])}' for c in sorted(names))}"
+            )
+            if labels is not None:
+                self.add_column("cluster_name", labels, lambda label: names.get(label, ""))
+
+    def add_memberships(self, shares: Matrix) -> None:
+        """Only the two likeliest clusters of each row, however many there are."""
+        counts = np.diff(shares.indptr)
+        order = np.lexsort((-shares.data, np.arange(len(counts)).repeat(counts)))
+        first, second = (np.where(counts > rank, shares.indptr[:-1] + rank, -1) for rank in (0, 1))
+        chances = np.append(shares.data[order], 0).round(3)
+        self.add_column("probability", chances[first])
+        clusters = np.append(shares.indices[order], -1)[second]
+        self.add_column("second_cluster", clusters, lambda label: str(label) * (label >= 0))
+        self.add_column("second_probability", chances[second])
 
     def add_counts(self, counts: np.ndarray) -> None:
         """Of each label from -1 up."""
@@ -108,7 +131,8 @@ class Output:
         if result.changes is not None:
             self.facts["changes"] = result.changes._asdict()
         if self.arguments.stability:
-            self.facts["stability"] = values = result.stability().tolist()
+            self.facts["stability"] = (values := result.stability()).tolist()
+            values = values[result.sizes > 0]
             self.lines.append(f"stability: {listing((f'{value:.2f}' for value in values), 50)}")
         self.writers |= {
             "graphml": result.write_graphml,
@@ -118,19 +142,24 @@ class Output:
             "save": result.save,
         }
 
-    def add_result(self, result: Result, about: Any = None) -> None:
-        """`about` has columns that were not clustered, to describe the clusters."""
+    def add_result(self, result: Result, about: Any = None) -> Result:
+        """`about` has columns that describe the clusters. Returns them with `--about`'s names."""
+        summary = Summary(result, about, with_own=True)
+        result = result.rename(summary.names) if self.arguments.about else result
         self.add_labels(result.labels)
+        self.add_names(result.names, result.labels)
         if self.arguments.details:
             self.add_column("subcluster", result.subclusters)
             self.add_column("strength", result.strengths.astype(float).round(3))
-        summary = Summary(result, about, with_own=True)
+        if self.arguments.memberships:
+            self.add_memberships(result.memberships)
         self.lines = [] if self.arguments.quiet else [summary.brief(), *summary.profiles()]
         if self.arguments.json:
             modularity = float(result.modularity)
             self.facts["modularity"] = modularity if math.isfinite(modularity) else None
             self.facts["clusters"] = [{k: getattr(c, k) for k in _PROFILE_FACTS} for c in summary]
         self.add_fit(result)
+        return result
 
     def write_page(self, result: Result, about: Any, given: TextColumns, path: Path) -> None:
         from graphcluster.writers.explorer import Download, write_html

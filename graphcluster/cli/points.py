@@ -10,14 +10,14 @@ import pandas as pd
 from graphcluster.cli import methods
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
-from graphcluster.cli.rows import Rows, choose_columns, is_folder, read_input
+from graphcluster.cli.rows import Rows, choose_columns, is_folder, known_column, read_input
 from graphcluster.inputs.dispatch import as_source
 from graphcluster.inputs.frames import source_from_columns
 from graphcluster.inputs.labelled import checked_weights
 from graphcluster.inputs.source import MATRIX_METRICS, Source
 from graphcluster.result import Result
 from graphcluster.tables.cells import refuse
-from graphcluster.tables.columns import ID, LABEL, SAMPLE_WEIGHT, TEXT
+from graphcluster.tables.columns import ID, IGNORED, LABEL, SAMPLE_WEIGHT, TEXT
 from graphcluster.tables.numbers import as_objects, column_numbers
 from graphcluster.views.columns import deciders, uses_in
 from graphcluster.writers.graphml import write_graphml
@@ -42,9 +42,9 @@ def run(arguments: Namespace) -> None:
         output.notes += [f"Iterations: {facts['iterations']}", *deciders(uses)]
         output.add_labels(labels)
     else:
-        result = methods.fit(source, arguments)
+        result = methods.fit(source, arguments, _known(rows, given, source))
         output, others = rows.output(uses_in(result), {}), _left_out(rows, given)
-        output.add_result(result, _about(rows, others))
+        result = output.add_result(result, _about(rows, others))
         output.writers["graphml"] = lambda path: _write_graphml(result, rows, others, path)
         output.writers["html"] = lambda path: _write_page(output, result, rows, others, path)
     output.facts["method"] = arguments.merge
@@ -66,6 +66,19 @@ def _source(rows: Rows, given: dict[str, list[str]], arguments: Namespace) -> So
         return source_from_columns(frame, columns, ids, weights)
     matrix = (frame[ids] if set(ids) == set(frame.columns) else frame).to_numpy()
     return replace(as_source(matrix, arguments.metric, sample_weight=weights), ids=ids)
+
+
+def _known(rows: Rows, given: dict[str, list[str]], source: Source) -> np.ndarray | None:
+    """The labels as they were typed, if `--known` names a column."""
+    if name := known_column(rows.table, rows.arguments):
+        return np.where(rows.table.cells[name].notna(), np.array(given[name], object), "")[
+            rows.kept
+        ]
+    if (
+        rows.arguments.known and rows.id and source.ids[0] == int(rows.kept.argmax())
+    ):  # mere numbers
+        raise ValueError(f"the ids in {rows.id} repeat, so --known cannot name rows by them")
+    return None
 
 
 def _left_out(rows: Rows, given: dict[str, list[str]]) -> pd.DataFrame:
@@ -95,7 +108,7 @@ def _write_page(
 ) -> None:
     """A page is passed around, so what the user left out is not in it, even as the rows' ids."""
     arguments, select = rows.arguments, rows.table.select
-    hidden = set(select(arguments.ignore))
+    hidden = {*select(arguments.ignore), *(n for n, why in rows.left_out.items() if why == IGNORED)}
     if arguments.columns:
         hidden |= {name for name, reason in rows.left_out.items() if reason != SAMPLE_WEIGHT}
     hidden -= {*select(arguments.about), arguments.id and rows.id}

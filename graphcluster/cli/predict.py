@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 import graphcluster
+from graphcluster.cli.drift import Drift
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, is_folder, is_scaled, read_input
 from graphcluster.inputs.source import PointSource, TableSource
 from graphcluster.readers.tables.table import Table, default_names, is_default_name
-from graphcluster.refine.rows import UNFAMILIAR
 from graphcluster.result import Result
 from graphcluster.saved.data import columns_noted_by_the_command
 from graphcluster.support.names import find_name
@@ -38,12 +38,19 @@ def run(arguments: Namespace) -> None:
         table = read_input(arguments)
         rows = Rows(table, _match(model, table, arguments), arguments, arguments.missing)
         new_rows, output = rows.for_predicting(model.source.columns), rows.output([], facts)
-        output.add_labels(model.predict(new_rows) if len(new_rows) else np.empty(0, np.int64))
+        labels = model.predict(new_rows) if len(new_rows) else np.empty(0, np.int64)
+    output.add_labels(labels)
+    output.add_names(model.names, labels)
+    drift = Drift(model)
+    drift.report(drift.count(new_rows), output)
     if arguments.details:
         strengths = model.predict_strengths(new_rows) if len(new_rows) else np.empty(0)
         output.add_column("strength", strengths.round(3))
-        n_unlike = int((strengths < UNFAMILIAR).sum())
-        output.lines.append(f"unlike anything fitted: {counted(n_unlike, 'row')}")
+    if arguments.memberships:
+        from scipy.sparse import csr_array
+
+        shares = model.predict_memberships(new_rows) if len(new_rows) else csr_array((0, 1))
+        output.add_memberships(shares)
     return output.deliver(rows.carried())
 
 

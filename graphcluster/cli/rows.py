@@ -18,10 +18,19 @@ from graphcluster.readers.tables import Table, TableOptions, read_table
 from graphcluster.readers.tables.table import is_default_name
 from graphcluster.support.arrays import Floats
 from graphcluster.support.extras import require
-from graphcluster.support.names import displaced
+from graphcluster.support.names import displaced, find_name
 from graphcluster.support.phrases import counted, listing
 from graphcluster.tables.cells import encode_column, refuse
-from graphcluster.tables.columns import ID, IGNORED, NUMERIC_KINDS, SAMPLE_WEIGHT, TEXT, Column
+from graphcluster.tables.columns import (
+    ID,
+    IGNORED,
+    LABEL,
+    NUMERIC_KINDS,
+    SAMPLE_WEIGHT,
+    TEXT,
+    Column,
+    with_given_weights,
+)
 from graphcluster.tables.kinds import for_metric, recognise
 from graphcluster.views.columns import UNSCALED, ColumnUse, describe
 
@@ -44,6 +53,12 @@ def table_options(arguments: Namespace) -> TableOptions:
     return TableOptions(*(getattr(arguments, option.name) for option in fields(TableOptions)))
 
 
+def known_column(table: Table, arguments: Namespace) -> str | None:
+    """The column that `--known` names, unless it names a file."""
+    name = arguments.known or ""
+    return table.find(name) if name.isdecimal() else find_name(name, table.names) if name else None
+
+
 def choose_columns(
     table: Table, arguments: Namespace, counts: Floats | None = None, n_rows: int | None = None
 ) -> list[Column]:
@@ -55,7 +70,9 @@ def choose_columns(
     left_out |= dict.fromkeys(table.select(arguments.ignore + arguments.about), IGNORED)
     for name, reason in (arguments.id, ID), (arguments.sample_weight, SAMPLE_WEIGHT):
         left_out |= {table.find(name): reason} if name else {}
+    left_out |= {known: LABEL} if (known := known_column(table, arguments)) else {}
     columns = recognise(table.cells, counts, set(chosen), n_rows, left_out)
+    columns = with_given_weights(columns, {table.find(n): x for n, x in arguments.column_weights})
     numbers_only = is_matrix or arguments.scale == "none" or arguments.merge == methods.MCHAMELEON
     try:
         return for_metric(columns, arguments.metric, numbers_only)

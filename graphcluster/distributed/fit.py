@@ -18,19 +18,25 @@ from graphcluster.inputs.new_rows import RowJob, as_new_rows, places_among
 from graphcluster.inputs.source import PointSource, Source
 from graphcluster.inputs.space import FEATURE_METRICS, Space, column_sums
 from graphcluster.options import Options, check_choice, check_cluster_count, check_count
-from graphcluster.pipeline.preparing import with_blur
+from graphcluster.pipeline.preparing import for_table
 from graphcluster.support import progress
 from graphcluster.support.runtime import using_threads
 
 
-def fit_out_of_core(data: Any, n_clusters: int | None, options: Options) -> pipeline.Model:
+def fit_out_of_core(
+    data: Any, n_clusters: int | None, options: Options, column_weights: Any
+) -> pipeline.Model:
     check_count("n_clusters", n_clusters)
     check_choice("metric", options.metric, FEATURE_METRICS, " for Dask data")
     if not options.uses_metis:
         raise ValueError("Dask data needs partition='metis': the others need every row at once")
     progress.stage("checking the rows")
     if not isinstance(data, Source):
-        data = lazy_table(data, options) if is_frame(data) else PointSource((), as_dask_rows(data))
+        data = (
+            lazy_table(data, options, column_weights)
+            if is_frame(data)
+            else PointSource((), as_dask_rows(data))
+        )
     return first_model(data, options, n_clusters)
 
 
@@ -46,7 +52,7 @@ def first_model(source: Source, options: Options, n_clusters: int | None) -> pip
         return fold(rows, partial(column_sums, term=term), partial(np.sum, axis=0))
 
     space = Space.spanning(extent, sums, options.metric, pipeline.scaling(source, options))
-    space = with_blur(space, source)
+    space = for_table(space, source, options)
     return pipeline.model_for(source, options, space, n_clusters, None, sites_from_chunks)
 
 

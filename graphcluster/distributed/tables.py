@@ -48,14 +48,21 @@ class LazyTable(TableSource):
         return replace(self, table=table, points=points)
 
 
-def lazy_table(data: Any, options: Options) -> LazyTable:
+def lazy_table(data: Any, options: Options, column_weights: Any) -> LazyTable:
     # Simplifying skips unused columns. Optimising would also fuse partitions, and the labels
     # would no longer line up with the caller's.
     parts = list(map(dask.delayed(as_frame), data.simplify().to_delayed(optimize_graph=False)))
     drawn = draw(parts)
     if options.standardize == "auto" and edge_columns(drawn.frame):
         raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
-    columns = schema(drawn.frame, options.metric, options.standardize, drawn.counts, drawn.n_rows)
+    columns = schema(
+        drawn.frame,
+        options.metric,
+        options.standardize,
+        drawn.counts,
+        drawn.n_rows,
+        column_weights=column_weights,
+    )
     encode = dask.delayed(partial(encode_used, columns=columns), traverse=False)
     return replace(lazy_source(list(map(encode, parts)), drawn, columns), frame=data)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
 
@@ -146,7 +147,7 @@ class Chameleon(_Clusterer):
         Exactly this many clusters, or the best count in a range. None chooses the number.
     merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
         As in `graphcluster.cluster`.
-    n_jobs, progress
+    column_weights, n_jobs, progress
         As in `graphcluster.cluster`.
     random_state : int, Generator, RandomState or None, default=0
         The `seed` of `graphcluster.cluster`.
@@ -178,6 +179,7 @@ class Chameleon(_Clusterer):
     n_neighbors: int | None = None
     weight: str | None = "weight"
     standardize: Scaling = "auto"
+    column_weights: Mapping[Any, float] | None = None
     min_cluster_size: int | None = None
     noise: bool | float = False
     random_state: Seed = 0
@@ -194,7 +196,7 @@ class Chameleon(_Clusterer):
     ) -> Self:
         """Cluster the rows or nodes of X; `y` is ignored.
 
-        The other arguments are as in `graphcluster.cluster`, and `start` may also be a fitted estimator.
+        The rest is as in `graphcluster.cluster`, but `start` may also be a fitted estimator.
         """
         X = _checked(X)
         keywords = self.get_params(deep=False)

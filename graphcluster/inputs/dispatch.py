@@ -64,6 +64,7 @@ def as_source(
     standardize: Any = "auto",
     sample_weight: Any = None,
     label_column: str | None = None,
+    column_weights: Any = None,
 ) -> Source:
     """The data, checked. A table is coded, but has yet to be prepared."""
     if isinstance(data, Source):
@@ -73,7 +74,9 @@ def as_source(
     if is_table(data):
         from graphcluster.inputs.frames import source_from_table
 
-        source = source_from_table(data, metric, weight, standardize, sample_weight, label_column)
+        source = source_from_table(
+            data, metric, weight, standardize, sample_weight, label_column, column_weights
+        )
     elif is_networkx(data):
         source = NetworkSource(list(data), from_networkx(data, weight), weight)
     elif is_igraph(data):

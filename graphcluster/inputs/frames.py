@@ -21,7 +21,15 @@ from graphcluster.inputs.source import (
 )
 from graphcluster.support.arrays import Floats
 from graphcluster.tables.cells import encode
-from graphcluster.tables.columns import LABEL, NUMBER, SAMPLE_WEIGHT, TEXT, Column, used
+from graphcluster.tables.columns import (
+    LABEL,
+    NUMBER,
+    SAMPLE_WEIGHT,
+    TEXT,
+    Column,
+    used,
+    with_given_weights,
+)
 from graphcluster.tables.frames import as_frame
 from graphcluster.tables.kinds import for_metric, nothing_to_cluster, recognise
 from graphcluster.tables.preparation import CodedTable
@@ -34,6 +42,7 @@ def source_from_table(
     standardize: Any,
     sample_weight: Any,
     label_column: str | None,
+    column_weights: Any,
 ) -> Source:
     frame = as_frame(table)
     if not len(frame) or not frame.shape[1]:
@@ -51,7 +60,7 @@ def source_from_table(
     left_out |= {label_column: LABEL} if label_column and label_column in frame else {}
     ids = frame.index if isinstance(table, pd.DataFrame) else range(len(frame))
     weights = None if sample_weight is None else checked_weights(sample_weight, ids)
-    columns = schema(frame, metric, standardize, _counts(weights), left_out=left_out)
+    columns = schema(frame, metric, standardize, _counts(weights), None, left_out, column_weights)
     others = frame.loc[:, [not column.is_used for column in columns]]
     source = source_from_columns(frame, columns, ids, weights)
     return replace(source, left_out=others if others.shape[1] else None)
@@ -64,12 +73,15 @@ def schema(
     counts: Floats | None = None,
     n_rows: int | None = None,
     left_out: dict[str, str] | None = None,
+    column_weights: Any = None,
 ) -> list[Column]:
     """With no scaling, or the caller's own, every column is a number, as in an array."""
     if (standardize is False or isinstance(standardize, tuple)) and metric != "haversine":
         reasons = left_out or {}
-        return [Column(name, reasons.get(name, NUMBER), name not in reasons) for name in frame]
-    return for_metric(recognise(frame, counts, (), n_rows, left_out), metric)
+        columns = [Column(name, reasons.get(name, NUMBER), name not in reasons) for name in frame]
+        return with_given_weights(columns, column_weights)
+    columns = recognise(frame, counts, (), n_rows, left_out)
+    return for_metric(with_given_weights(columns, column_weights), metric)
 
 
 def source_from_columns(

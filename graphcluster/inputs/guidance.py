@@ -51,7 +51,9 @@ def known_labels(known: Any, source: Source, data: Any = None) -> Known | None:
                 f"{len(rows)} {source.noun}s; or give a mapping from ids to labels"
             )
     classes, labels = pd.factorize(values)
-    is_known = (classes >= 0) & ~np.isin(classes, np.flatnonzero([x in (-1, "") for x in labels]))
+    is_known = (classes >= 0) & ~np.isin(
+        classes, np.flatnonzero([x in (-1, "-1", "") for x in labels])
+    )
     if not is_known.any():
         return None
     names = np.array([_as_name(label) for label in labels], object)

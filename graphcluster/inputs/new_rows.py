@@ -26,7 +26,7 @@ class RowJob:
     discounts_gaps: bool = False  # whether a row with few known cells gets a lower value
 
     def __call__(self, rows: Any) -> np.ndarray:
-        cells = _as_fitted(rows, fitted := self.fitted)
+        cells = as_fitted(rows, fitted := self.fitted)
         check_points(points := fitted.as_points(cells), self.metric, fitted.point_names)
         values = self.work(points)
         preparation = fitted.table.preparation if isinstance(fitted, TableSource) else None
@@ -39,7 +39,7 @@ class RowJob:
 
 def as_new_rows(data: Any, fitted: PointSource) -> Matrix:
     """Rows to predict, with the columns and storage of the `fitted` points."""
-    return fitted.as_points(_as_fitted(data, fitted))
+    return fitted.as_points(as_fitted(data, fitted))
 
 
 def places_among(names: Sequence[Any], fitted: Sequence[Any]) -> list[int] | slice:
@@ -54,7 +54,7 @@ def places_among(names: Sequence[Any], fitted: Sequence[Any]) -> list[int] | sli
     return [places[name] for name in fitted]
 
 
-def _as_fitted(data: Any, fitted: PointSource) -> Matrix:
+def as_fitted(data: Any, fitted: PointSource) -> Matrix:
     """Coordinates, or a table's cells. Columns are matched by name if both sides have names."""
     names, table = fitted.columns, fitted.table if isinstance(fitted, TableSource) else None
     if is_anndata(data):

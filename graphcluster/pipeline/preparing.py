@@ -60,11 +60,15 @@ def make_space(source: Source, options: Options) -> Space | None:
     if weights is not None:
         points = points if weights.all() else points[np.flatnonzero(weights)]
         weights = as_row_counts(weights[weights > 0])
-    return with_blur(Space.fit(points, options.metric, scaling(source, options), weights), source)
+    space = Space.fit(points, options.metric, scaling(source, options), weights)
+    return for_table(space, source, options)
 
 
-def with_blur(space: Space, source: Source) -> Space:
+def for_table(space: Space, source: Source, options: Options) -> Space:
+    """With a table's blur, and with the weights of its columns if scaling has divided them out."""
     preparation = isinstance(source, TableSource) and source.table.preparation
+    if preparation and space.scale is not None and not isinstance(options.standardize, tuple):
+        space = replace(space, scale=space.scale / preparation.plain_weights)
     if not preparation or preparation.blur is None:
         return space
     blur = preparation.blur if space.columns is None else preparation.blur[:, space.columns]

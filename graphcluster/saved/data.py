@@ -14,7 +14,16 @@ from graphcluster.tables.scales import Scales
 SOURCE_FIELDS = ("ids", "columns", "sample_weight")
 EDGE_FIELDS = ("tails", "heads", "keys")
 _OF_ONE_KIND = ("source/points", "source/matrix", "source/weight", "table/columns", "network/kind")
-COLUMN_FIELDS = ("name", "kind", "is_used", "levels", "date_format", "filler", "empty_codes")
+COLUMN_FIELDS = (
+    "name",
+    "kind",
+    "is_used",
+    "levels",
+    "date_format",
+    "filler",
+    "empty_codes",
+    "given_weight",
+)
 TABLE_FIELDS = ("cells", "counts", "most_clusters", "is_weighted")
 PREPARATION_FIELDS = ("weights", "measured", "n_levels", "loadings", "fold", "blur")
 SCALE_FIELDS = ("origins", "knees", "centres", "spreads")

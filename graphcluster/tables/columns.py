@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from numbers import Real
 from typing import Any
+
+from graphcluster.support.phrases import listing
 
 # Kinds that can be clustered
 NUMBER, DATE, ORDERED, CATEGORY = "number", "date", "ordered category", "category"
@@ -16,6 +19,7 @@ AMBIGUOUS_DATE, SAMPLE_WEIGHT = "date with day and month in either order", "samp
 
 NUMERIC_KINDS = (NUMBER, LATITUDE, LONGITUDE)
 UNSEEN = -1  # the code of a category that the fit did not meet
+_LEAST_WEIGHT, _MOST_WEIGHT = 0.001, 1000
 EPOCH = datetime(1970, 1, 1)
 EMBED_TEXTS = (
     "embed texts first, as with an embedding model or scikit-learn's TfidfVectorizer, "
@@ -42,6 +46,7 @@ class Column:
     date_format: str | None = None
     filler: float | None = None  # stands for empty cells, if not the value of a similar row
     empty_codes: tuple[float, ...] = ()  # numbers such as 99 that stand for no answer
+    given_weight: float = 1.0  # from the caller's `column_weights`
 
     def value(self, cell: float) -> Any:
         """A cell in the user's terms, or None if it is empty."""
@@ -55,6 +60,38 @@ class Column:
 
 def used(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.is_used]
+
+
+def with_given_weights(columns: list[Column], weights: Any) -> list[Column]:
+    """With the caller's `column_weights`, of which 0 leaves a column out."""
+    if weights is None:
+        return columns
+    if not hasattr(weights, "keys") or hasattr(weights, "columns"):
+        raise ValueError("column_weights needs a mapping from columns, as in {'price': 3}")
+    weights, by_name = dict(weights), {column.name: column for column in columns}
+    for name, weight in weights.items():
+        if name not in by_name:
+            raise ValueError(f"there is no column {name!r} to weight, only {listing(by_name, 30)}")
+        if not isinstance(weight, Real) or (
+            weight and not _LEAST_WEIGHT <= float(weight) <= _MOST_WEIGHT
+        ):
+            raise ValueError(
+                f"column {name!r} cannot have the weight {weight!r}: give a number from "
+                f"{_LEAST_WEIGHT} to {_MOST_WEIGHT}, or 0 to leave it out"
+            )
+        if weight and not by_name[name].is_used:
+            raise ValueError(
+                f"column {name!r} has a weight, but is not clustered ({by_name[name].kind})"
+            )
+    columns = [
+        replace(column, given_weight=float(weight))
+        if (weight := weights.get(column.name, 1))
+        else replace(column, kind=IGNORED, is_used=False)
+        for column in columns
+    ]
+    if not used(columns) and used(list(by_name.values())):
+        raise ValueError("every column has the weight 0, so there is nothing to cluster")
+    return columns
 
 
 def are_places(columns: Sequence[Column]) -> bool:

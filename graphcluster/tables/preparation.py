@@ -30,7 +30,7 @@ class Preparation:
 
     scales: Scales
     donors: Donors
-    weights: Floats  # of each column, from 0 to 1
+    weights: Floats  # of each column; at most 1, unless the caller gave more
     measured: Ints  # the columns that are coordinates themselves
     n_levels: Ints  # of each category, the commonest that count; 0 for other columns
     loadings: Floats  # for each of `_terms`, what it adds to the factors
@@ -68,6 +68,11 @@ class Preparation:
         return max(1, len(self.measured) + self.loadings.shape[1])
 
     @property
+    def plain_weights(self) -> Floats:
+        """Of each coordinate of a plain preparation."""
+        return np.append(self.weights[self.measured], self.loadings.sum(axis=0))
+
+    @property
     def _changes_nothing(self) -> bool:
         scales = self.scales
         return (
@@ -82,7 +87,9 @@ def plain_preparation(
 ) -> Preparation:
     """Numbers as they are, and a coordinate for each level of a category."""
     n_levels = _count_levels(sample, columns, least_rows=0)
-    is_category, ones = n_levels > 0, np.ones(len(columns))
+    is_category, weights = n_levels > 0, _given_weights(columns)
+    if metric == "haversine" and (weights != 1).any():
+        raise ValueError("a latitude and a longitude alone lie on the globe, and take no weights")
     measured, scales = np.flatnonzero(~is_category), Scales.none(len(columns))
     if metric == "haversine" and are_places(columns) and columns[0].kind != LATITUDE:
         measured = measured[::-1].copy()
@@ -90,9 +97,11 @@ def plain_preparation(
         scales.spreads[:] = 180 / np.pi
     is_level = is_category[_terms(n_levels)]
     loadings = np.zeros((len(is_level), is_level.sum()))
-    loadings[np.flatnonzero(is_level), np.arange(is_level.sum())] = 1
-    donors = Donors.of(scales.apply(sample.cells, columns), ones, is_category, is_category)
-    return Preparation(scales, donors, ones, measured, n_levels, loadings)
+    loadings[np.flatnonzero(is_level), np.arange(is_level.sum())] = weights[_terms(n_levels)][
+        is_level
+    ]
+    donors = Donors.of(scales.apply(sample.cells, columns), weights, is_category, is_category)
+    return Preparation(scales, donors, weights, measured, n_levels, loadings)
 
 
 def weighted_preparation(sample: Sample, columns: Sequence[Column]) -> Preparation:
@@ -111,6 +120,12 @@ def weighted_preparation(sample: Sample, columns: Sequence[Column]) -> Preparati
     for group in groups:
         weights[group] = weights[group].max()
     weights = (weights / (weights.max() or 1)).round(6)
+    # What the caller adds counts in full, however little the column says by itself.
+    given = _given_weights(columns)
+    added = np.maximum(given - 1, 0) * varies
+    weights = np.maximum(weights * given, added)
+    has_steps = (n_levels == 0) & [len(tally.values) > 2 for tally in sample.tallies]
+    is_discrete = is_discrete & ~(has_steps & (added > 0))
 
     scaled = scales.apply(sample.cells, columns)
     donors = Donors.of(scaled, weights, n_levels > 0, is_discrete)
@@ -121,7 +136,8 @@ def weighted_preparation(sample: Sample, columns: Sequence[Column]) -> Preparati
     if len(measured) <= _FEW_DIMENSIONS:
         steps[:] = [_step(scaled[:, p], sample.counts) * weights[p] / 2 for p in measured]
     if (is_discrete & (weights > 0)).any():
-        return _with_factors(numbers, sample, columns, is_discrete, variables, steps)
+        factored = _with_factors(numbers, sample, columns, is_discrete, variables, steps)
+        return _with_own_axes(factored, added * is_discrete)
     steps *= scales.knees[measured] != 0  # even steps are found later, as in any array
     return replace(numbers, blur=np.diag(steps)) if steps.any() else numbers
 
@@ -171,6 +187,29 @@ def _with_factors(
     fold = np.ascontiguousarray(axes[:, : max(len(measured), len(factors.blur))])
     blur = np.vstack((steps[:, None] * fold[: len(steps)], factors.blur @ fold[len(steps) :]))
     return replace(unfolded, fold=fold, blur=blur)
+
+
+def _with_own_axes(preparation: Preparation, lengths: Floats) -> Preparation:
+    """Categories and flags with a length get coordinates that need no other column to agree."""
+    if not lengths.any():
+        return preparation
+    from scipy.linalg import block_diag
+
+    lengths = (lengths * np.where(preparation.n_levels, np.sqrt(2), 1))[
+        _terms(preparation.n_levels)
+    ]
+    terms, fold, blur = np.flatnonzero(lengths), preparation.fold, preparation.blur
+    axes = (np.arange(len(lengths))[:, None] == terms) * lengths[terms]
+    return replace(
+        preparation,
+        loadings=np.hstack((preparation.loadings, axes)),
+        fold=None if fold is None else block_diag(fold, np.eye(len(terms))),
+        blur=None if blur is None else np.pad(blur, ((0, 0), (0, len(terms)))),
+    )
+
+
+def _given_weights(columns: Sequence[Column]) -> Floats:
+    return np.array([column.given_weight for column in columns])
 
 
 def _count_levels(sample: Sample, columns: Sequence[Column], least_rows: int) -> Ints:

@@ -20,7 +20,7 @@ from graphcluster.tables.numbers import as_text, holds_numbers
 from graphcluster.views.traits import Levels, ManyColumns, Numbers, variable
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "pos", "size", "graphics", "viz", "color", "spacing"}
-_OUR_OWN = {"cluster", "subcluster"}
+_OUR_OWN = {"cluster", "cluster_name", "subcluster"}
 _IS_LIST = "graphcluster_is_list"  # marks a table that was given as one value for each row
 _PROSE_WORDS = 3  # in an average cell; fewer are names
 # A word starts with a letter, and is not the "didn" of "didn't".

@@ -32,7 +32,7 @@ class ColumnUse(NamedTuple):
     kind: str
     use: str
     empty: int  # cells
-    weight: float  # what the column counted for, from 0 to 1
+    weight: float  # what the column counted for; at most 1, unless the caller gave more
     importance: float  # its share of the differences between the clusters
 
 
@@ -51,6 +51,8 @@ def column_uses(
             continue
         position = next(positions)
         use = _treatment(table, column, position, metric, scaling)
+        if column.given_weight != 1:
+            use += f"; given the weight {column.given_weight:g}"
         if column.empty_codes:
             use += f"; {listing(f'{code:.15g}' for code in column.empty_codes)} taken as empty"
         if empties[position] and weights[position]:
@@ -115,7 +117,7 @@ def _treatment(
         n_values = len(column.levels)
         cut = f", the commonest {n_levels} used" * (n_levels < n_values)
         related = ", compared by how they relate to the other columns" * table.is_weighted
-        return counted(n_values, "value") + cut + related
+        return counted(n_values, "value") + cut + related * (column.given_weight <= 1)
     if column.kind in (LATITUDE, LONGITUDE) and not scaling:
         return "on the globe" if metric == "haversine" else "on a flat map"
     if scaling:
@@ -125,7 +127,7 @@ def _treatment(
     how = "logarithm, scaled" if scales.knees[position] else "scaled"
     return (
         how
-        if position in preparation.measured
+        if position in preparation.measured or column.given_weight > 1
         else f"{how}, counted only where it agrees with other columns"
     )
 

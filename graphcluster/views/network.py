@@ -64,6 +64,7 @@ def cluster_graph(clustering: Clustering) -> nx.Graph:
 
     network, sizes = nx.Graph(), clustering.sizes.tolist()
     network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes) if size)
+    nx.set_node_attributes(network, clustering.names, "name")
     edges = zip(*(column.tolist() for column in cluster_links(clustering)), strict=True)
     network.add_weighted_edges_from(edges)
     return network

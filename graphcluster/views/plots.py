@@ -95,7 +95,7 @@ def _draw_clusters(result: Clustering, ax: Any) -> None:
         _name_nodes(ax, result, places)
     elif result.n_clusters > 1:
         _number_clusters(ax, places, result.labels, colors)
-    _add_legend(ax, summary, colors)
+    _add_legend(ax, summary, colors, result.names)
 
 
 def _draw_stages(result: Clustering, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
@@ -195,12 +195,12 @@ def _name_nodes(ax: Any, result: Clustering, places: Layout) -> None:
             text.set(color=_INK, fontsize=7.5, ha="center", va="bottom", path_effects=halo)
 
 
-def _add_legend(ax: Any, summary: Summary, colors: Colors) -> None:
+def _add_legend(ax: Any, summary: Summary, colors: Colors, given: dict[int, str]) -> None:
     from matplotlib.lines import Line2D
 
     sizes, n_noise = summary.sizes, summary.n_noise
     listed = largest(sizes, _LEGEND_ROWS * _LEGEND_COLUMNS - 2)
-    names = summary.names if len(listed) <= _MOST_NAMES else {}
+    names = summary.names if len(listed) <= _MOST_NAMES else given
     texts = {c: fill(f"{one_line(name, 100)} ({sizes[c]:,})", 40) for c, name in names.items()}
     entries = [(f"{c}: {texts.get(c, f'{sizes[c]:,}')}", colors[c] / 255) for c in listed]
     if rest := np.count_nonzero(sizes) - len(listed):

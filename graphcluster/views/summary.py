@@ -35,7 +35,7 @@ _LONGEST_TEXT = 100
 class ClusterSummary(NamedTuple):
     cluster: int
     size: int
-    separation: float  # near 1 for a real cluster, and under about 0.4 for a slice of one
+    separation: float  # 0.5 or more for a real cluster, and less for a slice of one
     nearest: int | None  # the cluster that it has most edge weight with
     typical: list[Any]  # ids, the most typical first
     traits: list[Trait]
@@ -96,7 +96,12 @@ class Summary:
 
     def brief(self) -> str:
         """A few lines of figures."""
-        lines = [self.headline(), f"sizes: {listing(self.sizes) or 'none'}"]
+        lines = [
+            self.headline(),
+            f"sizes: {listing([self.sizes[c] for c in self._clusters]) or 'none'}",
+        ]
+        if len(self) < len(self.sizes):
+            lines.insert(1, f"numbers: {listing(self._clusters)}")
         if len(self) > 1:
             figures = [f"{self._separation(c):.2f}" for c in self._clusters[:12]]
             lines.append(f"separation: {listing(figures + [''] * (len(self) - len(figures)))}")
@@ -105,12 +110,13 @@ class Summary:
     def profiles(self) -> list[str]:
         """A line for each of the largest clusters, and one for its most typical text."""
         lines = []
-        for cluster in self._listed if len(self) > 1 else ():
+        for cluster in self._listed if len(self) > 1 or self._result.names else ():
             profile = self._profiles[cluster]
             size = counted(self.sizes[cluster], self._noun)
             told = profile.description
-            if not all(part in told for part in profile.name.split(" (")[0].split(", ")):
-                told = profile.name + f"; {told}" * bool(told)
+            parts = profile.name.split(" (")[0].split(", ")
+            if cluster in self._result.names or not all(part in told for part in parts):
+                told = one_line(profile.name, _LONGEST_TEXT) + f"; {told}" * bool(told)
             lines.append(f"cluster {cluster} ({size}): {told}")
             lines += [f'  "{one_line(text, _LONGEST_TEXT)}"' for text in profile.texts[:1]]
         return lines
@@ -190,7 +196,7 @@ class Summary:
             f"{about.size / len(self._result.labels):.1%}",
             f"{about.separation:.2f}",
             "-" if about.nearest is None else str(about.nearest),
-            about.name,
+            " ".join(about.name.split()),
             ", ".join(texts or map(one_line, about.typical)),
             about.description,
         )

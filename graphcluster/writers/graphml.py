@@ -40,6 +40,7 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
     else:
         given = {**(columns or {}), **_point_columns(source)}
     added: dict[str, Values] = {"cluster": result.labels, "subcluster": result.subclusters}
+    added |= result.name_column
     if not all(_is_position(given.get(axis)) for axis in "xy"):
         added["x"], added["y"] = positions(result).T
     node_columns = _joined(given, added | _colors(result, result.labels))
@@ -62,6 +63,7 @@ def write_cluster_graph(result: Clustering, path: StrPath) -> None:
     sizes = np.maximum(np.bincount(slots), 1)
     x, y = ((np.bincount(slots, axis) / sizes)[clusters + 1] for axis in positions(result).T)
     columns = {"size": result.sizes[clusters], "x": x, "y": y, **_colors(result, clusters)}
+    columns |= {"name": result.names_of(clusters)} if result.names else {}
     _write_document(path, clusters, columns, np.searchsorted(clusters, ends), {"weight": cuts})
 
 

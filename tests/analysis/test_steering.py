@@ -270,3 +270,18 @@ def test_dask_takes_ranges_and_edits_and_refuses_the_rest_by_name():
     with pytest.raises(ValueError, match="memberships needs every row"):
         _ = result.memberships
     assert gc.cluster(points, start=result).names == {1: "both"}
+
+
+def test_a_join_does_not_unsettle_the_other_clusters():
+    graph = nx.ring_of_cliques(5, 8)
+    joined = gc.cluster(graph).join(0, 1)
+    for result in joined, gc.cluster(graph, start=joined):
+        assert result.stability()[2:].min() > 0.8
+
+
+def test_start_does_not_match_by_position_when_a_column_has_gone():
+    rng, groups = np.random.default_rng(0), np.repeat(range(3), 60)
+    table = pd.DataFrame(rng.normal(10 * groups, size=(3, 180)).T, columns=["age", "pay", "debt"])
+    earlier, order = gc.cluster(table), rng.permutation(180)
+    later = gc.cluster(table.iloc[order, :2].reset_index(drop=True), start=earlier)
+    assert later.labels.tolist() == earlier.labels[order].tolist()

@@ -45,7 +45,7 @@ def test_stability_and_splits(run):
     assert run("points people.csv -k 3 --split 1:3").labels == result.split(1, 3).labels.tolist()
     twice = np.array(run("points people.csv -k 3 --split 0:2 --split 1:3").labels)
     assert [len(set(twice[result.labels == cluster])) for cluster in range(3)] == [2, 3, 1]
-    assert "no such cluster" in run("points people.csv -k 3 --split 7").error
+    assert "no cluster 7" in run("points people.csv -k 3 --split 7").error
 
 
 def test_match_keeps_the_numbers(run):

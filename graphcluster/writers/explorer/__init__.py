@@ -74,7 +74,7 @@ def page_data(result: Clustering, about: Side | None, download: Download | None)
         "notes": [note for note in notes if note],
         "ids": [] if are_row_numbers else list(map(str, source.ids)),
         "names": [] if names is source.ids else names,
-        "download": (download or Download.of(source)).lines(source.ids),
+        "download": (download or Download.of(result)).lines(source.ids),
         "bundles": bundles,
         "cuts": stops,
         "palette": hex_codes(np.vstack((NOISE_COLOR, palette)).astype(np.uint8)),

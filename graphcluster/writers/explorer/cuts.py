@@ -58,7 +58,7 @@ def offered_counts(result: Clustering) -> list[int]:
     if budget is not None:
         needs = {n: budget_for(model.source, model.options, model.space, n) for n in counts}
         counts = {count for count, need in needs.items() if need and need <= budget}
-    return sorted(count for count in counts if 1 <= count <= most)
+    return sorted(count for count in counts if result.possible_counts.start <= count <= most)
 
 
 def _stop(cut: Clustering, colors: Ints, profiler: Profiler, is_own: bool) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Int
     later = cut.labels[shown]
     clustered = (earlier >= 0) & (later >= 0)
     givers, heirs, _ = overlaps(earlier[clustered], later[clustered])
-    origins = forebears(givers, heirs, cut.n_clusters)
+    origins = forebears(givers, heirs, len(cut.sizes))
     wishes = np.append(colors, -1)[origins]
     is_new = wishes < 0
     wishes[is_new] = np.setdiff1d(np.arange(len(wishes)), wishes)[: is_new.sum()]

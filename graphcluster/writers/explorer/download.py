@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.inputs.source import Source
+from graphcluster.clustering import Clustering
 from graphcluster.support.arrays import Mask
 from graphcluster.support.names import displaced
 from graphcluster.views.sites import node_names
@@ -20,15 +20,19 @@ class Download(NamedTuple):
     kept: Mask | None = None  # the lines that were clustered, if not all
 
     @classmethod
-    def of(cls, source: Source) -> Download:
+    def of(cls, result: Clustering) -> Download:
         """Each row's id, and the names and other columns that were not clustered."""
+        source, after = (
+            result.source,
+            {n: cells.tolist() for n, cells in result.name_column.items()},
+        )
         columns = {"id": list(map(str, source.ids))}
         if (names := node_names(source)) is not source.ids and list(names) != columns["id"]:
             columns["name"] = list(names)
         for name, cells in () if source.left_out is None else source.left_out.items():
-            name = displaced(name, columns) if name in (*columns, "cluster") else str(name)
+            name = displaced(name, columns) if name in (*columns, "cluster", *after) else str(name)
             columns[name] = list(map(str, cells.astype(object).to_numpy(na_value="").tolist()))
-        return cls(columns, {})
+        return cls(columns, after)
 
     def lines(self, ids: Sequence[Any]) -> dict[str, Any]:
         """Lines that are just the ids are left for the page to make."""
