@@ -149,7 +149,7 @@ def _deliver(pieces: list[Piece], sample: Rows, result: Result, facts: dict[str,
             written["cluster_name"] = pa.array(cluster_names[aligned], pa.string(), ~rows.kept)
         pq.write_table(pa.table(written), draft / piece.label_file)
         with using_threads(1):
-            unusual = drift.count(new_rows) if drift else []
+            unusual = drift.count(new_rows) if drift else np.empty(0)
         return np.append(np.bincount(labels + 1, minlength=n_slots), unusual)
 
     with replacing_folder(Path(arguments.output)) as draft:

@@ -1,14 +1,20 @@
-"""`--known`, when it names a node attribute or a file of ids and labels."""
+"""The labels of `--known`: a column, a node attribute, or a file of ids and labels."""
 
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from graphcluster.cli.messages import naming
 from graphcluster.inputs.source import NetworkSource, Source
 from graphcluster.readers.contents import read_contents
-from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.readers.tables import Table, TableOptions, read_table
+
+
+def typed_labels(table: Table, name: str) -> np.ndarray:
+    """A column as it was typed, so that 01 stays 01. A cell such as NA is no label."""
+    return np.where(table.cells[name].notna(), np.array(table.texts([name])[name], object), "")
 
 
 def known_from(name: str, source: Source) -> Any:
@@ -26,7 +32,8 @@ def known_from(name: str, source: Source) -> Any:
             raise ValueError(
                 f"--known needs two columns, of ids and labels, not {len(table.names)}"
             )
-        ids, labels = table.texts(table.names).values()
+        first, second = table.names
+        ids, labels = table.texts([first])[first], typed_labels(table, second)
     by_text = {str(each): each for each in source.ids}
     if ids[0] not in by_text and labels[0] not in labels[1:]:  # a header
         ids, labels = ids[1:], labels[1:]

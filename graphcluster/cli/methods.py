@@ -55,6 +55,8 @@ def check_method(arguments: Namespace) -> None:
     unused = list(given(arguments, [*_PIPELINE_OPTIONS, "known", "start"]))
     if method == KMEANS:
         unused += [*given(arguments, _NEED_A_RESULT), *(edit[0] for edit in arguments.edits)]
+    else:
+        unused += given(arguments, ["column_weights"])
     if isinstance(arguments.n_clusters, tuple):
         raise ValueError(f"a range for -k does not work with --merge {method}: give one number")
     if unused or arguments.metric != "euclidean":

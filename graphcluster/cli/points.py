@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.cli import methods
+from graphcluster.cli.known import typed_labels
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import Rows, choose_columns, is_folder, known_column, read_input
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> None:
         output.notes += [f"Iterations: {facts['iterations']}", *deciders(uses)]
         output.add_labels(labels)
     else:
-        result = methods.fit(source, arguments, _known(rows, given, source))
+        result = methods.fit(source, arguments, _known(rows, source))
         output, others = rows.output(uses_in(result), {}), _left_out(rows, given)
         result = output.add_result(result, _about(rows, others))
         output.writers["graphml"] = lambda path: _write_graphml(result, rows, others, path)
@@ -68,15 +69,11 @@ def _source(rows: Rows, given: dict[str, list[str]], arguments: Namespace) -> So
     return replace(as_source(matrix, arguments.metric, sample_weight=weights), ids=ids)
 
 
-def _known(rows: Rows, given: dict[str, list[str]], source: Source) -> np.ndarray | None:
-    """The labels as they were typed, if `--known` names a column."""
+def _known(rows: Rows, source: Source) -> np.ndarray | None:
+    """The labels, if `--known` names a column."""
     if name := known_column(rows.table, rows.arguments):
-        return np.where(rows.table.cells[name].notna(), np.array(given[name], object), "")[
-            rows.kept
-        ]
-    if (
-        rows.arguments.known and rows.id and source.ids[0] == int(rows.kept.argmax())
-    ):  # mere numbers
+        return typed_labels(rows.table, name)[rows.kept]
+    if rows.arguments.known and rows.id and not isinstance(source.ids[0], str):
         raise ValueError(f"the ids in {rows.id} repeat, so --known cannot name rows by them")
     return None
 

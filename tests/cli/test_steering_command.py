@@ -35,7 +35,7 @@ def test_known_as_a_column(run, people):
 
 @pytest.mark.parametrize("header", ["", "id,label\n", "\ufeffCustomer,Segment\r\n"])
 def test_known_as_a_file(run, header):
-    Path("k.csv").write_text(header + "000,young\n040,old\n", "utf-8")
+    Path("k.csv").write_text(header + "000,young\n040,old\n080,NA\n081,\n", "utf-8")
     names = run("points people.csv --known k.csv").table["cluster_name"]
     assert names.tolist() == ["young"] * 40 + ["old"] * 40 + [""] * 40
     assert "overwrite" in run("points people.csv --known k.csv -o k.csv").error
@@ -57,7 +57,7 @@ def test_a_graph_is_steered(run):
     Path("k.csv").write_text("node,team\n1,red\n7,blue\n")
     table = run("graph g.graphml --known team --memberships --save m.gcl").table
     assert table["cluster_name"].tolist() == ["red"] * 6 + ["blue"] * 6 + [""] * 12
-    assert (table["second_cluster"] != "").sum() == 8  # the ends of the four bridges
+    assert (table["second_cluster"] != "").sum() == 6  # the bridges' ends, less two known ones
     for option in "--known k.csv", "--start m.gcl":
         assert run(f"graph g.graphml {option}").table["cluster_name"].equals(table["cluster_name"])
 
@@ -156,6 +156,7 @@ def test_a_folder_is_edited_and_named(run, people):
         ("people.csv --merge kmeans -k 2 --join 0,1", "--join does not work"),
         ("people.csv --merge kmeans -k 2 --memberships", "--memberships does not work"),
         ("people.csv --merge mchameleon --known name", "--known does not work"),
+        ("people.csv --merge mchameleon --column-weights age=2", "--column-weights does not work"),
         ("people.csv -k 5:3", "not a range"),
         ("people.csv --join 1", "two or more"),
         ("people.csv --rename x", "0=regulars"),

@@ -36,7 +36,7 @@ def test_column_names_are_checked(kind):
 
 def test_the_parameters_are_those_of_cluster():
     expected = {name: p.default for name, p in inspect.signature(gc.cluster).parameters.items()}
-    del expected["data"], expected["sample_weight"]
+    del expected["data"], expected["sample_weight"], expected["known"], expected["start"]  # in fit
     expected["random_state"] = expected.pop("seed")
     assert gc.Chameleon().get_params() == expected
 

@@ -26,7 +26,7 @@ TABLE = pd.DataFrame(
 @pytest.mark.parametrize("standardize", ["auto", True, "range"])
 @pytest.mark.parametrize("column", ["price", "colour", "flag", "rooms"])
 def test_an_unrelated_column_comes_to_count(column, standardize):
-    result = gc.cluster(TABLE, 2, column_weights={column: 10}, standardize=standardize)
+    result = gc.cluster(TABLE, 4, column_weights={column: 10}, standardize=standardize)
     assert result.columns["importance"][column] > 0.9
     assert result.columns["weight"][column] >= 9
     assert "given the weight 10" in result.columns["use"][column]
