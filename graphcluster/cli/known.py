@@ -10,11 +10,12 @@ from graphcluster.cli.messages import naming
 from graphcluster.inputs.source import NetworkSource, Source
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.tables import Table, TableOptions, read_table
+from graphcluster.tables.numbers import EMPTY_TEXTS
 
 
 def typed_labels(table: Table, name: str) -> np.ndarray:
     """A column as it was typed, so that 01 stays 01. A cell such as NA is no label."""
-    return np.where(table.cells[name].notna(), np.array(table.texts([name])[name], object), "")
+    return np.array(["" if x in EMPTY_TEXTS else x for x in table.texts([name])[name]], object)
 
 
 def known_from(name: str, source: Source) -> Any:

@@ -23,13 +23,22 @@ TABLE = pd.DataFrame(
 )
 
 
-@pytest.mark.parametrize("standardize", ["auto", True, "range"])
 @pytest.mark.parametrize("column", ["price", "colour", "flag", "rooms"])
-def test_an_unrelated_column_comes_to_count(column, standardize):
-    result = gc.cluster(TABLE, 4, column_weights={column: 10}, standardize=standardize)
+def test_an_unrelated_column_comes_to_count(column):
+    result = gc.cluster(TABLE, 4, column_weights={column: 10})
     assert result.columns["importance"][column] > 0.9
     assert result.columns["weight"][column] >= 9
     assert "given the weight 10" in result.columns["use"][column]
+
+
+@pytest.mark.parametrize("standardize", [False, True, "range", (2, 5)])
+def test_other_scalings_keep_the_weights(standardize):
+    table = TABLE[["age", "price"]]
+    divisors = {False: 1, True: table.std(), "range": table.max() - table.min(), (2, 5): [2, 5]}
+    points = (table / divisors[standardize] * [1, 20]).to_numpy()
+    result = gc.cluster(table, 4, column_weights={"price": 20}, standardize=standardize)
+    tail, head, distance = next(iter(result.graph.edges(data="distance")))
+    assert distance == pytest.approx(np.linalg.norm(points[tail] - points[head]), rel=1e-4)
 
 
 def test_a_weight_multiplies():
