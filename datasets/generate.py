@@ -95,6 +95,30 @@ def network(rng: Generator) -> list[list[str]]:
     return edges
 
 
+def friends(rng: Generator) -> list[list[str]]:
+    """Four circles of 60 members, who have many friends in the other circles too."""
+    return [
+        [f"m{u:03}", f"m{v:03}"]
+        for u, v in itertools.combinations(range(240), 2)
+        if rng.random() < (0.09 if u // 60 == v // 60 else 0.012)
+    ]
+
+
+def members(rng: Generator) -> list[list[str]]:
+    """The circles of `friends` differ in age, hours and sport, but overlap in each."""
+    circles = (28, 4, "running"), (28, 10, "rowing"), (50, 4, "tennis"), (50, 10, "cycling")
+    sports = [circle[2] for circle in circles]
+    return [
+        [
+            f"m{number:03}",
+            f"{rng.normal(age, 6):.0f}",
+            f"{abs(rng.normal(hours, 1.8)):.1f}",
+            sport if rng.random() < 0.5 else rng.choice(sports),
+        ]
+        for number, (age, hours, sport) in enumerate(c for c in circles for _ in range(60))
+    ]
+
+
 def write(path: Path, rows: Iterable[Sequence[object]], delimiter: str = ",") -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(rows)
@@ -111,6 +135,8 @@ def main(folder: Path) -> None:
             customers,
         ),
         ("network.csv", ["source", "target", "weight"], network),
+        ("friends.csv", ["source", "target"], friends),
+        ("members.csv", ["id", "age", "hours", "sport"], members),
     ):
         write(folder / name, [header, *draw(np.random.default_rng(0))])
     write(folder / "nineteen.txt", zip(range(19), NINETEEN_X, NINETEEN_Y, strict=True), " ")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from graphcluster import pipeline
 from graphcluster.arguments import (
     Data,
+    Features,
     Merge,
     Metric,
     Network,
@@ -50,6 +51,7 @@ def cluster(
     weight: str | None = "weight",
     standardize: Scaling = "auto",
     sample_weight: Weights | None = None,
+    features: Features | None = None,
     min_cluster_size: int | None = None,
     noise: bool | float = False,
     seed: Seed = 0,
@@ -75,6 +77,8 @@ def cluster(
             for z-scores, "range", or a divisor for each column.
         sample_weight: a weight for each row, or the name of a table's column that holds them. A
             row of weight w counts as w identical rows.
+        features: for a graph, what is known of its nodes: names of their attributes, a table
+            indexed by node, a dense or sparse matrix in the nodes' order, or an AnnData.
         min_cluster_size: the fewest rows that a cluster may have.
         noise: give outliers the label -1. A share such as 0.95 makes that much of the rows noise,
             the sparsest first, and the hot spots that are left the clusters.
@@ -101,11 +105,17 @@ def cluster(
 
             if sample_weight is not None:
                 raise ValueError("sample_weight does not work with Dask data")
+            if features is not None:
+                raise ValueError("features does not work with Dask data")
             model = fit_out_of_core(data, n_clusters, options)
             return _lazy_result().at(model, None if n_clusters is None else int(n_clusters))
         source = as_source(data, metric, weight, options.standardize, sample_weight)
         options = replace(options, partition=in_order(partition, source.ids, "partition"))
         n_clusters = check_cluster_count(n_clusters, source.n_rows, options.min_size)
+        if features is not None:
+            from graphcluster.pipeline.features import model_with_features  # it needs pandas
+
+            return Result.at(model_with_features(source, features, options, n_clusters), n_clusters)
         return Result.at(pipeline.first_model(source, options, n_clusters), n_clusters)
 
 

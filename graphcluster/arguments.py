@@ -41,6 +41,7 @@ Table: TypeAlias = "pd.DataFrame | ArrowTable"
 Points: TypeAlias = "ArrayLike | sparray | spmatrix | Table | AnnData"
 Network: TypeAlias = "nx.Graph | IgraphGraph"
 Data: TypeAlias = "Points | Network | DaskCollection"
+Features: TypeAlias = "Points | Sequence[str]"
 About: TypeAlias = "Table | Sequence[str] | AnnData"
 
 MergeName = Literal["auto", "rirc", "threshold", "chameleon2", "structural", "nearest-pairs"]

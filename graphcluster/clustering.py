@@ -85,7 +85,7 @@ class Clustering:
         """Each row's slot, which is its label + 1; then the rows and the weight in each slot."""
         sites, source = self.model.sites, self.source
         if isinstance(sites, CondensedSites):
-            slots = self.labeller().label_fitted(self.point_source.points, sites)
+            slots = self.labeller().label_fitted(source.located, sites)
         else:
             slots = self.site_labels_with_noise[sites.of_row]
             if len(rows := self._weightless_rows) and isinstance(source, PointSource):
@@ -202,6 +202,8 @@ class Clustering:
     def row_sites(self) -> Sites:
         """Sites for every distinct row, which the fit did not need if it was condensed."""
         self.source.check_unchanged()
+        if self.source.coordinates is not None:
+            return self.model.linked
         if not isinstance(self.model.sites, CondensedSites) and not len(self._weightless_rows):
             return self.model.sites
         with using_threads(self.model.options.n_jobs):

@@ -84,6 +84,10 @@ _EDGES = {
     "--target COLUMN": "the column with the other end",
     "--format NAME": "graphml, gexf, gml, pajek, mtx, metis, json, adjlist or edgelist",
 }
+_NODES = {
+    "--nodes F": "a table with a row for each node, named in its column Id or else its first",
+    "--features A,B": "cluster by these attributes of the nodes as well as by the links",
+}
 _OUTPUT = {
     "-o --output OUT": "the CSV of clusters (default: standard output)",
     "--all-columns": "repeat every input column in the CSV",
@@ -114,6 +118,7 @@ _GROUPS: dict[str, tuple[dict[str, str], ...]] = {
     "parameters of the methods": (_PARAMETERS | _POINT_PARAMETERS, _PARAMETERS, {}),
     "columns (by name, or by position from 1)": (_ROWS | _COLUMNS, {}, _ROWS),
     "edges": ({}, _EDGES, {}),
+    "nodes": ({}, _NODES, {}),
     "output": (_OUTPUT | _FILES, _OUTPUT | _FILES, _OUTPUT),
     "if FILE is a folder of Parquet files, so is OUT": (_FOLDER, {}, _FOLDER),
     "if the file is misread": (_FORMAT, _FORMAT, _FORMAT),

@@ -12,8 +12,10 @@ from graphcluster.inputs.listed import ListedGraph, as_columns
 from graphcluster.inputs.source import NetworkSource
 from graphcluster.readers.contents import read_contents
 from graphcluster.readers.graphs import list_graph
+from graphcluster.readers.graphs.node_table import add_nodes
+from graphcluster.readers.tables import TableOptions, read_table
 from graphcluster.support.collector import collector_paused
-from graphcluster.support.names import distinct
+from graphcluster.support.names import distinct, find_name
 from graphcluster.support.phrases import counted
 from graphcluster.writers.graphml import as_text
 
@@ -30,6 +32,8 @@ def run(arguments: Namespace) -> None:
     with naming(arguments.file):
         contents = read_contents(arguments.file, arguments.encoding)
         listed = list_graph(contents, arguments.format, table_options(arguments))
+    _read_nodes(listed, arguments)
+    with naming(arguments.file):
         weight = None if weight.lower() == "none" else weight
         settle_weights(listed, weight, distance, arguments.negative)
     result = methods.fit(NetworkSource(list(listed.nodes), listed), arguments)
@@ -49,6 +53,22 @@ def run(arguments: Namespace) -> None:
     output.add_result(result)
     output.writers["html"] = partial(output.write_page, result, None, given)
     output.deliver(given)
+
+
+def _read_nodes(graph: ListedGraph, arguments: Namespace) -> None:
+    """Add the table of --nodes, and spell the names in --features as the nodes have them."""
+    table = None
+    if arguments.nodes:
+        with naming(arguments.nodes):
+            contents = read_contents(arguments.nodes, arguments.encoding)
+            options = TableOptions(arguments.delimiter, arguments.decimal)
+            add_nodes(graph, table := read_table(contents, options))
+    if arguments.features:
+        names = list(map(str, as_columns(graph.nodes.values())))
+        lists = ([each] if each in names else each.split(",") for each in arguments.features)
+        arguments.features = [find_name(n.strip(), names) or n for each in lists for n in each]
+        if table:  # refuse numbers whose decimal mark is in doubt
+            table.values([name for name in arguments.features if name in table.names])
 
 
 def _node_columns(graph: ListedGraph, everything: bool) -> dict[str, list[str]]:

@@ -80,6 +80,7 @@ def _cluster(data: Any, arguments: Namespace) -> Result:
         data,
         n_clusters=arguments.n_clusters,
         merge=_strategy(arguments),
+        features=arguments.features or None,
         n_neighbors=options.pop("neighbors", None),
         standardize=_STANDARDIZE.get(arguments.scale, arguments.scale),
         seed=arguments.seed,

@@ -47,7 +47,7 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
         if str(path) == "-":
             raise ValueError(f"{name} needs a file name: standard output is for the CSV")
         inputs = arguments.file, vars(arguments).get("model"), option != "save" and arguments.match
-        if any(_is_same_file(path, source) for source in inputs if source):
+        if any(_is_same_file(path, source) for source in (*inputs, arguments.nodes) if source):
             raise ValueError(f"{name} {path} would overwrite the input: choose another name")
         if (earlier := written.setdefault(path.resolve(), name)) != name:
             raise ValueError(f"{earlier} and {name} both name {path}")

@@ -16,7 +16,18 @@ _COMPONENTS = 2 * DIRECTIONS  # wider rows are first reduced to this many princi
 def learnt_coordinates(points: Matrix, graph: Graph) -> Floats:
     """The points along the directions on which neighbours agree best, weighted by how well."""
     with single_threaded_blas:
-        points = _leading_components(points, graph)
+        points = _leading_components(points, graph)[0]
+        return points @ _agreeing_axes(points, graph)
+
+
+def learnt_directions(points: Matrix, graph: Graph) -> Floats:
+    """The matrix that gives such coordinates, but for their centre, to any rows."""
+    points, basis = _leading_components(points, graph)
+    return basis @ _agreeing_axes(points, graph)
+
+
+def _agreeing_axes(points: Floats, graph: Graph) -> Floats:
+    with single_threaded_blas:
         shared = points.T @ neighbor_means(graph, points)
         shared = (shared + shared.T) / 2
         # What neighbours disagree on, drawn halfway to a sphere, as few rows estimate it poorly.
@@ -26,7 +37,7 @@ def learnt_coordinates(points: Matrix, graph: Graph) -> Floats:
         whiten = np.linalg.inv(np.linalg.cholesky(noise / 2))
         ratios, axes = np.linalg.eigh(whiten @ shared @ whiten.T)
         ratios, axes = np.maximum(ratios[-DIRECTIONS:], 1e-9), axes[:, -DIRECTIONS:]
-        return points @ (whiten.T @ axes * np.sqrt(ratios / (1 + ratios)))
+        return whiten.T @ axes * np.sqrt(ratios / (1 + ratios))
 
 
 def on_sphere(points: Floats) -> Floats:
@@ -46,8 +57,9 @@ def neighbor_means(graph: Graph, points: Floats) -> Floats:
     return _neighbor_means(graph.indptr, graph.indices, graph.weights, points)
 
 
-def _leading_components(points: Matrix, graph: Graph) -> Floats:
-    """Centred and of unit size. Wide rows keep what they share most with their neighbours."""
+def _leading_components(points: Matrix, graph: Graph) -> tuple[Floats, Floats]:
+    """Centred and of unit size, and their basis. Wide rows keep what neighbours share most."""
+    basis = np.eye(min(points.shape[1], _COMPONENTS))
     if is_sparse(points) and points.shape[1] <= _COMPONENTS:
         points = points.toarray()
     if not is_sparse(points):
@@ -57,10 +69,12 @@ def _leading_components(points: Matrix, graph: Graph) -> Floats:
         scores = np.random.default_rng(0).normal(size=(points.shape[0], _COMPONENTS))
         for _ in range(3):
             shared = scores + neighbor_means(graph, scores)
-            scores = points @ np.linalg.qr(points.T @ (shared - shared.mean(axis=0)))[0]
+            basis = np.linalg.qr(points.T @ (shared - shared.mean(axis=0)))[0]
+            scores = points @ basis
         points = scores
         points -= points.mean(axis=0)
-    return np.ascontiguousarray(points / (abs(points).max() or 1))
+    size = abs(points).max() or 1
+    return np.ascontiguousarray(points / size), basis / size
 
 
 @kernel(fastmath={"reassoc", "contract"})

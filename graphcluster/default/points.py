@@ -21,7 +21,7 @@ from graphcluster.hierarchy.cut import (
     splits_for_count,
 )
 from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.inputs.space import Space
+from graphcluster.inputs.space import LEARNT, Space
 from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.points import link_points
 from graphcluster.sites.sites import LearntSites, NeighborSites, PointSites, extended
@@ -35,7 +35,7 @@ from graphcluster.support.arrays import (
     majority,
 )
 
-_WIDE = 10  # columns, above which the metric is learnt
+WIDE = 10  # columns, above which the metric is learnt
 _SUBCLUSTERS = 400
 _DENSITY_WEIGHT = 3
 _RESOLUTION, _MODULARITY_POWER = 0.4, 3
@@ -54,7 +54,9 @@ class PointMethod:
         sites = self.sites
         if not isinstance(sites, PointSites) or sites.space.manhattan or sites.jittered:
             return sites
-        if sites.points.shape[1] <= _WIDE or sites.points.shape[0] <= 2 * NEIGHBORS:
+        if sites.points.shape[1] <= WIDE or sites.points.shape[0] <= 2 * NEIGHBORS:
+            return sites
+        if sites.space.metric == LEARNT:
             return sites
         points = learnt_coordinates(sites.points, sites.graph)
         skew = skewness(sites.coordinates if sites.coordinates.size else points, sites.counts)

@@ -11,7 +11,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api import cluster
-from graphcluster.arguments import Data, Merge, Metric, Partition, Points, Scaling, Seed, Weights
+from graphcluster.arguments import (
+    Data,
+    Features,
+    Merge,
+    Metric,
+    Partition,
+    Points,
+    Scaling,
+    Seed,
+    Weights,
+)
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.dispatch import (
@@ -174,10 +184,16 @@ class Chameleon(_Clusterer):
     n_jobs: int | None = None
     progress: bool | None = None
 
-    def fit(self, X: Data, y: None = None, sample_weight: Weights | None = None) -> Self:
-        """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
+    def fit(
+        self,
+        X: Data,
+        y: None = None,
+        sample_weight: Weights | None = None,
+        features: Features | None = None,
+    ) -> Self:
+        """Cluster the rows or nodes of X. The keywords are as in `graphcluster.cluster`."""
         X = _checked(X)
-        keywords = self.get_params(deep=False)
+        keywords = self.get_params(deep=False) | {"features": features}
         try:
             seed = make_seed(keywords.pop("random_state"))
         except ValueError as error:

@@ -42,6 +42,15 @@ class Source:
     sample_weight: Floats | None = None
     left_out: Any = None  # a DataFrame of the columns that are only shown; it is never saved
     checksum: int | None = None  # of rows that are still the caller's own
+    # For a graph with features: where its nodes lie, unless the links alone are clustered; and
+    # how much of that the links decided, from 0 to 1.
+    coordinates: Matrix | None = None
+    link_share: float | None = None
+
+    @property
+    def located(self) -> Matrix:
+        """The points that are clustered, or None if there are none."""
+        return self.coordinates
 
     @property
     def data(self) -> Any:
@@ -88,6 +97,10 @@ class PointSource(Source):
     @property
     def data(self) -> Matrix:
         return read_only(self.points)
+
+    @property
+    def located(self) -> Matrix:
+        return self.points
 
     @property
     def point_names(self) -> Sequence[Any] | None:

@@ -12,6 +12,7 @@ import numpy as np
 from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks
 
+LEARNT = "learnt"  # Euclidean, in coordinates that were learnt already
 FEATURE_METRICS = ("euclidean", "cosine", "manhattan", "haversine")
 _DIRECTION_GRID = 2.0**36  # on this grid, multiples of one row become the same point
 _NO_DATA = 1.79e308  # raster programs mark gaps with the largest float

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.labelled import as_row_counts
-from graphcluster.inputs.source import MatrixSource, PointSource, Source
+from graphcluster.inputs.source import MatrixSource, Source
 from graphcluster.inputs.space import Space
 from graphcluster.merging.clusters import Clusters
 from graphcluster.options import Options, make_strategy
@@ -32,8 +32,8 @@ def make_sites(
     """The weighted graph. With a `budget`, points are condensed into about that many sites."""
     n_neighbors, weights = options.n_neighbors, source.sample_weight
     weights = None if weights is None else as_row_counts(weights)
-    if space is not None and isinstance(source, PointSource):
-        return sites_from_points(source.points, space, n_neighbors, budget, weights)
+    if space is not None:
+        return sites_from_points(source.located, space, n_neighbors, budget, weights)
     if isinstance(source, MatrixSource) and options.metric == "precomputed":
         return sites_from_distances(source.matrix, source.ids, n_neighbors, weights)
     progress.stage("reading the graph")

@@ -11,6 +11,7 @@ from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.options import Options, make_strategy
+from graphcluster.sites.networks import sites_from_network
 from graphcluster.sites.sites import PointSites, Sites
 from graphcluster.support.arrays import Ints
 
@@ -34,6 +35,11 @@ class Model:
         """The sites as the strategy sees them. A saved result does not hold these."""
         return self.known_learnt or make_strategy(self.options.merge).learn(self.sites)
 
+    @cached_property
+    def linked(self) -> Sites:
+        """The sites whose graph is shown: for a network with features, the caller's own nodes."""
+        return self.sites if self.source.coordinates is None else sites_from_network(self.source)
+
     @property
     def space(self) -> Space | None:
         return self.sites.space if isinstance(self.sites, PointSites) else None
@@ -43,7 +49,7 @@ class Model:
         details = self.hierarchy.details
         departs = self.refine or self.skip_strays or self.options.noise or self.options.min_size > 1
         gains = details.get("Q gain", np.empty(0))
-        if departs or not len(gains):
+        if departs or not len(gains) or self.source.coordinates is not None:
             return None
         n_merges = self.hierarchy.n_leaves - n_clusters
         return float(details["Q"][0] - gains[0] + gains[:n_merges].sum())

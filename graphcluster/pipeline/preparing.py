@@ -9,7 +9,7 @@ import numpy as np
 from graphcluster.inputs.arrays import check_points
 from graphcluster.inputs.labelled import as_row_counts
 from graphcluster.inputs.source import PointSource, Source, TableSource
-from graphcluster.inputs.space import Space, Standardize
+from graphcluster.inputs.space import LEARNT, Space, Standardize
 from graphcluster.options import Options
 from graphcluster.support import progress
 from graphcluster.tables.columns import are_places
@@ -53,6 +53,10 @@ def scaling(source: Source, options: Options) -> Standardize:
 
 def make_space(source: Source, options: Options) -> Space | None:
     """Where the rows lie, if they are points."""
+    if source.coordinates is not None and source.link_share:
+        return Space(LEARNT, 1.0)
+    if source.coordinates is not None:
+        return Space.fit(source.coordinates, "euclidean", False, None)
     if not isinstance(source, PointSource):
         return None
     points, weights = source.points, source.sample_weight

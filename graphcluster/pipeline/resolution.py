@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.hierarchy.cut import splits_for_best_level
-from graphcluster.inputs.source import PointSource, Source
+from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.exact import TREE_COLUMNS
 from graphcluster.options import Options
@@ -66,11 +66,11 @@ def budget_for(
     source: Source, options: Options, space: Space | None, n_clusters: int
 ) -> int | None:
     """How many sites to condense the rows into, or None to keep them all."""
-    if space is None or not isinstance(source, PointSource):
+    if space is None:
         return None
-    if is_sparse(source.points) or not options.uses_metis:
+    if is_sparse(source.located) or not options.uses_metis:
         return None
-    n_rows, n_columns = source.points.shape
+    n_rows, n_columns = source.located.shape
     n_columns = n_columns if space.columns is None else len(space.columns)
     budget = SITES * (1 + (n_columns <= TREE_COLUMNS))  # thin shapes need more, and a tree is quick
     if source.sample_weight is not None:

@@ -17,8 +17,9 @@ from graphcluster.support.atomic import StrPath, replacing
 FORMAT = "graphcluster result"
 VERSION = 5
 # For each version that can be read, the entries that it lacks and what they were.
-_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}, 4: {}}
-_IMPLIED[3] = dict.fromkeys(
+_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
+_IMPLIED[4] = dict.fromkeys(("source/coordinates", "source/link_share"))
+_IMPLIED[3] = _IMPLIED[4] | dict.fromkeys(
     ("table/columns", "source/sample_weight", "sites/space/blur", "unsplit", "n_numbers", "changes")
 )
 _IMPLIED[2] = _IMPLIED[3] | {"splits": None, "sites/space/columns": None}

@@ -31,6 +31,10 @@ def check_consistent(result: Clustering) -> None:
     if isinstance(source, NetworkSource):
         for ends in source.graph.tails, source.graph.heads:
             check_indices("the edges' ends", ends, (len(source.graph.tails),), n_rows)
+    if source.coordinates is not None and isinstance(sites, PointSites):
+        _check_shape("source/coordinates", source.coordinates, (n_rows, source.located.shape[1]))
+        n_columns = sites.space.embed(source.located[:1]).shape[1]
+        _check_shape("sites/points", sites.points, (n_sites, n_columns))
     if isinstance(source, TableSource):
         _check_table(source.table, n_held, np.shape(source.points)[1])
     if isinstance(source, PointSource) and isinstance(sites, PointSites):

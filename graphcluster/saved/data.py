@@ -11,7 +11,7 @@ from graphcluster.tables.filling import Donors
 from graphcluster.tables.preparation import CodedTable, Preparation
 from graphcluster.tables.scales import Scales
 
-SOURCE_FIELDS = ("ids", "columns", "sample_weight")
+SOURCE_FIELDS = ("ids", "columns", "sample_weight", "coordinates", "link_share")
 EDGE_FIELDS = ("tails", "heads", "keys")
 _OF_ONE_KIND = ("source/points", "source/matrix", "source/weight", "table/columns", "network/kind")
 COLUMN_FIELDS = ("name", "kind", "is_used", "levels", "date_format", "filler", "empty_codes")

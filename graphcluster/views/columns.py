@@ -102,6 +102,13 @@ def deciders(uses: Sequence[ColumnUse]) -> list[str]:
     return [f"decided by: {listing(f'{one_line(u.column)} ({u.importance:.0%})' for u in notable)}"]
 
 
+def sources_deciding(link_share: float) -> str:
+    """A line on how much a graph's links and its nodes' features each counted."""
+    percent = round(100 * link_share)
+    reason = ", as linked nodes are not clearly alike" * (link_share in (0, 1))
+    return f"decided by: links ({percent}%), features ({100 - percent}%){reason}"
+
+
 def _treatment(
     table: CodedTable, column: Column, position: int, metric: str, scaling: Standardize
 ) -> str:

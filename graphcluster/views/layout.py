@@ -121,7 +121,7 @@ def _node_coordinates(source: NetworkSource) -> Layout | None:
 
 def _projection(result: Clustering) -> Layout | None:
     """Onto the first two principal components of the space that was clustered."""
-    sites = result.model.sites
+    sites = result.model.linked
     if not isinstance(sites, PointSites) or is_sparse(rows := result.point_source.points):
         return None
     if not 2 <= sites.points.shape[1] <= _WIDEST_PROJECTED:
@@ -149,8 +149,10 @@ def _projection(result: Clustering) -> Layout | None:
 
 def _graph_layout(result: Clustering) -> Layout:
     """It knows nothing of the cut, so that no gap in it is put there by the labels."""
-    sites = result.model.sites
-    places = leaf_places(result.hierarchy.children)[result.model.parts]
+    sites, parts = result.model.linked, result.model.parts
+    if sites is not result.model.sites:
+        parts = result.subclusters[inverse(sites.of_row)]
+    places = leaf_places(result.hierarchy.children)[parts]
     xy = _force_layout(sites.graph, np.argsort(places, kind="stable"))[sites.of_row]
     if isinstance(sites, CondensedSites):
         xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)

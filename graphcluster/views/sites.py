@@ -25,7 +25,9 @@ def site_labels(result: Clustering) -> Ints:
 
 def is_network(model: Model) -> bool:
     """Whether the edges were the caller's own, not found between neighbouring points."""
-    return isinstance(model.source, NetworkSource) or not isinstance(model.sites, NeighborSites)
+    source = model.source
+    is_given = isinstance(source, NetworkSource) or source.link_share is not None
+    return is_given or not isinstance(model.sites, NeighborSites)
 
 
 def is_embedding(source: Source) -> bool:
@@ -74,7 +76,7 @@ def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int)
     for own in (rows[group] for group in groups):
         remoteness = by_site[sites.of_row[own]]
         if isinstance(sites, PointSites) and len(own):
-            points = sites.space.embed(result.point_source.points[own])
+            points = sites.space.embed(result.source.located[own])
             mean = np.asarray(points.sum(axis=0)) / len(own)
             if is_sparse(points):  # the squared distance less a constant
                 remoteness = points.power(2).sum(axis=1) - 2 * (points @ mean)
@@ -90,7 +92,7 @@ def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int)
 
 def links(result: Clustering, most: int) -> tuple[Ints, Ints]:
     """The graph's edges as pairs of rows: all of them, or a sample of `most`."""
-    sites = result.model.sites
+    sites = result.model.linked
     tails, heads, _ = sites.graph.edges()
     if len(tails) > most:
         kept = np.random.default_rng(0).choice(len(tails), most, replace=False)

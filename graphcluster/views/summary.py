@@ -16,7 +16,7 @@ from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Floats
 from graphcluster.support.phrases import counted, listing, one_line
 from graphcluster.views.colors import cluster_colors, hex_codes
-from graphcluster.views.columns import ColumnUse, deciders, describe, uses_in
+from graphcluster.views.columns import ColumnUse, deciders, describe, sources_deciding, uses_in
 from graphcluster.views.profiles import MOST_ROWS, Profile, Profiler
 from graphcluster.views.sites import largest, row_noun, site_labels
 from graphcluster.views.traits import Trait
@@ -209,7 +209,9 @@ class Summary:
         result, remarks = self._result, deciders(self._uses)
         if result.changes is not None:
             remarks.append(f"since the earlier result: {result.changes}")
-        if not isinstance(result.model.sites, NeighborSites):
+        if (share := result.source.link_share) is not None:
+            remarks.append(sources_deciding(share))
+        if share is not None or not isinstance(result.model.sites, NeighborSites):
             remarks.append(f"modularity: {result.modularity:.3f}")
         elif pairs := self._separations[1]:
             borders = listing((f"{first} and {second}" for first, second in pairs), 6)

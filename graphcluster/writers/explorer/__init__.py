@@ -67,7 +67,7 @@ def page_data(result: Clustering, about: Side | None, download: Download | None)
     if is_network(model):
         edges = np.column_stack(links(result, _MOST_LINKS))
         edges = np.searchsorted(shown, edges[np.isin(edges, shown).all(axis=1)])
-        if len(edges) < (total := len(model.sites.graph.indices) // 2):
+        if len(edges) < (total := len(model.linked.graph.indices) // 2):
             notes.append(f"{len(edges):,} of {total:,} edges are drawn")
     return value_columns(model, shown, about) | {
         "noun": row_noun(model),

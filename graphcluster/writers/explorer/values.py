@@ -35,7 +35,7 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
         frames.append(node_table(source, rows, with_drawing=True))
     side = {column_title(name): cells for frame in frames for name, cells in frame.items()}
     if is_network(model):
-        degrees = np.diff(model.sites.graph.indptr)[model.sites.of_row[rows]]
+        degrees = np.diff(model.linked.graph.indptr)[model.linked.of_row[rows]]
         side.setdefault("neighbours", pd.Series(degrees))
     width = (
         source.data.shape[1]

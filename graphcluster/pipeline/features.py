@@ -1,0 +1,74 @@
+"""Fitting a graph whose nodes have features: by both, or by the one that can be trusted."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import entr, rel_entr
+
+from graphcluster.graph.csr import Graph
+from graphcluster.inputs.arrays import check_points
+from graphcluster.inputs.features import node_features
+from graphcluster.inputs.source import NetworkSource, PointSource, Source
+from graphcluster.options import Options
+from graphcluster.pipeline.cutting import cut
+from graphcluster.pipeline.fitting import fit, make_sites
+from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.preparing import make_space, prepare, scaling
+from graphcluster.pipeline.resolution import first_model, model_for
+from graphcluster.strategies.cut_and_valley import linked_coordinates, nearest_rows
+from graphcluster.support.arrays import Ints, Matrix
+
+
+def model_with_features(
+    source: Source, features: Any, options: Options, n_clusters: int | None
+) -> Model:
+    if not isinstance(source, NetworkSource) and options.metric != "adjacency":
+        raise ValueError(
+            'features is for a graph, or a matrix with metric="adjacency": for positions, '
+            "pass knn_graph(positions)"
+        )
+    known = node_features(features, source, options.standardize)
+    sites = make_sites(source, options, None)
+    nodes = sites.of_row[known.ids]
+    rows, nodes = _as_points(known, options)[np.argsort(nodes)], np.sort(nodes)
+
+    def fit_at(points: Matrix, link_share: float) -> Model:
+        placed = replace(source, coordinates=points[sites.of_row], link_share=link_share)
+        return first_model(placed, options, n_clusters)
+
+    if both := linked_coordinates(rows, nodes, sites.graph.normalized):
+        return fit_at(*both)
+    by_links = fit(replace(source, link_share=1.0), options, sites)
+    if (evidence := _evidence(sites.graph, cut(by_links, None).labels)) < 1:
+        by_features = fit_at(rows[nearest_rows(sites.graph, nodes)], 0.0)
+        if not evidence or cut(by_features, None).labels.any():
+            return by_features
+    return model_for(by_links.source, options, None, n_clusters, by_links)
+
+
+def _as_points(known: Source, options: Options) -> Matrix:
+    metric = "euclidean" if options.metric == "adjacency" else options.metric
+    known, options = prepare(known, Options(metric=metric, standardize=options.standardize), None)
+    assert isinstance(known, PointSource)
+    if options.metric == "euclidean" and not scaling(known, options):
+        check_points(known.points, metric, known.point_names)
+        return known.points.astype(float, copy=False)
+    assert (space := make_space(known, options)) is not None
+    return space.embed(known.points)
+
+
+def _evidence(graph: Graph, labels: Ints) -> float:
+    """What the communities tell about the links, over what it takes to list their members.
+
+    Below 1 they could be chance, as any sparse graph can be cut into some.
+    """
+    sizes = np.bincount(labels, graph.degrees > 0)
+    if np.count_nonzero(sizes) < 2:
+        return 0.0
+    inside = min(graph.weight_inside(labels).sum() / graph.degrees.sum(), 1)
+    chance = inside - graph.modularity(labels)
+    told = rel_entr((inside, 1 - inside), (chance, 1 - chance)).sum() * len(graph.weights) / 2
+    return float(told / (entr(sizes / sizes.sum()).sum() * sizes.sum()))
