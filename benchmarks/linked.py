@@ -72,11 +72,13 @@ def smoothing(links: Any, features: Any, k: int | None) -> np.ndarray:
 def ms2cag(links: Any, features: Any, k: int | None) -> np.ndarray:
     import torch
     from pyagc.models import MS2CAG
+    from pyagc.models.s2cag import snem_rounding
 
     torch.manual_seed(0)
     rows = features.toarray() if sparse.issparse(features) else features
     edges = torch.tensor(np.array(links.nonzero()), dtype=torch.long)
-    return np.asarray(MS2CAG(k)(torch.tensor(rows, dtype=torch.float32), edges))
+    vectors = MS2CAG(k).embed(torch.tensor(rows, dtype=torch.float32), edges)
+    return np.asarray(snem_rounding(vectors, k))
 
 
 def scores_on(path: Path) -> dict[tuple[str, str], float]:

@@ -1,49 +1,50 @@
 """Coordinates for a graph's nodes, from their features and their links together."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from graphcluster.default.metric import learnt_directions, neighbor_means, on_sphere
+from graphcluster.default.metric import DIRECTIONS, learnt_directions, neighbor_means, on_sphere
 from graphcluster.default.points import WIDE
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import CERTAIN
-from graphcluster.support.arrays import Floats, Ints, Matrix
+from graphcluster.support.arrays import Floats, Ints, Matrix, compact
 from graphcluster.support.runtime import single_threaded_blas
 
 _SAMPLE = 30_000  # nodes that the metric is learnt from
 _ROUNDS = 3
 
 
-def linked_coordinates(features: Matrix, nodes: Ints, graph: Graph) -> tuple[Floats, float] | None:
-    """Each node's place, and the share of it that its neighbours gave.
+def linked_coordinates(
+    features: Matrix, nodes: Ints, graph: Graph, find_communities: Callable[[], Ints]
+) -> tuple[Floats, float] | None:
+    """Each node's place, and the share of it that the links gave.
 
     `features` has a row for each of `nodes`. Returns None unless linked nodes are alike.
     """
-    rng = np.random.default_rng(0)
+    rng, is_wide = np.random.default_rng(0), features.shape[1] > WIDE
     among = graph if len(nodes) == graph.n_nodes else graph.subgraph(nodes)
+    if not len(among.weights):
+        return None
     with single_threaded_blas:
-        if (directions := _agreed_directions(features, among, rng)) is None:
-            return None
+        directions, bar = _learn(features, among, rng)
         points = features @ directions
-    points -= points.mean(axis=0)
-    is_wide = features.shape[1] > WIDE
-    if is_wide:
-        points = on_sphere(points)
-        points -= points.mean(axis=0)
-    # Neighbours count as much as the node itself, and more if they are many and reliable. The
-    # square allows for their errors being shared.
-    n_neighbors = graph.degrees / _typical_weight(graph)
-    pulls = (n_neighbors > 0) + n_neighbors * _pull(points, among) ** 2
-    shares = pulls / (1 + pulls)
-    if among is not graph:
-        rows = nearest_rows(graph, nodes)
-        # A component that has no features at all is given a place of its own.
-        apart = rng.normal(0, points.std(), (graph.component_labels.max() + 1, points.shape[1]))
-        points = np.where(rows[:, None] < 0, apart[graph.component_labels], points[rows])
-        shares[np.isin(np.arange(graph.n_nodes), nodes, invert=True)] = 1
-    own = points * (1 - shares[:, None])
-    for _ in range(_ROUNDS):
-        points = own + shares[:, None] * neighbor_means(graph, points)
-    return on_sphere(points - points.mean(axis=0)) if is_wide else points, float(shares.mean())
+    if _agreement(best := points[:, -1].copy(), among) <= bar:
+        return None
+    points = _centred(on_sphere(_centred(points)) if is_wide else points)
+    points, share = _smoothed(points, nodes, among, graph, rng)
+    if graph.n_nodes <= _SAMPLE or not is_wide:  # otherwise it would add too much time
+        # If the links' own communities account for the agreement, they are real, and there may be
+        # more of them than the features tell apart.
+        communities = find_communities()
+        own = compact(communities[nodes])
+        unexplained = best - (np.bincount(own, best) / np.bincount(own))[own]
+        if own.any() and _agreement(unexplained, among) <= _by_luck(among):
+            places = rng.normal(size=(communities.max() + 1, DIRECTIONS))[communities]
+            votes = _centred(neighbor_means(graph, places))
+            votes *= np.linalg.norm(points) / (np.linalg.norm(votes) or 1)
+            points, share = np.hstack((points, votes)), (1 + share) / 2
+    return on_sphere(points) if is_wide else points, share
 
 
 def nearest_rows(graph: Graph, nodes: Ints) -> Ints:
@@ -57,28 +58,48 @@ def nearest_rows(graph: Graph, nodes: Ints) -> Ints:
     return np.where(nearest < 0, -1, np.searchsorted(nodes, nearest))
 
 
-def _agreed_directions(features: Matrix, graph: Graph, rng: np.random.Generator) -> Floats | None:
-    """None unless linked nodes agree on the best twice as well as with the rows shuffled."""
-    if not (n_arcs := len(graph.weights)):
-        return None
+def _learn(features: Matrix, graph: Graph, rng: np.random.Generator) -> tuple[Floats, float]:
+    """The directions, and the agreement that the best must exceed: twice that of shuffled rows."""
     sample = np.arange(graph.n_nodes)
     if len(sample) > _SAMPLE:
-        arcs = rng.integers(n_arcs, size=_SAMPLE // 2)
+        arcs = rng.integers(len(graph.weights), size=_SAMPLE // 2)
         sample = np.union1d(graph.tails[arcs], graph.indices[arcs])
-    graph = graph.subgraph(sample)
+    graph, shuffled = graph.subgraph(sample), features[rng.permutation(sample)]
+    chance = _agreement(shuffled @ learnt_directions(shuffled, graph)[:, -1], graph)
+    return learnt_directions(features[sample], graph), max(2 * chance, _by_luck(graph))
+
+
+def _by_luck(graph: Graph) -> float:
+    """The agreement that unrelated values seldom reach."""
+    return float(CERTAIN / np.sqrt(len(graph.weights) / 2))
+
+
+def _agreement(values: Floats, graph: Graph) -> float:
+    """The correlation between linked nodes' values."""
     is_linked = graph.degrees > 0
+    values = (values - values[is_linked].mean()) * is_linked
+    shared = values @ neighbor_means(graph, values[:, None])[:, 0]
+    return float(shared / (values @ values)) if np.ptp(values[is_linked]) else 0.0
 
-    def learn(rows: Matrix) -> tuple[Floats, float]:
-        directions = learnt_directions(rows, graph)
-        best = rows @ directions[:, -1:]
-        best = (best - best[is_linked].mean()) * is_linked[:, None]
-        shared = np.vdot(best, neighbor_means(graph, best))
-        return directions, float(shared / (np.vdot(best, best) or 1))
 
-    directions, agreement = learn(features[sample])
-    chance = learn(features[rng.permutation(sample)])[1]
-    by_luck = CERTAIN / np.sqrt(len(graph.weights) / 2)
-    return directions if agreement > max(2 * chance, by_luck) else None
+def _smoothed(
+    points: Floats, nodes: Ints, among: Graph, graph: Graph, rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """Every node's blend of its own point and its neighbours', and their mean share in it."""
+    # Neighbours count as much as the node itself, and more if they are many and reliable.
+    n_neighbors = graph.degrees * graph.weights.sum() / (graph.weights @ graph.weights)
+    pulls = (n_neighbors > 0) + n_neighbors * _pull(points, among) ** 2
+    shares = pulls / (1 + pulls)
+    if among is not graph:
+        rows = nearest_rows(graph, nodes)
+        # A component that has no features at all is given a place of its own.
+        apart = rng.normal(0, points.std(), (graph.component_labels.max() + 1, points.shape[1]))
+        points = np.where(rows[:, None] < 0, apart[graph.component_labels], points[rows])
+        shares[np.isin(np.arange(graph.n_nodes), nodes, invert=True)] = 1
+    own = points * (1 - shares[:, None])
+    for _ in range(_ROUNDS):
+        points = own + shares[:, None] * neighbor_means(graph, points)
+    return _centred(points), float(shares.mean())
 
 
 def _pull(points: Floats, graph: Graph) -> float:
@@ -100,5 +121,5 @@ def _pull(points: Floats, graph: Graph) -> float:
     return float(np.clip(two / max(one, 1e-9), 0, 1) - one) if two > one**2 else 0.0
 
 
-def _typical_weight(graph: Graph) -> float:
-    return float(graph.weights @ graph.weights / graph.weights.sum())
+def _centred(points: Floats) -> Floats:
+    return points - points.mean(axis=0)

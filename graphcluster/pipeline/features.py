@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,19 +40,21 @@ def model_with_features(
         placed = replace(source, coordinates=points[sites.of_row], link_share=link_share)
         return first_model(placed, options, n_clusters)
 
-    if both := linked_coordinates(rows, nodes, sites.graph.normalized):
+    by_links = cache(lambda: fit(replace(source, link_share=1.0), options, sites))
+    communities = cache(lambda: cut(by_links(), None).labels)
+    if both := linked_coordinates(rows, nodes, sites.graph.normalized, communities):
         return fit_at(*both)
-    by_links = fit(replace(source, link_share=1.0), options, sites)
-    if (evidence := _evidence(sites.graph, cut(by_links, None).labels)) < 1:
+    if (evidence := _evidence(sites.graph, communities())) < 1:
         by_features = fit_at(rows[nearest_rows(sites.graph, nodes)], 0.0)
         if not evidence or cut(by_features, None).labels.any():
             return by_features
-    return model_for(by_links.source, options, None, n_clusters, by_links)
+    return model_for(by_links().source, options, None, n_clusters, by_links())
 
 
 def _as_points(known: Source, options: Options) -> Matrix:
     metric = "euclidean" if options.metric == "adjacency" else options.metric
-    known, options = prepare(known, Options(metric=metric, standardize=options.standardize), None)
+    # As for two clusters, so that columns which are unrelated to each other are still kept.
+    known, options = prepare(known, Options(metric=metric, standardize=options.standardize), 2)
     assert isinstance(known, PointSource)
     if options.metric == "euclidean" and not scaling(known, options):
         check_points(known.points, metric, known.point_names)

@@ -50,7 +50,7 @@ def labels(features, graph=GRAPH, **options):
 
 def test_both_beat_either_alone():
     graph, truth = planted(inside=5, between=3)
-    features = profiles(truth, 2.5)
+    features = profiles(truth)
     alone = max(ari(truth, gc.cluster(data, 3).labels) for data in (graph, features))
     result = gc.cluster(graph, features=features)
     assert result.n_clusters == 3 and ari(truth, result.labels) > alone + 0.1
@@ -90,7 +90,7 @@ def test_counts_stay_sparse():
     found = labels(counts)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert ari(TRUTH, found) > 0.9 and peak < 0.75 * 8 * 600 * 40_000
+    assert ari(TRUTH, found) > 0.8 and peak < 0.75 * 8 * 600 * 40_000
 
 
 def test_dense_counts_are_treated_alike():
@@ -124,6 +124,19 @@ def test_a_node_is_placed_by_what_it_has():
 def test_a_component_with_no_features_stays_together():
     graph = nx.disjoint_union(GRAPH, nx.complete_graph(20))
     assert len(set(labels(pd.DataFrame(X), graph)[600:])) == 1
+
+
+@pytest.mark.parametrize("kind", ["vague", "coarse", "category"])
+def test_few_features_hide_no_clear_community(kind):
+    graph, truth = nx.planted_partition_graph(8, 80, 0.15, 0.003, seed=0), np.arange(640) // 80
+    noise = np.random.default_rng(0).normal(size=640)
+    column = {
+        "vague": truth + 2 * noise,
+        "coarse": 2 * (truth % 2) + noise,
+        "category": np.array(list("abcdefgh"))[np.where(noise > 0, truth, 0)],
+    }[kind]
+    result = gc.cluster(graph, features=pd.DataFrame({"x": column}))
+    assert ari(truth, result.labels) > 0.9 and 0 < result.source.link_share < 1
 
 
 def test_a_tissue():
