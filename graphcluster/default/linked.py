@@ -40,10 +40,8 @@ def linked_coordinates(
         own = compact(communities[nodes])
         unexplained = best - (np.bincount(own, best) / np.bincount(own))[own]
         if own.any() and _agreement(unexplained, among) <= _by_luck(among):
-            places = rng.normal(size=(communities.max() + 1, DIRECTIONS))[communities]
-            votes = _centred(neighbor_means(graph, places))
-            votes *= np.linalg.norm(points) / (np.linalg.norm(votes) or 1)
-            points, share = np.hstack((points, votes)), (1 + share) / 2
+            points = np.hstack((points, _votes(points, communities, graph, rng)))
+            share = (1 + share) / 2
     return on_sphere(points) if is_wide else points, share
 
 
@@ -59,14 +57,14 @@ def nearest_rows(graph: Graph, nodes: Ints) -> Ints:
 
 
 def _learn(features: Matrix, graph: Graph, rng: np.random.Generator) -> tuple[Floats, float]:
-    """The directions, and the agreement that the best must exceed: twice that of shuffled rows."""
+    """The directions, and the agreement that the best must exceed, going by shuffled rows."""
     sample = np.arange(graph.n_nodes)
     if len(sample) > _SAMPLE:
         arcs = rng.integers(len(graph.weights), size=_SAMPLE // 2)
         sample = np.union1d(graph.tails[arcs], graph.indices[arcs])
     graph, shuffled = graph.subgraph(sample), features[rng.permutation(sample)]
     chance = _agreement(shuffled @ learnt_directions(shuffled, graph)[:, -1], graph)
-    return learnt_directions(features[sample], graph), max(2 * chance, _by_luck(graph))
+    return learnt_directions(features[sample], graph), chance + abs(chance) / 2 + _by_luck(graph)
 
 
 def _by_luck(graph: Graph) -> float:
@@ -100,6 +98,17 @@ def _smoothed(
     for _ in range(_ROUNDS):
         points = own + shares[:, None] * neighbor_means(graph, points)
     return _centred(points), float(shares.mean())
+
+
+def _votes(points: Floats, communities: Ints, graph: Graph, rng: np.random.Generator) -> Floats:
+    """Coordinates for the communities of each node's neighbours, of the same size as `points`."""
+    places = rng.normal(size=(communities.max() + 1, DIRECTIONS))
+    votes, is_linked = neighbor_means(graph, places[communities]), graph.degrees > 0
+    votes -= votes[is_linked].mean(axis=0)
+    with single_threaded_blas:  # a node with no links has those of nodes with features like its own
+        slopes = np.linalg.lstsq(points[is_linked], votes[is_linked], rcond=None)[0]
+        votes[~is_linked] = points[~is_linked] @ slopes
+    return votes * np.linalg.norm(points) / (np.linalg.norm(votes) or 1)
 
 
 def _pull(points: Floats, graph: Graph) -> float:

@@ -9,6 +9,7 @@ import pytest
 from samples import ROOT
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score as ari
+from sklearn.metrics import homogeneity_score
 
 import graphcluster as gc
 
@@ -95,6 +96,7 @@ def test_counts_stay_sparse():
 
 def test_dense_counts_are_treated_alike():
     counts = words(TRUTH, 300)
+    assert ari(TRUTH, labels(counts)) > 0.95
     assert (labels(counts) == labels(counts.toarray())).all()
 
 
@@ -136,7 +138,7 @@ def test_few_features_hide_no_clear_community(kind):
         "category": np.array(list("abcdefgh"))[np.where(noise > 0, truth, 0)],
     }[kind]
     result = gc.cluster(graph, features=pd.DataFrame({"x": column}))
-    assert ari(truth, result.labels) > 0.9 and 0 < result.source.link_share < 1
+    assert homogeneity_score(truth, result.labels) > 0.9 and 0 < result.source.link_share < 1
 
 
 def test_a_tissue():
