@@ -62,8 +62,8 @@ def _learn(features: Matrix, graph: Graph, rng: np.random.Generator) -> tuple[Fl
     if len(sample) > _SAMPLE:
         arcs = rng.integers(len(graph.weights), size=_SAMPLE // 2)
         sample = np.union1d(graph.tails[arcs], graph.indices[arcs])
-    graph, shuffled = graph.subgraph(sample), features[rng.permutation(sample)]
-    chance = _agreement(shuffled @ learnt_directions(shuffled, graph)[:, -1], graph)
+    graph, shuffles = graph.subgraph(sample), (features[rng.permutation(sample)] for _ in range(2))
+    chance = max(_agreement(x @ learnt_directions(x, graph)[:, -1], graph) for x in shuffles)
     return learnt_directions(features[sample], graph), chance + abs(chance) / 2 + _by_luck(graph)
 
 
@@ -73,8 +73,10 @@ def _by_luck(graph: Graph) -> float:
 
 
 def _agreement(values: Floats, graph: Graph) -> float:
-    """The correlation between linked nodes' values."""
+    """The correlation between linked nodes' values, squashed so that no outlier decides it."""
     is_linked = graph.degrees > 0
+    values = values - values[is_linked].mean()
+    values = np.tanh(values / (values.std() or 1))
     values = (values - values[is_linked].mean()) * is_linked
     shared = values @ neighbor_means(graph, values[:, None])[:, 0]
     return float(shared / (values @ values)) if np.ptp(values[is_linked]) else 0.0

@@ -146,7 +146,7 @@ class Chameleon(_Clusterer):
         Exactly this many clusters. None chooses the number.
     merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
         As in `graphcluster.cluster`.
-    n_jobs, progress
+    features, n_jobs, progress
         As in `graphcluster.cluster`.
     random_state : int, Generator, RandomState or None, default=0
         The `seed` of `graphcluster.cluster`.
@@ -178,22 +178,17 @@ class Chameleon(_Clusterer):
     n_neighbors: int | None = None
     weight: str | None = "weight"
     standardize: Scaling = "auto"
+    features: Features | None = None
     min_cluster_size: int | None = None
     noise: bool | float = False
     random_state: Seed = 0
     n_jobs: int | None = None
     progress: bool | None = None
 
-    def fit(
-        self,
-        X: Data,
-        y: None = None,
-        sample_weight: Weights | None = None,
-        features: Features | None = None,
-    ) -> Self:
-        """Cluster the rows or nodes of X. The keywords are as in `graphcluster.cluster`."""
+    def fit(self, X: Data, y: None = None, sample_weight: Weights | None = None) -> Self:
+        """Cluster the rows or nodes of X. A row of weight w counts as w identical rows."""
         X = _checked(X)
-        keywords = self.get_params(deep=False) | {"features": features}
+        keywords = self.get_params(deep=False)
         try:
             seed = make_seed(keywords.pop("random_state"))
         except ValueError as error:

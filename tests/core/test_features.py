@@ -80,7 +80,7 @@ def test_other_libraries():
 
 def test_a_matrix_of_links_and_the_estimator():
     links = nx.to_scipy_sparse_array(GRAPH)
-    found = gc.Chameleon(3, metric="adjacency").fit_predict(links, features=X)
+    found = gc.Chameleon(3, metric="adjacency", features=X).fit_predict(links)
     assert (found == labels(X)).all()
 
 
