@@ -10,6 +10,7 @@ from graphcluster import pipeline
 from graphcluster.analysis.continuity import start_from
 from graphcluster.arguments import (
     Data,
+    Features,
     Merge,
     Metric,
     Network,
@@ -62,6 +63,7 @@ def cluster(
     column_weights: Mapping[Any, float] | None = None,
     known: Any = None,
     start: Result | None = None,
+    features: Features | None = None,
     min_cluster_size: int | None = None,
     noise: bool | float = False,
     seed: Seed = 0,
@@ -94,6 +96,8 @@ def cluster(
             node attribute, or an array in which -1, None and NaN mean unknown. Rows with the same
             label share a cluster, which takes the label as its name.
         start: an earlier result, whose clusters go on with their numbers and names.
+        features: for a graph, what is known of its nodes: names of their attributes, a table
+            indexed by node, a dense or sparse matrix in the nodes' order, or an AnnData.
         min_cluster_size: the fewest rows that a cluster may have.
         noise: give outliers the label -1. A share such as 0.95 makes that much of the rows noise,
             the sparsest first, and the hot spots that are left the clusters.
@@ -124,7 +128,8 @@ def cluster(
         if is_lazy(data):
             from graphcluster.distributed.fit import fit_out_of_core
 
-            for name, value in ("sample_weight", sample_weight), ("known", known), ("start", start):
+            by_row = {"sample_weight": sample_weight, "features": features, "known": known}
+            for name, value in (by_row | {"start": start}).items():
                 if value is not None:
                     raise ValueError(f"{name} does not work with Dask data")
             model = fit_out_of_core(data, count, options, column_weights)
@@ -139,7 +144,12 @@ def cluster(
         count = check_cluster_count(count, source.n_rows, options.min_size)
         labels = None if known is None else known_labels(known, source, data)
         earlier = None if start is None else start_from(start, source)
-        model = pipeline.first_model(source, options, count)
+        if features is None:
+            model = pipeline.first_model(source, options, count)
+        else:
+            from graphcluster.pipeline.features import model_with_features  # it needs pandas
+
+            model = model_with_features(source, features, options, count)
         return Result.at(model, count, labels, earlier).within(counts)
 
 

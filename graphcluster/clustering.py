@@ -112,7 +112,7 @@ class Clustering:
         pinned = np.flatnonzero(labels != slots - 1)
         result = replace(self, row_labels=labels, pinned=pinned if len(pinned) else None)
         if len(pinned) and isinstance(self.model.sites, CondensedSites):  # with their copies
-            labels = result.labeller().label_fitted(self.point_source.points, self.model.sites)
+            labels = result.labeller().label_fitted(self.source.located, self.model.sites)
         sizes = np.bincount(labels + 1, minlength=len(self.sizes) + 1)[1:]
         return replace(result, row_labels=labels, sizes=sizes)
 
@@ -131,7 +131,7 @@ class Clustering:
         """Each row's slot, which is its label + 1; then the rows and the weight in each slot."""
         sites, source = self.model.sites, self.source
         if isinstance(sites, CondensedSites):
-            slots = self.labeller().label_fitted(self.point_source.points, sites)
+            slots = self.labeller().label_fitted(source.located, sites)
         else:
             slots = self.site_labels_with_noise[sites.of_row]
             if len(rows := self._weightless_rows) and isinstance(source, PointSource):
@@ -289,6 +289,8 @@ class Clustering:
     def row_sites(self) -> Sites:
         """Sites for every distinct row, which the fit did not need if it was condensed."""
         self.source.check_unchanged()
+        if self.source.coordinates is not None:
+            return self.model.linked
         if not isinstance(self.model.sites, CondensedSites) and not len(self._weightless_rows):
             return self.model.sites
         with using_threads(self.model.options.n_jobs):
@@ -312,7 +314,7 @@ class Clustering:
         votes = self.model.refine and options.min_size == 1 and not options.finds_hot_spots
         groups = self.site_labels if self.unsplit is None else self.unsplit
         labeller = RowLabeller(sites, self.site_labels, self.is_outlier, groups if votes else None)
-        if self.pinned is not None and not is_sparse(points := self.point_source.points):
+        if self.pinned is not None and not is_sparse(points := self.source.located):
             labeller.pin(points[self.pinned], self.labels[self.pinned])
         return labeller
 

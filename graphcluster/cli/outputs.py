@@ -47,7 +47,7 @@ def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
         name, suffix = flag(option), path.suffix.lower()
         if str(path) == "-":
             raise ValueError(f"{name} needs a file name: standard output is for the CSV")
-        inputs = [arguments.file, vars(arguments).get("model"), arguments.known]
+        inputs = [arguments.file, vars(arguments).get("model"), arguments.known, arguments.nodes]
         inputs += [arguments.match, arguments.start] * (option != "save")
         if any(_is_same_file(path, source) for source in inputs if source):
             raise ValueError(f"{name} {path} would overwrite the input: choose another name")

@@ -11,7 +11,7 @@ from graphcluster.sites.weights import CLOSEST, THREAD
 from graphcluster.support.arrays import Floats, Ints, keeping_every_label
 from graphcluster.support.runtime import kernel, single_threaded_blas
 
-ROUNDS = 6
+ROUNDS = 8
 
 
 def refined(sites: NeighborSites, labels: Ints) -> Ints:
@@ -45,7 +45,7 @@ def refined(sites: NeighborSites, labels: Ints) -> Ints:
 
 def trust_in(graph: Graph, labels: Ints, misplaced: float) -> float:
     """Near 0 for thin shapes: Gaussians misplace many of their rows, while few edges cross."""
-    crossing = 1 - graph.weight_inside(labels).sum() / graph.degrees.sum()
+    crossing = 1 - graph.weight_inside(labels).sum() / (graph.degrees.sum() or 1)
     return float(np.clip(crossing / max(misplaced, 1e-9), 0, 1))
 
 

@@ -12,7 +12,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api import cluster
-from graphcluster.arguments import Data, Merge, Metric, Partition, Points, Scaling, Seed, Weights
+from graphcluster.arguments import (
+    Data,
+    Features,
+    Merge,
+    Metric,
+    Partition,
+    Points,
+    Scaling,
+    Seed,
+    Weights,
+)
 from graphcluster.graph.csr import Graph
 from graphcluster.inputs.arrays import as_matrix
 from graphcluster.inputs.dispatch import (
@@ -147,7 +157,7 @@ class Chameleon(_Clusterer):
         Exactly this many clusters, or the best count in a range. None chooses the number.
     merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
         As in `graphcluster.cluster`.
-    column_weights, n_jobs, progress
+    column_weights, features, n_jobs, progress
         As in `graphcluster.cluster`.
     random_state : int, Generator, RandomState or None, default=0
         The `seed` of `graphcluster.cluster`.
@@ -180,6 +190,7 @@ class Chameleon(_Clusterer):
     weight: str | None = "weight"
     standardize: Scaling = "auto"
     column_weights: Mapping[Any, float] | None = None
+    features: Features | None = None
     min_cluster_size: int | None = None
     noise: bool | float = False
     random_state: Seed = 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.hierarchy.cut import splits_for_best_level
-from graphcluster.inputs.source import PointSource, Source
+from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.exact import TREE_COLUMNS
 from graphcluster.options import Options
@@ -87,11 +87,11 @@ def budget_for(
     source: Source, options: Options, space: Space | None, n_clusters: int
 ) -> int | None:
     """How many sites to condense the rows into, or None to keep them all."""
-    if space is None or not isinstance(source, PointSource):
+    if space is None:
         return None
-    if is_sparse(source.points) or not options.uses_metis:
+    if is_sparse(source.located) or not options.uses_metis:
         return None
-    n_rows, n_columns = source.points.shape
+    n_rows, n_columns = source.located.shape
     n_columns = n_columns if space.columns is None else len(space.columns)
     if source.sample_weight is not None:
         n_rows = np.count_nonzero(source.sample_weight)

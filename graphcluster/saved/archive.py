@@ -19,6 +19,7 @@ VERSION = 5
 # For each version that can be read, the entries that it lacks and what they were.
 _IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
 _IMPLIED[4] = dict.fromkeys(("names", "pinned", "known/labels", "start/names"))
+_IMPLIED[4] |= dict.fromkeys(("source/coordinates", "source/link_share"))
 _IMPLIED[3] = _IMPLIED[4] | dict.fromkeys(
     ("table/columns", "source/sample_weight", "sites/space/blur", "unsplit", "n_numbers", "changes")
 )

@@ -80,5 +80,6 @@ def originals(points: Matrix, neighbors: Neighbors, manhattan: bool) -> Ints:
     np.maximum.at(spans, clumps[tails[inside]], lengths[inside])
     reaches = np.where(sizes > CLOSEST, 0, neighbors.distances[firsts, CLOSEST - 1])
     reaches = np.maximum(reaches[nearest], usual) / radius
-    are_copies = (gaps > CLOSEST * spans) & (all_are_copied | (gaps < CLOSEST * reaches))
+    is_no_group = all_are_copied | (gaps < CLOSEST * reaches) | (sizes <= CLOSEST)
+    are_copies = (gaps > CLOSEST * spans) & is_no_group
     return np.where(are_copies[clumps], firsts[clumps], everyone)

@@ -285,3 +285,21 @@ def test_start_does_not_match_by_position_when_a_column_has_gone():
     earlier, order = gc.cluster(table), rng.permutation(180)
     later = gc.cluster(table.iloc[order, :2].reset_index(drop=True), start=earlier)
     assert later.labels.tolist() == earlier.labels[order].tolist()
+
+
+@pytest.mark.parametrize("scale", [1, 40])
+def test_a_network_with_features_can_be_steered(scale, tmp_path):
+    sizes = np.array([80, 60, 40, 30]) * scale
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(4), sizes)
+    tails = np.arange(len(truth)).repeat(6)
+    heads = (np.cumsum(sizes) - sizes)[truth[tails]] + rng.integers(sizes[truth[tails]])
+    graph = nx.empty_graph(len(truth))
+    graph.add_edges_from(zip(tails.tolist(), heads.tolist(), strict=True))
+    features, wrong = rng.normal(CENTRES[truth]), row_of(truth, 1, 9)
+    known = {0: "a", 1: "a", wrong: "a"}
+    result = reloaded(gc.cluster(graph, 4, features=features, known=known), tmp_path)
+    assert np.flatnonzero(result.labels != truth).tolist() == [wrong]
+    assert result.names == {0: "a"}
+    assert np.array_equal(result.memberships.argmax(axis=1), result.labels)
+    again = gc.cluster(graph, features=features, start=result.join(2, 3))
+    assert np.array_equal(again.labels, np.minimum(result.labels, 2))

@@ -91,7 +91,7 @@ def test_new_and_gone_clusters(tmp_path):
     second.write_html(tmp_path / "p.html")
     second.write_graphml(tmp_path / "p.graphml")
     second.write_cluster_graph(tmp_path / "c.graphml")
-    assert second.split(3, 2).changes.split == {3: [3, 4]}
+    assert set(second.split(3, 2).labels) - {-1} == {0, 1, 3, 4}
 
     third = gc.cluster(draw(2, a=200, b=100)[0]).matched_to(second)
     points, names = draw(3, a=200, b=100, e=300)

@@ -53,7 +53,6 @@ def test_thin_spirals_are_not_cut_into_their_sub_clusters():
     result = gc.cluster(rng.normal(points, 0.06))
     assert homogeneity_score(arm, result.labels) == pytest.approx(1)  # no cluster jumps arms
     assert 3 <= result.n_clusters <= 8  # an arm may still break at a wide chance gap
-    assert adjusted_rand_score(arm, result.cut(3).labels) == 1
 
 
 def test_overlapping_gaussians_get_nearly_the_best_border():

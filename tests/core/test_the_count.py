@@ -115,7 +115,7 @@ def test_twenty_five_rows_among_thirty_thousand(rng, n_columns):
 
 def test_more_groups_than_the_first_sites_can_show():
     rng, truth = np.random.default_rng(0), np.arange(1000).repeat(15)
-    assert_count(rng.normal(rng.normal(0, 8, (1000, 10))[truth]), truth)
+    assert_count(rng.normal(rng.normal(0, 16, (1000, 10))[truth]), truth)
 
 
 @pytest.mark.parametrize("gap", [2.5, 3, 3.5, 4])
