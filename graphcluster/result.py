@@ -66,7 +66,7 @@ class Result(Clustering):
         sizes = self.sizes[self.sizes > 0].tolist()
         noise = len(self.source.ids) - sum(sizes)
         whole = counted(sum(sizes) + noise, self.source.noun)
-        shown = " of " * bool(sizes) + listing(sizes, 8)
+        shown = " of " * bool(sizes) + listing(sizes)
         left_out = f"; {noise} noise" * (noise > 0)
         return (
             f"<{type(self).__name__}: {whole} in {counted(len(sizes), 'cluster')}{shown}{left_out}>"

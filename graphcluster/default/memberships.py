@@ -96,7 +96,7 @@ class RowMemberships:
             shares = self._posterior(points, rivals)
             if not turn:
                 guesses = rivals[np.arange(len(rivals)), shares.argmax(axis=1)]
-                self._trust = trust_in(sites.graph, labels, np.mean(guesses != labels) ** 2)
+                self._trust = trust_in(sites.graph, labels, np.mean(guesses != labels))
 
     def _posterior(self, points: Floats, rivals: Ints) -> Floats:
         heights = np.empty(rivals.shape)

@@ -44,9 +44,12 @@ def refined(sites: NeighborSites, labels: Ints) -> Ints:
 
 
 def trust_in(graph: Graph, labels: Ints, misplaced: float) -> float:
-    """Near 0 for thin shapes: Gaussians misplace many of their rows, while few edges cross."""
+    """Near 0 for thin shapes: Gaussians misplace many of their rows, while few edges cross.
+
+    The power allows for a minimum cut, which crosses fewer edges than even the true border does.
+    """
     crossing = 1 - graph.weight_inside(labels).sum() / (graph.degrees.sum() or 1)
-    return float(np.clip(crossing / max(misplaced, 1e-9), 0, 1))
+    return float(np.clip(crossing / max(misplaced**1.5, 1e-9), 0, 1))
 
 
 @kernel(fastmath={"reassoc", "contract"})

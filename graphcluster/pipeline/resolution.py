@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.hierarchy.cut import splits_for_best_level
+from graphcluster.hierarchy.cut import label_leaves, splits_for_best_level
 from graphcluster.inputs.source import Source
 from graphcluster.inputs.space import Space
 from graphcluster.neighbors.exact import TREE_COLUMNS
@@ -71,8 +71,10 @@ def _count_seen(model: Model) -> int:
     That shows as rows that lie far closer to their sites than the sites do to each other.
     """
     sites, hierarchy = model.sites, model.hierarchy
-    n_clear = int((hierarchy.separations[splits_for_best_level(hierarchy)] > 0).sum())
-    if not n_clear and isinstance(sites, CondensedSites) and len(sites.row_distances):
+    splits = splits_for_best_level(hierarchy)
+    clusters = label_leaves(hierarchy, splits[hierarchy.separations[splits] > 0])[model.parts]
+    is_mostly_one = 2 * np.bincount(clusters).max() > len(clusters)
+    if is_mostly_one and isinstance(sites, CondensedSites) and len(sites.row_distances):
         rows = np.flatnonzero(sites.row_distances[:: (stride := 1 + len(sites.of_row) // SITES)])
         ratios = (
             sites.row_distances[rows * stride] / usual_lengths(sites)[sites.of_row[rows * stride]]
@@ -80,7 +82,7 @@ def _count_seen(model: Model) -> int:
         share = np.median(ratios) ** sites.dimension if len(rows) else 1
         if sites.space.blur is None and share < _TIGHT * (1 - 1 / sites.dimension):
             return sites.graph.n_nodes // 2
-    return n_clear + 1
+    return int(clusters.max()) + 1
 
 
 def budget_for(

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from graphcluster.default import NetworkMethod, method_for
-from graphcluster.default.linked import linked_coordinates, nearest_rows
 from graphcluster.graph.csr import Graph
 from graphcluster.hierarchy.cut import Cut
 from graphcluster.hierarchy.tree import Hierarchy
@@ -14,8 +13,6 @@ from graphcluster.merging.pairs import Pairs
 from graphcluster.sites.sites import Sites
 from graphcluster.strategies.base import Strategy
 from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
-
-__all__ = ["CutAndValley", "linked_coordinates", "nearest_rows"]
 
 
 @dataclass
