@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
-from graphcluster.support.runtime import kernel, single_threaded_blas
+from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
 DIRECTIONS = 32
 _COMPONENTS = 2 * DIRECTIONS  # wider rows are first reduced to this many principal components
@@ -66,15 +66,23 @@ def _leading_components(points: Matrix, graph: Graph) -> tuple[Floats, Floats]:
         points = points - points.mean(axis=0)
     if points.shape[1] > _COMPONENTS:
         # Randomised subspace iteration, in which sparse rows stay sparse.
-        scores = np.random.default_rng(0).normal(size=(points.shape[0], _COMPONENTS))
+        scores = np.random.default_rng(0).uniform(-1, 1, (points.shape[0], _COMPONENTS))
         for _ in range(3):
-            shared = scores + neighbor_means(graph, scores)
-            basis = np.linalg.qr(points.T @ (shared - shared.mean(axis=0)))[0]
-            scores = points @ basis
+            basis, scores = _improved(points, scores + neighbor_means(graph, scores))
         points = scores
         points -= points.mean(axis=0)
     size = abs(points).max() or 1
     return np.ascontiguousarray(points / size), basis / size
+
+
+def _improved(points: Matrix, scores: Floats) -> tuple[Floats, Floats]:
+    """The directions that best reproduce the `scores`, and the points along them."""
+    (n_rows, _), scores = points.shape, scores - scores.mean(axis=0)
+    half = n_rows // 2 + 1  # fixed, so that the sums do not depend on the number of threads
+    with single_threaded_blas:
+        sums = sum(map_blocks(lambda rows: scores[rows].T @ points[rows], n_rows, half))
+        basis = np.linalg.qr(np.transpose(sums))[0]
+        return basis, np.vstack(map_blocks(lambda rows: points[rows] @ basis, n_rows, half))
 
 
 @kernel(fastmath={"reassoc", "contract"})

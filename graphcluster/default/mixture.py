@@ -17,6 +17,8 @@ ROUNDS = 8
 def refined(sites: NeighborSites, labels: Ints) -> Ints:
     """Expectation maximisation from `labels`, with one covariance for all clusters."""
     graph, points, planarity = sites.graph, sites.coordinates, sites.planarity
+    if not graph.contract(labels).degrees.any():
+        return labels
     masses, n_clusters = sites.masses / sites.masses.mean(), labels.max() + 1
     clusters = np.repeat(labels[:, None], min(CLOSEST, n_clusters), axis=1)
     shares = np.zeros(clusters.shape)
@@ -89,7 +91,7 @@ def _expect(
             voter, weight = (site, THREAD) if is_own else (indices[edge], weights[edge])
             for slot in range(width):
                 cluster, vote = clusters[voter, slot], weight * shares[voter, slot]
-                if vote < 1e-9:
+                if shares[voter, slot] < THREAD:
                     break
                 if not votes[cluster]:
                     named[count] = cluster

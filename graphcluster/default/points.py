@@ -73,7 +73,7 @@ class PointMethod:
         """Larger in few dimensions, where a sub-cluster seldom reaches across a border."""
         n_points = self.sites.graph.degrees.sum() / USUAL_DEGREE
         least = min(NEIGHBORS, 1 + np.sqrt(n_points))
-        return max(least, n_points * (1 + self.sites.planarity) / _SUBCLUSTERS)
+        return max(least, n_points * (1 + self.sites.planarity) ** 2 / _SUBCLUSTERS)
 
     def score(self, pairs: Pairs) -> Floats:
         """The cut for the clusters' size, less Ward's cost. Dense regions join first."""
