@@ -25,7 +25,7 @@ def louvain(graph: Graph) -> Ints:
         in_cycles = inner / 2 - sum_by(groups, mean_weights) * (1 - 1 / sizes)
         least_links = _THIN_LINK * in_cycles * inner / np.maximum(volumes, 1e-300)
         # Unchecked, a group in a large graph can snowball through two communities in one round.
-        max_size = (sizes**2).sum() / np.sqrt(graph.n_nodes)
+        max_size = 2 * (sizes**2).sum() / np.cbrt(graph.n_nodes) ** 2
         labels = move_nodes(links, np.arange(len(sizes)), volumes, sizes, max_size, least_links)
         if labels.max() + 1 == len(labels):
             return move_nodes(graph, groups, graph.degrees, ones, np.inf)
