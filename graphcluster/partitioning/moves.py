@@ -7,7 +7,7 @@ from graphcluster.support import progress
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, sum_by
 from graphcluster.support.runtime import kernel, unsigned
 
-_SWEEPS = 5
+_SWEEPS = 10
 _THIN_LINK = 0.5  # of the weight that a closed group holds beyond a spanning tree
 
 
