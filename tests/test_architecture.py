@@ -31,7 +31,7 @@ def test_every_part_has_a_place():
     assert {part.removesuffix(".py") for part in parts} == {*ORDER, "__init__", "__main__"}
 
 
-def test_no_stage_knows_the_default_method():
+def test_partitioning_and_merging_know_nothing_of_the_default_method():
     users = {path for path in PACKAGE.rglob("*.py") if "default" in imported_parts(path)}
     assert {path.parent.name for path in users} == {
         "default",

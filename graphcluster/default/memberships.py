@@ -114,4 +114,6 @@ def _as_shares(weights: Floats, rows: Ints, clusters: Ints, shape: tuple[int, in
 
     kept = (weights > 0) & (clusters >= 0) & (clusters < shape[1])
     weights, rows = weights[kept], rows[kept]
-    return csr_array((weights / np.bincount(rows, weights)[rows], (rows, clusters[kept])), shape)
+    shares = csr_array((weights / np.bincount(rows, weights)[rows], (rows, clusters[kept])), shape)
+    shares.sum_duplicates()  # SciPy 1.13.0 does not
+    return shares

@@ -9,7 +9,7 @@ from graphcluster.hierarchy.tree import Hierarchy
 from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 
 CERTAIN = 3.0  # the separation beyond which all borders are alike
-CLEAR = 1.0  # a separation that even the best line through a single cloud seldom reaches
+CLEAR = 2.0  # a separation that even the best line through a single cloud seldom reaches
 _STRAY_SHARE = 0.2  # of an average cluster
 LIFETIME = "lifetime"  # a detail of each merge: how long the clusters that it leaves last
 

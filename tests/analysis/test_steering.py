@@ -162,7 +162,7 @@ def test_edits_leave_other_numbers_alone_and_are_saved(case, tmp_path):
     assert edited.names == {0: "large", 2: "third"}
     assert edited.sizes.tolist() == np.bincount(edited.labels).tolist()
     assert [about.cluster for about in edited.summary()] == [0, 1, 2, 4]
-    assert np.array_equal(edited.memberships.argmax(axis=1), edited.labels)
+    assert np.array_equal(edited.memberships.toarray().argmax(axis=1), edited.labels)
     assert result.names == {}
     if not options and not isinstance(data, nx.Graph):
         assert np.array_equal(edited.predict(data), edited.labels)
@@ -300,6 +300,6 @@ def test_a_network_with_features_can_be_steered(scale, tmp_path):
     result = reloaded(gc.cluster(graph, 4, features=features, known=known), tmp_path)
     assert np.flatnonzero(result.labels != truth).tolist() == [wrong]
     assert result.names == {0: "a"}
-    assert np.array_equal(result.memberships.argmax(axis=1), result.labels)
+    assert np.array_equal(result.memberships.toarray().argmax(axis=1), result.labels)
     again = gc.cluster(graph, features=features, start=result.join(2, 3))
     assert np.array_equal(again.labels, np.minimum(result.labels, 2))

@@ -56,9 +56,12 @@ def test_thin_spirals_are_not_cut_into_their_sub_clusters():
 
 
 def test_overlapping_gaussians_get_nearly_the_best_border():
-    points, truth = groups((2000, (0, 0), 1), (2000, (4, 0), 1))
-    best = adjusted_rand_score(truth, points[:, 0] > 2)
-    assert adjusted_rand_score(truth, gc.cluster(points, 2).labels) > best - 0.005
+    losses = []
+    for seed in range(5):
+        points, truth = groups((2000, (0, 0), 1), (2000, (4, 0), 1), seed=seed)
+        best = adjusted_rand_score(truth, points[:, 0] > 2)
+        losses.append(best - adjusted_rand_score(truth, gc.cluster(points, 2).labels))
+    assert np.mean(losses) < 0.005
 
 
 def test_background_noise_is_marked_and_weak():
