@@ -27,7 +27,7 @@ def _unchanged(graph: object, labels: np.ndarray, keep_count: bool = True) -> np
 
 # Each step is a name in the package, and what replaces it.
 POINT_STEPS = {
-    "learning the metric": (_POINTS + "_WIDE", np.inf),
+    "learning the metric": (_POINTS + "WIDE", np.inf),
     "the sphere": (_POINTS + "on_sphere", lambda points: points),
     "a short reach in tiny groups": ("sites.weights._SLACK", np.inf),
     "cutting thin links first": (_PARTS + "_THIN_LINK", 0),
