@@ -4,6 +4,7 @@ import numpy as np
 
 from graphcluster.clustering import Clustering
 from graphcluster.default import method_for
+from graphcluster.hierarchy.cut import weakest_borders
 from graphcluster.sites.sites import NeighborSites
 from graphcluster.support.arrays import Floats, Ints
 
@@ -17,8 +18,7 @@ def separations(clustering: Clustering) -> tuple[Floats, list[tuple[int, int]]]:
         return _contrasts(model.sites, clustering.site_labels_with_noise, n_clusters), []
     method, labels = method_for(model.learnt), clustering.site_labels
     firsts, seconds, borders = method.borders(model.hierarchy, model.parts, labels)
-    weakest = np.full(max(n_clusters, labels.max() + 1), np.inf)
-    np.minimum.at(weakest, np.append(firsts, seconds), np.tile(borders, 2))
+    weakest = weakest_borders(firsts, seconds, borders, max(n_clusters, labels.max() + 1))
     is_slice = (borders <= 0) & (np.maximum(firsts, seconds) < n_clusters)
     slices = sorted(zip(firsts[is_slice].tolist(), seconds[is_slice].tolist(), strict=True))
     return (1 + np.tanh(weakest[:n_clusters] / 2)) / 2, slices
@@ -36,5 +36,7 @@ def _contrasts(sites: NeighborSites, spots: Ints, n_spots: int) -> Floats:
         return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)[1:]
 
     with np.errstate(invalid="ignore"):
-        rise = means(slots, sites.spacing, sites.masses) - means(owners, around, 1 + 0 * around)
+        rise = means(slots, sites.spacing, sites.masses) - means(
+            owners, around, np.ones(len(around))
+        )
     return 1 - np.exp(np.fmin(sites.dimension * rise, 0))

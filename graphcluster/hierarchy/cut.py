@@ -81,6 +81,13 @@ def best_count(hierarchy: Hierarchy, least: int, most: int) -> int:
     return int(inside[0] if len(inside) else np.clip(counts[0], least, max(least, most)))
 
 
+def weakest_borders(firsts: Ints, seconds: Ints, separations: Floats, n_clusters: int) -> Floats:
+    """Each cluster's least separation from the others; infinite if it touches none."""
+    weakest = np.full(n_clusters, np.inf)
+    np.minimum.at(weakest, np.append(firsts, seconds), np.tile(separations, 2))
+    return weakest
+
+
 def clear_splits(hierarchy: Hierarchy) -> Ints:
     """Every merge over a clear border between two groups that are not strays."""
     real = np.flatnonzero(hierarchy.separations > CLEAR)

@@ -11,7 +11,7 @@ import numpy as np
 from graphcluster.default import method_for
 from graphcluster.default.metric import neighbor_means
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import CERTAIN
+from graphcluster.hierarchy.cut import CERTAIN, weakest_borders
 from graphcluster.hierarchy.matching import forebears
 from graphcluster.inputs.guidance import Known, Start, check_consistent
 from graphcluster.options import make_strategy
@@ -99,8 +99,8 @@ def _labelled(
     sites, seeds, n_classes = model.learnt, model.sites.of_row[known.rows], len(known.labels)
     weakest = np.full(base.max() + 1, np.inf)
     if not is_settled:
-        *sides, separations = method_for(sites).borders(model.hierarchy, model.parts, base)
-        np.minimum.at(weakest, np.concatenate(sides), np.tile(separations, 2))
+        borders = method_for(sites).borders(model.hierarchy, model.parts, base)
+        weakest = weakest_borders(*borders, len(weakest))
 
     # A lone label in a clear cluster corrects its own row, if its class is at home elsewhere.
     clusters, classes, _ = overlaps(base[seeds], known.classes)
