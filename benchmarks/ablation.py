@@ -17,8 +17,8 @@ from benchmarks.paired import add_options, difference
 from benchmarks.quality import mean_score, score_sets
 from benchmarks.suites import Suite, families, load_suite
 
-_PARTS = "partitioning.subclusters."
-_POINTS, _NETWORKS = "default.points.", "default.networks."
+_PARTS = "chameleon.partitioning.subclusters."
+_POINTS, _NETWORKS = "strategies.default.points.", "strategies.default.networks."
 
 
 def _unchanged(graph: object, labels: np.ndarray, keep_count: bool = True) -> np.ndarray:
@@ -29,27 +29,27 @@ def _unchanged(graph: object, labels: np.ndarray, keep_count: bool = True) -> np
 POINT_STEPS = {
     "learning the metric": (_POINTS + "WIDE", np.inf),
     "the sphere": (_POINTS + "on_sphere", lambda points: points),
-    "a short reach in tiny groups": ("sites.weights._SLACK", np.inf),
+    "a short reach in tiny groups": ("chameleon.sites.weights._SLACK", np.inf),
     "cutting thin links first": (_PARTS + "_THIN_LINK", 0),
     "density in the score": (_POINTS + "_DENSITY_WEIGHT", 0),
-    "Ward's cost in the score": ("merging.pairs.Pairs.squared_distance", 1.0),
-    "the valley in the separation": ("default.separation._VALLEY_WEIGHT", 0),
-    "the dip in the separation": ("default.separation._DIP_WEIGHT", 0),
-    "the overlap in the separation": ("default.separation._OVERLAP_WEIGHT", 0),
+    "Ward's cost in the score": ("chameleon.merging.pairs.Pairs.squared_distance", 1.0),
+    "the valley in the separation": ("strategies.default.separation._VALLEY_WEIGHT", 0),
+    "the dip in the separation": ("strategies.default.separation._DIP_WEIGHT", 0),
+    "the overlap in the separation": ("strategies.default.separation._OVERLAP_WEIGHT", 0),
     "lifetimes in the rating": (_POINTS + "_LIFETIME_WEIGHT", 1e-9),
     "modularity in the rating": (_POINTS + "_MODULARITY_POWER", 0),
     "the silhouette in the rating": (_POINTS + "silhouettes", lambda merges, most: 1.0),
     "the test of skewness": (_POINTS + "skewness", lambda points, counts: 0.0),
-    "passing over strays": ("hierarchy.cut._STRAY_SHARE", 1e-12),
+    "passing over strays": ("chameleon.hierarchy.cut._STRAY_SHARE", 1e-12),
     "refining": (_POINTS + "refined", _unchanged),
 }
 GRAPH_STEPS = {
     "discounting hubs": (_NETWORKS + "_degree_normalized", lambda graph: graph),
     "triangles": (_NETWORKS + "triangle_counts", lambda graph: None),
     "starting from communities": (_PARTS + "louvain", lambda graph: graph.components()),
-    "ignoring thin links": ("partitioning.moves._THIN_LINK", 0),
+    "ignoring thin links": ("chameleon.partitioning.moves._THIN_LINK", 0),
     "settling faint groups": (_NETWORKS + "_FAINT", np.inf),
-    "chance by degree": ("default.chance._TWICE_PARISI", 0),
+    "chance by degree": ("strategies.default.chance._TWICE_PARISI", 0),
     "size in the ranking": (_NETWORKS + "_SIZE_POWER", 0),
     "passing over small groups": (_NETWORKS + "_SMALL_SHARE", 0),
     "lifetimes": (_NETWORKS + "_LIFETIME_WEIGHT", 0),

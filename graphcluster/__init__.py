@@ -4,13 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import strategies
-from graphcluster.api import cluster, knn_graph, load, merge, partition
-from graphcluster.result import Result
+from graphcluster.api.functions import cluster, knn_graph, load, merge, partition
+from graphcluster.api.result import Result
 
 if TYPE_CHECKING:
-    from graphcluster.estimators.chameleon import Chameleon, MChameleon
-    from graphcluster.estimators.kmeans import KMeans
-    from graphcluster.readers.graphs import read_graph
+    from graphcluster.api.estimators.chameleon import Chameleon, MChameleon
+    from graphcluster.api.estimators.kmeans import KMeans
+    from graphcluster.data.readers.graphs import read_graph
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,10 +29,10 @@ __all__ = [
 
 # These import scikit-learn or NetworkX, which take longer to load than most fits take to run.
 _LAZY = {
-    "Chameleon": "estimators.chameleon",
-    "MChameleon": "estimators.chameleon",
-    "KMeans": "estimators.kmeans",
-    "read_graph": "readers.graphs",
+    "Chameleon": "api.estimators.chameleon",
+    "MChameleon": "api.estimators.chameleon",
+    "KMeans": "api.estimators.kmeans",
+    "read_graph": "data.readers.graphs",
 }
 
 

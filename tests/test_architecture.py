@@ -1,6 +1,7 @@
 """The data flows one way through the folders, as docs/architecture.md says."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -9,40 +10,48 @@ import graphcluster
 
 PACKAGE = Path(graphcluster.__file__).parent
 ORDER = [
-    *("support", "graph", "neighbors", "tables"),
-    *("inputs", "sites", "partitioning", "hierarchy", "merging", "default", "strategies", "refine"),
-    *("arguments", "options", "pipeline", "clustering", "analysis", "views", "writers", "saved"),
-    *("readers", "distributed", "result", "lazy_result", "api"),
-    *("mchameleon", "kmeans", "estimators", "cli"),
+    "support",
+    "graph",
+    "data",
+    "chameleon",
+    "strategies",
+    "pipeline",
+    "analysis",
+    "outputs",
+    "api",
+    "cli",
 ]
 
 
-def imported_parts(path):
+def name_of(path):
+    return ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {name_of(path): path for path in PACKAGE.rglob("*.py")}
+
+
+def imports_of(module):
     """At the top, in a function, or only for type checking."""
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module == "graphcluster":
-            yield from (alias.name for alias in node.names if alias.name != "__version__")
-        elif isinstance(node, ast.ImportFrom) and node.module.startswith("graphcluster."):
-            yield node.module.split(".")[1]
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "graphcluster":
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}".removeprefix("graphcluster.")
+                if name != "__version__":
+                    yield name if name in MODULES else name.rpartition(".")[0]
 
 
-def test_every_part_has_a_place():
-    parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
-    assert {part.removesuffix(".py") for part in parts} == {*ORDER, "__init__", "__main__"}
+def test_every_folder_has_a_place():
+    assert {name.split(".")[0] for name in MODULES} == {*ORDER, "__init__", "__main__"}
 
 
-def test_partitioning_and_merging_know_nothing_of_the_default_method():
-    users = {path for path in PACKAGE.rglob("*.py") if "default" in imported_parts(path)}
-    assert {path.parent.name for path in users} == {
-        "default",
-        "strategies",
-        "analysis",
-        "pipeline",
-        "graphcluster",
-    }
+@pytest.mark.parametrize("folder", ORDER)
+def test_a_folder_imports_only_earlier_ones(folder):
+    allowed = ORDER[: ORDER.index(folder) + 1]
+    for module in MODULES:
+        if module.split(".")[0] == folder:
+            assert [name for name in imports_of(module) if name.split(".")[0] not in allowed] == []
 
 
-@pytest.mark.parametrize("part", ORDER)
-def test_a_part_imports_only_earlier_ones(part):
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
-        assert set(imported_parts(path)) <= set(ORDER[: ORDER.index(part) + 1]), path
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {module: set(imports_of(module)) for module in MODULES}
+    assert set(TopologicalSorter(imports).static_order()) == set(MODULES)

@@ -15,9 +15,9 @@ from benchmarks.speed import inputs
 from benchmarks.speed.fits import TREE_PEERS, race_points
 from benchmarks.speed.measuring import Case, Settings, best_time, limit, race, run_python, time_once
 from benchmarks.speed.tables import mixed_table
-from graphcluster.inputs.dispatch import as_source
-from graphcluster.readers.contents import read_contents
-from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.data.inputs.dispatch import as_source
+from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.tables import TableOptions, read_table
 
 _POINTS_SCRIPT = """
 import sys, lumbermark, pandas

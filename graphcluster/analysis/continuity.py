@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.clustering import Clustering
-from graphcluster.inputs.arrays import check_points
-from graphcluster.inputs.guidance import Start
-from graphcluster.inputs.new_rows import as_new_rows, places_among
-from graphcluster.inputs.source import PointSource, Source, TableSource
-from graphcluster.refine.rows import UNFAMILIAR
+from graphcluster.analysis.clustering import Clustering
+from graphcluster.chameleon.refine.rows import UNFAMILIAR
+from graphcluster.data.inputs.arrays import check_points
+from graphcluster.data.inputs.guidance import Start
+from graphcluster.data.inputs.new_rows import as_new_rows, places_among
+from graphcluster.data.inputs.source import PointSource, Source, TableSource
 from graphcluster.support.arrays import Floats, Ints, Mask
 
 COMPARED_ROWS = 50_000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphcluster.clustering import Clustering
-from graphcluster.default import method_for
-from graphcluster.hierarchy.cut import weakest_borders
-from graphcluster.sites.sites import NeighborSites
+from graphcluster.analysis.clustering import Clustering
+from graphcluster.chameleon.hierarchy.cut import weakest_borders
+from graphcluster.chameleon.sites.sites import NeighborSites
+from graphcluster.strategies.default import method_for
 from graphcluster.support.arrays import Floats, Ints
 
 

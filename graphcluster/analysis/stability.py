@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from graphcluster import pipeline
-from graphcluster.default import method_for
+from graphcluster.chameleon.sites.sites import CondensedSites, MatrixSites, PointSites, Sites
 from graphcluster.graph.csr import Graph
 from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.pipeline.subsets import refit, some_sites
-from graphcluster.sites.sites import CondensedSites, MatrixSites, PointSites, Sites
+from graphcluster.strategies.default import method_for
 from graphcluster.support.arrays import Floats, Ints, Mask, majority, sum_by_pairs
 
 _SHARE = 0.7  # of the rows, or of a graph's edges, in each resample

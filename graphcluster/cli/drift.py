@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from graphcluster.api.result import Result
+from graphcluster.chameleon.refine.rows import UNFAMILIAR, RowStrengths
 from graphcluster.cli.outputs import Output
-from graphcluster.inputs.new_rows import as_fitted
-from graphcluster.refine.rows import UNFAMILIAR, RowStrengths
-from graphcluster.result import Result
+from graphcluster.data.inputs.new_rows import as_fitted
+from graphcluster.data.tables.columns import UNSEEN
 from graphcluster.support.arrays import Floats, Matrix, is_sparse
 from graphcluster.support.phrases import counted, listing, one_line
-from graphcluster.tables.columns import UNSEEN
 
 _MOST_ROWS = 20_000  # of a file that are looked at; more are sampled
 _MARGIN = 0.1  # of a column's range: new rows often pass the fitted ones by a little

@@ -11,28 +11,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from graphcluster.api.result import Result
 from graphcluster.cli import methods
 from graphcluster.cli.arguments import flag
 from graphcluster.cli.drift import Drift
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, choose_columns, row_heading
-from graphcluster.distributed.chunks import compute
-from graphcluster.distributed.fit import run_job
-from graphcluster.distributed.folders import (
+from graphcluster.data.inputs.frames import encode_used
+from graphcluster.data.readers.tables.table import Table, typed_table
+from graphcluster.data.tables.columns import Column
+from graphcluster.outputs.views.columns import deciders, uses_in
+from graphcluster.pipeline.distributed.chunks import compute
+from graphcluster.pipeline.distributed.fit import run_job
+from graphcluster.pipeline.distributed.folders import (
     Piece,
     check_label_folder,
     list_pieces,
     replacing_folder,
 )
-from graphcluster.distributed.tables import draw, lazy_source
-from graphcluster.inputs.frames import encode_used
-from graphcluster.readers.tables.table import Table, typed_table
-from graphcluster.result import Result
+from graphcluster.pipeline.distributed.tables import draw, lazy_source
 from graphcluster.support.names import displaced
 from graphcluster.support.runtime import using_threads
-from graphcluster.tables.columns import Column
-from graphcluster.views.columns import deciders, uses_in
 
 _NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight", "about"]
 _NEED_EVERY_ROW += ["known", "start", "memberships"]

@@ -7,17 +7,17 @@ from graphcluster.cli import methods
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import table_options
-from graphcluster.inputs.edge_table import settle_weights
-from graphcluster.inputs.listed import ListedGraph, as_columns
-from graphcluster.inputs.source import NetworkSource
-from graphcluster.readers.contents import read_contents
-from graphcluster.readers.graphs import list_graph
-from graphcluster.readers.graphs.node_table import add_nodes
-from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.data.inputs.edge_table import settle_weights
+from graphcluster.data.inputs.listed import ListedGraph, as_columns
+from graphcluster.data.inputs.source import NetworkSource
+from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.graphs import list_graph
+from graphcluster.data.readers.graphs.node_table import add_nodes
+from graphcluster.data.readers.tables import TableOptions, read_table
+from graphcluster.outputs.writers.graphml import as_text
 from graphcluster.support.collector import collector_paused
 from graphcluster.support.names import distinct, find_name
 from graphcluster.support.phrases import counted
-from graphcluster.writers.graphml import as_text
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.cli.messages import naming
-from graphcluster.inputs.source import NetworkSource, Source
-from graphcluster.readers.contents import read_contents
-from graphcluster.readers.tables import Table, TableOptions, read_table
-from graphcluster.tables.numbers import EMPTY_TEXTS
+from graphcluster.data.inputs.source import NetworkSource, Source
+from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.tables import Table, TableOptions, read_table
+from graphcluster.data.tables.numbers import EMPTY_TEXTS
 
 
 def typed_labels(table: Table, name: str) -> np.ndarray:

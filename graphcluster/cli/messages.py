@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from graphcluster.tables.columns import BadCell
+from graphcluster.data.tables.columns import BadCell
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _REMEDY = "correct it, --ignore the column, or for a number use --missing drop or --missing median"

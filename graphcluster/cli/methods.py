@@ -9,20 +9,20 @@ import numpy as np
 
 import graphcluster
 from graphcluster import pipeline
+from graphcluster.api.result import Result
 from graphcluster.cli.arguments import FILE_OPTIONS, flag
 from graphcluster.cli.known import known_from
 from graphcluster.cli.messages import naming
-from graphcluster.inputs.source import (
+from graphcluster.data.inputs.source import (
     MATRIX_METRICS,
     Source,
     TableSource,
 )
-from graphcluster.inputs.space import Standardize
-from graphcluster.options import Options
-from graphcluster.result import Result
+from graphcluster.data.inputs.space import Standardize
+from graphcluster.outputs.views.columns import ColumnUse, column_uses
+from graphcluster.pipeline.options import Options
 from graphcluster.strategies import BY_NAME
 from graphcluster.support.phrases import listing
-from graphcluster.views.columns import ColumnUse, column_uses
 
 # These two work on the points themselves, with no neighbour graph.
 MCHAMELEON, KMEANS = "mchameleon", "kmeans"
@@ -80,7 +80,7 @@ def fit(source: Source, arguments: Namespace, known: Any = None) -> Result:
 
 def _cluster(data: Any, arguments: Namespace, known: Any) -> Result:
     if arguments.merge == MCHAMELEON:
-        from graphcluster.mchameleon import mchameleon
+        from graphcluster.api.mchameleon import mchameleon
 
         parameters = _parameters(arguments)
         return mchameleon(data, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)

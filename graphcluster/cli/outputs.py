@@ -15,17 +15,17 @@ from typing import Any
 
 import numpy as np
 
+from graphcluster.api.result import Result
 from graphcluster.cli.arguments import FILE_OPTIONS, flag
 from graphcluster.cli.messages import say
-from graphcluster.result import Result
+from graphcluster.outputs.views.summary import Summary
+from graphcluster.outputs.writers import trees
+from graphcluster.outputs.writers.labels import TextColumns, write_columns
 from graphcluster.support.arrays import Matrix
 from graphcluster.support.atomic import check_writable, replacing, writing_text
 from graphcluster.support.extras import require
 from graphcluster.support.names import displaced
 from graphcluster.support.phrases import counted, listing, one_line
-from graphcluster.views.summary import Summary
-from graphcluster.writers import trees
-from graphcluster.writers.labels import TextColumns, write_columns
 
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
 _NOT_CSV = {
@@ -162,7 +162,7 @@ class Output:
         return result
 
     def write_page(self, result: Result, about: Any, given: TextColumns, path: Path) -> None:
-        from graphcluster.writers.explorer import Download, write_html
+        from graphcluster.outputs.writers.explorer import Download, write_html
 
         after = {name: cells for name, cells in self.added.items() if name != "cluster"}
         write_html(result, path, about, Download(self._in_front(given), after, self.kept))

@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from graphcluster.api.result import Result
 from graphcluster.cli import methods
 from graphcluster.cli.known import typed_labels
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import Rows, choose_columns, is_folder, known_column, read_input
-from graphcluster.inputs.dispatch import as_source
-from graphcluster.inputs.frames import source_from_columns
-from graphcluster.inputs.labelled import checked_weights
-from graphcluster.inputs.source import MATRIX_METRICS, Source
-from graphcluster.result import Result
-from graphcluster.tables.cells import refuse
-from graphcluster.tables.columns import ID, IGNORED, LABEL, SAMPLE_WEIGHT, TEXT
-from graphcluster.tables.numbers import as_objects, column_numbers
-from graphcluster.views.columns import deciders, uses_in
-from graphcluster.writers.graphml import write_graphml
+from graphcluster.data.inputs.dispatch import as_source
+from graphcluster.data.inputs.frames import source_from_columns
+from graphcluster.data.inputs.labelled import checked_weights
+from graphcluster.data.inputs.source import MATRIX_METRICS, Source
+from graphcluster.data.tables.cells import refuse
+from graphcluster.data.tables.columns import ID, IGNORED, LABEL, SAMPLE_WEIGHT, TEXT
+from graphcluster.data.tables.numbers import as_objects, column_numbers
+from graphcluster.outputs.views.columns import deciders, uses_in
+from graphcluster.outputs.writers.graphml import write_graphml
 
 
 def run(arguments: Namespace) -> None:

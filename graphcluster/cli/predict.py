@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 import graphcluster
+from graphcluster.api.result import Result
 from graphcluster.cli.drift import Drift
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import check_outputs
 from graphcluster.cli.rows import Rows, is_folder, is_scaled, read_input
-from graphcluster.inputs.source import PointSource, TableSource
-from graphcluster.readers.tables.table import Table, default_names, is_default_name
-from graphcluster.result import Result
-from graphcluster.saved.data import columns_noted_by_the_command
+from graphcluster.data.inputs.source import PointSource, TableSource
+from graphcluster.data.readers.tables.table import Table, default_names, is_default_name
+from graphcluster.data.tables.columns import ID, NUMBER, NUMERIC_KINDS, Column, used
+from graphcluster.data.tables.kinds import recognise
+from graphcluster.outputs.saved.data import columns_noted_by_the_command
+from graphcluster.outputs.views.columns import uses_in
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import counted, listing
-from graphcluster.tables.columns import ID, NUMBER, NUMERIC_KINDS, Column, used
-from graphcluster.tables.kinds import recognise
-from graphcluster.views.columns import uses_in
 
 
 def run(arguments: Namespace) -> None:

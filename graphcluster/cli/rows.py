@@ -12,16 +12,12 @@ import pandas as pd
 
 from graphcluster.cli import methods
 from graphcluster.cli.outputs import Output
-from graphcluster.inputs.source import MATRIX_METRICS
-from graphcluster.readers.contents import read_contents
-from graphcluster.readers.tables import Table, TableOptions, read_table
-from graphcluster.readers.tables.table import is_default_name
-from graphcluster.support.arrays import Floats
-from graphcluster.support.extras import require
-from graphcluster.support.names import displaced, find_name
-from graphcluster.support.phrases import counted, listing
-from graphcluster.tables.cells import encode_column, refuse
-from graphcluster.tables.columns import (
+from graphcluster.data.inputs.source import MATRIX_METRICS
+from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.tables import Table, TableOptions, read_table
+from graphcluster.data.readers.tables.table import is_default_name
+from graphcluster.data.tables.cells import encode_column, refuse
+from graphcluster.data.tables.columns import (
     ID,
     IGNORED,
     LABEL,
@@ -31,8 +27,12 @@ from graphcluster.tables.columns import (
     Column,
     with_given_weights,
 )
-from graphcluster.tables.kinds import for_metric, recognise
-from graphcluster.views.columns import UNSCALED, ColumnUse, describe
+from graphcluster.data.tables.kinds import for_metric, recognise
+from graphcluster.outputs.views.columns import UNSCALED, ColumnUse, describe
+from graphcluster.support.arrays import Floats
+from graphcluster.support.extras import require
+from graphcluster.support.names import displaced, find_name
+from graphcluster.support.phrases import counted, listing
 
 
 def is_folder(arguments: Namespace) -> bool:

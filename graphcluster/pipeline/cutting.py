@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from graphcluster.hierarchy.cut import Cut, clear_splits, label_leaves, splits_for_count
-from graphcluster.options import make_strategy
+from graphcluster.chameleon.hierarchy.cut import Cut, clear_splits, label_leaves, splits_for_count
+from graphcluster.chameleon.refine.membership import outliers
+from graphcluster.chameleon.refine.sizes import grow_small_clusters
 from graphcluster.pipeline.model import Model
-from graphcluster.refine.membership import outliers
-from graphcluster.refine.sizes import grow_small_clusters
+from graphcluster.pipeline.options import make_strategy
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints, Mask, crossed
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.default.chance import compression
-from graphcluster.default.linked import linked_coordinates, nearest_rows
-from graphcluster.inputs.arrays import check_points
-from graphcluster.inputs.features import node_features
-from graphcluster.inputs.source import NetworkSource, PointSource, Source
-from graphcluster.options import Options
+from graphcluster.data.inputs.arrays import check_points
+from graphcluster.data.inputs.features import node_features
+from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.pipeline.cutting import cut
 from graphcluster.pipeline.fitting import fit, make_sites
 from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.options import Options
 from graphcluster.pipeline.preparing import make_space, prepare, scaling
 from graphcluster.pipeline.resolution import first_model, model_for
+from graphcluster.strategies.default.chance import compression
+from graphcluster.strategies.default.linked import linked_coordinates, nearest_rows
 from graphcluster.support.arrays import Matrix
 
 

@@ -6,21 +6,25 @@ import copy
 
 import numpy as np
 
+from graphcluster.chameleon.merging.clusters import Clusters
+from graphcluster.chameleon.partitioning.given import given_subclusters
+from graphcluster.chameleon.partitioning.subclusters import (
+    connected_pieces,
+    metis_subclusters,
+    subdivide,
+)
+from graphcluster.chameleon.sites.distances import sites_from_distances
+from graphcluster.chameleon.sites.networks import sites_from_network
+from graphcluster.chameleon.sites.points import relink, sites_from_points
+from graphcluster.chameleon.sites.sites import NeighborSites, PointSites, Sites
+from graphcluster.chameleon.sites.weights import CLOSEST, choose_neighbors
+from graphcluster.data.inputs.labelled import as_row_counts
+from graphcluster.data.inputs.source import MatrixSource, Source
+from graphcluster.data.inputs.space import Space
 from graphcluster.graph.csr import Graph
-from graphcluster.inputs.labelled import as_row_counts
-from graphcluster.inputs.source import MatrixSource, Source
-from graphcluster.inputs.space import Space
-from graphcluster.merging.clusters import Clusters
-from graphcluster.options import Options, make_strategy
-from graphcluster.partitioning.given import given_subclusters
-from graphcluster.partitioning.subclusters import connected_pieces, metis_subclusters, subdivide
 from graphcluster.pipeline.merging import build_hierarchy
 from graphcluster.pipeline.model import Model
-from graphcluster.sites.distances import sites_from_distances
-from graphcluster.sites.networks import sites_from_network
-from graphcluster.sites.points import relink, sites_from_points
-from graphcluster.sites.sites import NeighborSites, PointSites, Sites
-from graphcluster.sites.weights import CLOSEST, choose_neighbors
+from graphcluster.pipeline.options import Options, make_strategy
 from graphcluster.strategies import Strategy
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints, compact, majority

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from graphcluster.chameleon.hierarchy.cut import Cut
+from graphcluster.chameleon.sites.sites import NeighborSites, PointSites, Sites
+from graphcluster.chameleon.sites.weights import CLOSEST, NEIGHBORS
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import Cut
-from graphcluster.neighbors.search import nearest_others
+from graphcluster.graph.neighbors.search import nearest_others
 from graphcluster.pipeline.model import Model
 from graphcluster.pipeline.subsets import divide
-from graphcluster.sites.sites import NeighborSites, PointSites, Sites
-from graphcluster.sites.weights import CLOSEST, NEIGHBORS
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, without_rounding_noise
 
 _CROWD = 2 * NEIGHBORS  # rows: the radius that holds this many measures sparseness

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from graphcluster.chameleon.hierarchy.tree import Hierarchy
+from graphcluster.chameleon.merging.clusters import CONTACT, Clusters
+from graphcluster.chameleon.merging.components import join_components
+from graphcluster.chameleon.merging.loop import MergeLoop
+from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.tree import joining_merges
-from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.merging.clusters import Clusters
-from graphcluster.merging.components import join_components
-from graphcluster.merging.loop import MergeLoop
-from graphcluster.merging.pairs import CONTACT
 from graphcluster.strategies.base import Strategy, from_function
 from graphcluster.support.arrays import Floats, Ints
 
@@ -31,7 +31,7 @@ def build_hierarchy(
     stopped_early = clusters.count - clusters.n_leaves > n_allowed
     join_components(clusters)
 
-    merges = clusters.pairs(clusters.merges)
+    merges = Pairs.of(clusters, clusters.merges)
     with np.errstate(all="ignore"):
         details = {"Q": _modularity_after(merges.ids.T.copy(), own_graph, own_parts)}
         if clusters.has_bisections:

@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.inputs.source import Source
-from graphcluster.inputs.space import Space
-from graphcluster.options import Options, make_strategy
-from graphcluster.sites.networks import sites_from_network
-from graphcluster.sites.sites import PointSites, Sites
+from graphcluster.chameleon.hierarchy.tree import Hierarchy
+from graphcluster.chameleon.sites.networks import sites_from_network
+from graphcluster.chameleon.sites.sites import PointSites, Sites
+from graphcluster.data.inputs.source import Source
+from graphcluster.data.inputs.space import Space
+from graphcluster.pipeline.options import Options, make_strategy
 from graphcluster.support.arrays import Ints
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.inputs.arrays import check_points
-from graphcluster.inputs.labelled import as_row_counts
-from graphcluster.inputs.source import PointSource, Source, TableSource
-from graphcluster.inputs.space import LEARNT, Space, Standardize
-from graphcluster.options import Options
+from graphcluster.data.inputs.arrays import check_points
+from graphcluster.data.inputs.labelled import as_row_counts
+from graphcluster.data.inputs.source import PointSource, Source, TableSource
+from graphcluster.data.inputs.space import LEARNT, Space, Standardize
+from graphcluster.data.tables.columns import are_places
+from graphcluster.data.tables.preparation import CodedTable
+from graphcluster.pipeline.options import Options
 from graphcluster.support import progress
-from graphcluster.tables.columns import are_places
-from graphcluster.tables.preparation import CodedTable
 
 
 def prepare(source: Source, options: Options, n_clusters: int | None) -> tuple[Source, Options]:

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.hierarchy.cut import label_leaves, splits_for_best_level
-from graphcluster.inputs.source import Source
-from graphcluster.inputs.space import Space
-from graphcluster.neighbors.exact import TREE_COLUMNS
-from graphcluster.options import Options
+from graphcluster.chameleon.hierarchy.cut import label_leaves, splits_for_best_level
+from graphcluster.chameleon.refine.rows import usual_lengths
+from graphcluster.chameleon.sites.points import relink
+from graphcluster.chameleon.sites.sites import CondensedSites, PointSites, Sites, budget_of
+from graphcluster.data.inputs.source import Source
+from graphcluster.data.inputs.space import Space
+from graphcluster.graph.neighbors.exact import TREE_COLUMNS
 from graphcluster.pipeline.fitting import fit, make_sites
 from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.options import Options
 from graphcluster.pipeline.preparing import make_space, prepare
-from graphcluster.refine.rows import usual_lengths
-from graphcluster.sites.points import relink
-from graphcluster.sites.sites import CondensedSites, PointSites, Sites, budget_of
 from graphcluster.support.arrays import is_sparse
 
 SITES = 3000  # the one scale at which points are seen, however many they are

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from graphcluster.default import method_for
-from graphcluster.default.metric import neighbor_means
+from graphcluster.chameleon.hierarchy.cut import CERTAIN, weakest_borders
+from graphcluster.chameleon.hierarchy.matching import forebears
+from graphcluster.chameleon.refine.sizes import grow_small_clusters
+from graphcluster.chameleon.sites.sites import Sites
+from graphcluster.chameleon.sites.weights import CLOSEST
+from graphcluster.data.inputs.guidance import Known, Start, check_consistent
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import CERTAIN, weakest_borders
-from graphcluster.hierarchy.matching import forebears
-from graphcluster.inputs.guidance import Known, Start, check_consistent
-from graphcluster.options import make_strategy
 from graphcluster.pipeline.model import Model
-from graphcluster.refine.sizes import grow_small_clusters
-from graphcluster.sites.sites import Sites
-from graphcluster.sites.weights import CLOSEST
+from graphcluster.pipeline.options import make_strategy
+from graphcluster.strategies.default import method_for
+from graphcluster.strategies.default.metric import neighbor_means
 from graphcluster.support.arrays import (
     Ints,
     Mask,

@@ -6,13 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.inputs.source import Source
+from graphcluster.chameleon.sites.distances import sites_from_distances
+from graphcluster.chameleon.sites.points import link_points
+from graphcluster.chameleon.sites.sites import (
+    MatrixSites,
+    NeighborSites,
+    PointSites,
+    Sites,
+    extended,
+)
+from graphcluster.data.inputs.source import Source
 from graphcluster.pipeline.cutting import cut
 from graphcluster.pipeline.fitting import fit
 from graphcluster.pipeline.model import Model
-from graphcluster.sites.distances import sites_from_distances
-from graphcluster.sites.points import link_points
-from graphcluster.sites.sites import MatrixSites, NeighborSites, PointSites, Sites, extended
 from graphcluster.support.arrays import Ints
 
 

@@ -1,7 +1,7 @@
 """Merge strategies. Subclass `Strategy`, or pass a function of `Pairs`, to add your own."""
 
-from graphcluster.hierarchy.cut import Cut
-from graphcluster.merging.pairs import Pairs
+from graphcluster.chameleon.hierarchy.cut import Cut
+from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.strategies.base import Strategy
 from graphcluster.strategies.chameleon import RIRC, Chameleon2, Threshold
 from graphcluster.strategies.cut_and_valley import CutAndValley

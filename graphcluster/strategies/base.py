@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphcluster.default import method_for
-from graphcluster.hierarchy.cut import Cut, label_leaves, splits_for_best_level
-from graphcluster.merging.pairs import Pairs
+from graphcluster.chameleon.hierarchy.cut import Cut, label_leaves, splits_for_best_level
+from graphcluster.chameleon.merging.pairs import Pairs
+from graphcluster.strategies.default import method_for
 from graphcluster.support.arrays import Floats, Ints
 
 if TYPE_CHECKING:
+    from graphcluster.chameleon.hierarchy.tree import Hierarchy
+    from graphcluster.chameleon.merging.clusters import Clusters
+    from graphcluster.chameleon.sites.sites import Sites
     from graphcluster.graph.csr import Graph
-    from graphcluster.hierarchy.tree import Hierarchy
-    from graphcluster.merging.clusters import Clusters
-    from graphcluster.sites.sites import Sites
 
 Schedule = Literal["best", "rounds", "passes", "grow"]
 Reach = Literal["adjacent", "component", "all"]

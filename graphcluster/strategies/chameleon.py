@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphcluster.merging.pairs import Pairs
+from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
 from graphcluster.support.arrays import Floats
 

@@ -1,17 +1,17 @@
-"""The default strategy: the door through which the pipeline reaches `graphcluster.default`."""
+"""The default strategy: the door through which the pipeline reaches the `default` folder."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from graphcluster.default import NetworkMethod, method_for
+from graphcluster.chameleon.hierarchy.cut import Cut
+from graphcluster.chameleon.hierarchy.tree import Hierarchy
+from graphcluster.chameleon.merging.pairs import Pairs
+from graphcluster.chameleon.sites.sites import Sites
 from graphcluster.graph.csr import Graph
-from graphcluster.hierarchy.cut import Cut
-from graphcluster.hierarchy.tree import Hierarchy
-from graphcluster.merging.pairs import Pairs
-from graphcluster.sites.sites import Sites
 from graphcluster.strategies.base import Strategy
+from graphcluster.strategies.default import NetworkMethod, method_for
 from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphcluster.chameleon.merging.clusters import Clusters
+from graphcluster.chameleon.merging.pairs import Pairs
+from graphcluster.chameleon.sites.sites import PointSites, Sites
 from graphcluster.graph.csr import Graph
-from graphcluster.merging.clusters import Clusters
-from graphcluster.merging.pairs import Pairs
-from graphcluster.neighbors.search import Index, Neighbors
-from graphcluster.sites.sites import PointSites, Sites
+from graphcluster.graph.neighbors.search import Index, Neighbors
 from graphcluster.strategies.base import Strategy, check_not_negative, rate_stop
 from graphcluster.support.arrays import Floats, Ints
 

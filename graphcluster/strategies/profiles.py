@@ -5,8 +5,8 @@ Entry (a, b) of a weight matrix is the weight between a row of a and another row
 
 import numpy as np
 
-from graphcluster.merging.clusters import Clusters
-from graphcluster.sites.sites import PointSites
+from graphcluster.chameleon.merging.clusters import Clusters
+from graphcluster.chameleon.sites.sites import PointSites
 from graphcluster.support.arrays import Floats, Ints, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 

@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
+from graphcluster.chameleon.merging.clusters import Clusters
+from graphcluster.chameleon.merging.pairs import Pairs
+from graphcluster.chameleon.sites.sites import PointSites
 from graphcluster.graph.tree import leaf_runs
-from graphcluster.merging.clusters import Clusters
-from graphcluster.merging.pairs import Pairs
-from graphcluster.sites.sites import PointSites
 from graphcluster.strategies.base import Strategy, rate_stop
 from graphcluster.strategies.profiles import equivalence, graph_weights, point_weights
 from graphcluster.support.arrays import Floats, Ints

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_score
 
 import graphcluster as gc
-from graphcluster.views.layout import positions
+from graphcluster.outputs.views.layout import positions
 
 rng = np.random.default_rng(0)
 GROUPS = np.repeat([0, 1, 2], 300)

@@ -39,7 +39,7 @@ def test_a_folder_gives_what_one_file_gives(run, people):
 
 
 def test_large_files_are_read_in_pieces(run, people, monkeypatch):
-    monkeypatch.setattr("graphcluster.distributed.folders._PIECE_ROWS", 25)
+    monkeypatch.setattr("graphcluster.pipeline.distributed.folders._PIECE_ROWS", 25)
     for file in Path("in").iterdir():
         file.unlink()
     write_folder(people[["age", "income"]], 2, row_group_size=10)

@@ -210,7 +210,7 @@ def test_a_late_failure_replaces_no_output(run, monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("graphcluster.writers.trees.write_hierarchy", full_disk)
+    monkeypatch.setattr("graphcluster.outputs.writers.trees.write_hierarchy", full_disk)
     Path("out.csv").write_text("old")
     assert "No space" in run("points people.csv -o out.csv --hierarchy t.json").error
     assert Path("out.csv").read_text() == "old"

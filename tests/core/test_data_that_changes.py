@@ -44,7 +44,7 @@ def test_a_graph(kind, tmp_path):
 
 
 def test_an_array_too_large_to_copy(monkeypatch):
-    monkeypatch.setattr("graphcluster.inputs.source._LARGEST_COPY", 100)
+    monkeypatch.setattr("graphcluster.data.inputs.source._LARGEST_COPY", 100)
     points = blobs()
     model = gc.Chameleon(3).fit(points)
     assert np.shares_memory(model.result_.source.points, points)

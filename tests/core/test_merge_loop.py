@@ -9,9 +9,14 @@ import pytest
 from samples import TWIN_CLIQUES, as_sets, assert_well_formed, mixture, planted, twins
 
 import graphcluster as gc
-from graphcluster.merging.clusters import Clusters
-from graphcluster.merging.pairs import BORDER, LINK_WIDTH, SADDLE, SPACING_SUM
-from graphcluster.partitioning.metis import Bisector
+from graphcluster.chameleon.merging.clusters import (
+    BORDER,
+    LINK_WIDTH,
+    SADDLE,
+    SPACING_SUM,
+    Clusters,
+)
+from graphcluster.chameleon.partitioning.metis import Bisector
 from graphcluster.strategies import RIRC, Chameleon2, CutAndValley, Strategy, Threshold
 
 INPUTS = {

@@ -9,9 +9,9 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 import graphcluster as gc
-from graphcluster.inputs.ordering import distinct_rows
-from graphcluster.neighbors import buckets, dense, exact, search
-from graphcluster.neighbors import sparse as inverted
+from graphcluster.data.inputs.ordering import distinct_rows
+from graphcluster.graph.neighbors import buckets, dense, exact, search
+from graphcluster.graph.neighbors import sparse as inverted
 
 STORES = [np.asarray, sparse.csr_array]
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import graphcluster as gc
-from graphcluster.default import NetworkMethod
-from graphcluster.hierarchy.cut import label_leaves
-from graphcluster.partitioning.metis import Bisector
+from graphcluster.chameleon.hierarchy.cut import label_leaves
+from graphcluster.chameleon.partitioning.metis import Bisector
+from graphcluster.strategies.default import NetworkMethod
 
 pytestmark = pytest.mark.filterwarnings("error")
 PUBLISHED = ["rirc", "threshold", "chameleon2"]

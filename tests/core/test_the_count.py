@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import graphcluster as gc
-from graphcluster.default.levels import silhouettes
 from graphcluster.strategies import CutAndValley, Strategy
+from graphcluster.strategies.default.levels import silhouettes
 
 NAMES = ["age", "spend", "visits", "weight", "height", "rent", "speed", "price", "depth", "score"]
 

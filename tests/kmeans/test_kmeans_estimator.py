@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from graphcluster.estimators.kmeans import KMeans
+from graphcluster.api.estimators.kmeans import KMeans
 
 POINTS = np.random.default_rng(0).normal(size=(60, 2))
 

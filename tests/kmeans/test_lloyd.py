@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import cluster
 
-from graphcluster.estimators.kmeans import KMeans
+from graphcluster.api.estimators.kmeans import KMeans
 
 
 def nearest(points, centres):

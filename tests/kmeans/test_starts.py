@@ -5,8 +5,8 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
-from graphcluster.estimators.kmeans import KMeans
-from graphcluster.kmeans.starts import STARTS, ward_labels
+from graphcluster.api.estimators.kmeans import KMeans
+from graphcluster.api.kmeans.starts import STARTS, ward_labels
 
 
 def start_of(points, k, init, **options):

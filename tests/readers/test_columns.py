@@ -6,8 +6,8 @@ import pytest
 
 from graphcluster.cli.arguments import parse
 from graphcluster.cli.rows import choose_columns
-from graphcluster.readers.contents import Contents
-from graphcluster.readers.tables import TableOptions, read_table
+from graphcluster.data.readers.contents import Contents
+from graphcluster.data.readers.tables import TableOptions, read_table
 
 N = 90
 rng = np.random.default_rng(0)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import scipy.io
 
-from graphcluster.readers.graphs import read_graph
+from graphcluster.data.readers.graphs import read_graph
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "graphfiles"
 PATH = [("a", "b", 2), ("b", "c", 3)]

@@ -11,11 +11,11 @@ import pytest
 from graphcluster.cli.arguments import parse
 from graphcluster.cli.messages import naming
 from graphcluster.cli.rows import Rows, choose_columns
-from graphcluster.inputs.frames import encode_used
-from graphcluster.readers import contents
-from graphcluster.readers.contents import read_contents
-from graphcluster.readers.tables import TableOptions, read_table
-from graphcluster.tables.numbers import parse_numbers
+from graphcluster.data.inputs.frames import encode_used
+from graphcluster.data.readers import contents
+from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.tables import TableOptions, read_table
+from graphcluster.data.tables.numbers import parse_numbers
 
 VALUES = [[-1.5, 1200], [2.25, 950], [0.5, 31000], [4, 47], [-7.125, 2500], [6.5, 1200]]
 NAMES = ["Ann Lee", "Bo", "Cy", "Dée", "Ed", "Flo"]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import graphcluster as gc
-from graphcluster.saved.archive import VERSION
+from graphcluster.outputs.saved.archive import VERSION
 
 if __name__ == "__main__":
     folder = Path(__file__).parent

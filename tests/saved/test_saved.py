@@ -19,9 +19,9 @@ from sklearn.neighbors import kneighbors_graph
 
 import graphcluster as gc
 from graphcluster import pipeline
-from graphcluster.saved import data, fitted
-from graphcluster.saved.archive import VERSION
-from graphcluster.sites import condense, points
+from graphcluster.chameleon.sites import condense, points
+from graphcluster.outputs.saved import data, fitted
+from graphcluster.outputs.saved.archive import VERSION
 from graphcluster.strategies import RIRC, NearestPairs
 
 POINTS = mixture(240, 3, spread=1.5)[0]

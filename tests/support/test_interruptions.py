@@ -101,7 +101,7 @@ def test_sigterm_in_metis_is_the_programs_own(tmp_path, handler):
 import os, signal, subprocess
 import numpy as np, pymetis
 from graphcluster.graph.csr import Graph
-from graphcluster.partitioning.metis import Bisector
+from graphcluster.chameleon.partitioning.metis import Bisector
 
 signal.signal(signal.SIGTERM, {handler})
 n, part_graph, outcomes = 150_000, pymetis.part_graph, []

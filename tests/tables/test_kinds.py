@@ -12,7 +12,7 @@ from mixed import customers
 from sklearn.metrics import adjusted_rand_score as ari
 
 import graphcluster as gc
-from graphcluster.views.layout import layout
+from graphcluster.outputs.views.layout import layout
 
 N = 90
 GROUPS = np.repeat([0, 1, 2], N // 3)

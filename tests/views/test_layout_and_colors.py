@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
 
 import graphcluster as gc
-from graphcluster.views.colors import NOISE_COLOR, cluster_colors, rgb
-from graphcluster.views.layout import layout, positions
+from graphcluster.outputs.views.colors import NOISE_COLOR, cluster_colors, rgb
+from graphcluster.outputs.views.layout import layout, positions
 
 
 def share_beside_own_cluster(result):

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
+from graphcluster.outputs.views.colors import cluster_colors, hex_codes
+from graphcluster.outputs.writers.explorer import MOST_SHOWN
 from graphcluster.support.arrays import sample_rows
-from graphcluster.views.colors import cluster_colors, hex_codes
-from graphcluster.writers.explorer import MOST_SHOWN
 
 
 def unpack(packed):

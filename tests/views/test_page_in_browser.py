@@ -16,7 +16,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import graphcluster as gc
 from graphcluster.cli import main
-from graphcluster.views.colors import NOISE_COLOR, cluster_colors
+from graphcluster.outputs.views.colors import NOISE_COLOR, cluster_colors
 
 
 @pytest.fixture(scope="module")
@@ -202,7 +202,7 @@ def test_names_and_values_stay_text(page):
 
 
 def test_a_sample_is_announced_and_the_download_is_still_whole(page, condensed, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 500)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SHOWN", 500)
     page.open(condensed)
     assert "sample of 500 rows" in page["sampling"].text
     page["level"].send_keys(Keys.RIGHT * 2)
@@ -318,7 +318,7 @@ def test_a_chosen_cluster_comes_into_view(page, novel):
 
 
 def test_every_row_can_be_reached(page, condensed, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 500)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SHOWN", 500)
     page.open(condensed)
     row = page.evaluate("dotOf.indexOf(-1, 100)")
     page["search"].send_keys(f"row {row}", Keys.ENTER)
@@ -393,7 +393,7 @@ def people(n_rows=1200):
 
 
 def test_a_search_covers_the_rows_that_are_not_drawn(page, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 200)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SHOWN", 200)
     page.open(gc.cluster(people(), 2))
     row = page.evaluate("dotOf.indexOf(-1)")
     assert page.search("Oslo")[0] == "600 rows found"
@@ -405,16 +405,16 @@ def test_a_search_covers_the_rows_that_are_not_drawn(page, monkeypatch):
 
 
 def test_past_its_limit_a_search_says_what_it_covered(page, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 200)
-    monkeypatch.setattr("graphcluster.writers.explorer.values.MOST_SEARCHED", 1000)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SHOWN", 200)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.values.MOST_SEARCHED", 1000)
     page.open(gc.cluster(people(), 2))
     assert page.search("Oslo")[0].endswith("only in the sample that is drawn: email, city")
 
 
 @pytest.mark.parametrize("most", [10_000, 100])
 def test_neighbours_are_all_listed_or_else_counted(page, novel, monkeypatch, most):
-    monkeypatch.setattr("graphcluster.writers.explorer.MOST_SHOWN", 30)
-    monkeypatch.setattr("graphcluster.writers.explorer._MOST_NEIGHBOURS", most)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SHOWN", 30)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer._MOST_NEIGHBOURS", most)
     page.open(novel)
     graph, ids = nx.les_miserables_graph(), novel.source.ids
     listed = page.evaluate("data.ids.map((_, row) => linkedTo(row).map(idOf))")

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import graphcluster as gc
-from graphcluster.views.colors import NOISE_COLOR, cluster_colors
+from graphcluster.outputs.views.colors import NOISE_COLOR, cluster_colors
 
 KINDS = ["clusters", "stages", "dendrogram", "scores"]
 

@@ -159,7 +159,7 @@ def test_an_anndata_gives_marker_genes(store, tmp_path):
 
 
 def test_a_sample_that_favours_a_small_cluster_does_not_bend_the_overall_mean(monkeypatch):
-    monkeypatch.setattr("graphcluster.views.profiles.MOST_ROWS", 200)
+    monkeypatch.setattr("graphcluster.outputs.views.profiles.MOST_ROWS", 200)
     group = np.repeat([0, 1], [1950, 50])
     result = gc.cluster(np.random.default_rng(0).normal(50 * group[:, None], 1, (2000, 2)), 2)
     assert result.summary(about={"cost": 1000.0 * group})[1].traits[0].overall == pytest.approx(25)

@@ -84,7 +84,7 @@ import sys, numpy, graphcluster
 result = graphcluster.cluster(numpy.random.default_rng(0).random((50, 5)))
 before = set(sys.modules)
 result.summary().brief()
-from graphcluster.views import colors, layout
+from graphcluster.outputs.views import colors, layout
 colors.cluster_colors(result), layout.positions(result)
 print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 """

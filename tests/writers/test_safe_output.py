@@ -5,8 +5,8 @@ import io
 
 import pytest
 
+from graphcluster.outputs.writers.labels import write_columns
 from graphcluster.support.atomic import replacing, writing_text
-from graphcluster.writers.labels import write_columns
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_no_litter(tmp_path):

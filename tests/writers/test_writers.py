@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import graphcluster as gc
-from graphcluster.writers.graphml import write_cluster_graph, write_graphml
-from graphcluster.writers.trees import write_hierarchy
+from graphcluster.outputs.writers.graphml import write_cluster_graph, write_graphml
+from graphcluster.outputs.writers.trees import write_hierarchy
 
 
 def twins():
@@ -41,7 +41,7 @@ def read_back(tmp_path):
 
 
 def test_points_keep_their_ids_columns_and_links(read_back, monkeypatch):
-    monkeypatch.setattr("graphcluster.writers.graphml._CELLS_PER_BLOCK", 50)
+    monkeypatch.setattr("graphcluster.outputs.writers.graphml._CELLS_PER_BLOCK", 50)
     frame = pd.DataFrame(blobs(), [f"{row:03}" for row in range(120)], ["width", "r"])
     result = gc.cluster(frame, n_clusters=3)
     graph, other = read_back(result)

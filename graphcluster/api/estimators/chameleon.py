@@ -1,0 +1,266 @@
+"""Chameleon and M-Chameleon as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from graphcluster.api.arguments import (
+    Data,
+    Features,
+    Merge,
+    Metric,
+    Partition,
+    Points,
+    Scaling,
+    Seed,
+    Weights,
+)
+from graphcluster.api.functions import cluster
+from graphcluster.api.mchameleon import mchameleon
+from graphcluster.api.result import Result
+from graphcluster.data.inputs.arrays import as_matrix
+from graphcluster.data.inputs.dispatch import (
+    in_pandas,
+    is_anndata,
+    is_igraph,
+    is_lazy,
+    is_networkx,
+    is_table,
+)
+from graphcluster.data.inputs.new_rows import as_new_rows
+from graphcluster.data.inputs.source import (
+    MATRIX_METRICS,
+    NetworkSource,
+    PointSource,
+    TableSource,
+)
+from graphcluster.data.tables.columns import NUMERIC_KINDS
+from graphcluster.graph.csr import Graph
+from graphcluster.graph.neighbors.search import nearest_others
+from graphcluster.pipeline.options import make_seed
+from graphcluster.support.arrays import Floats, Ints, Matrix
+from graphcluster.support.runtime import using_threads
+
+_SCORE_NEIGHBORS = 10
+
+
+class _Clusterer(ClusterMixin, BaseEstimator):
+    """Shows a `Result` as scikit-learn's fitted attributes."""
+
+    n_jobs: int | None
+
+    def _keep(self, X: Any, result: Result) -> Self:
+        for stale in "n_features_in_", "feature_names_in_":
+            self.__dict__.pop(stale, None)
+        if not isinstance(result.source, NetworkSource) and not is_anndata(X):
+            validate_data(self, _with_the_columns_of(X), skip_check_array=True)
+        self.result_, self.n_clusters_ = result, result.n_clusters
+        self.labels_ = result.labels.copy()  # as in scikit-learn, the caller may change them
+        return self
+
+    @property
+    def probabilities_(self) -> Floats:
+        check_is_fitted(self)
+        return self.result_.strengths
+
+    @property
+    def memberships_(self) -> Matrix:
+        check_is_fitted(self)
+        return self.result_.memberships
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        check_is_fitted(self)
+        source = self.result_.source
+        if not isinstance(source, PointSource):
+            raise AttributeError("cluster_centers_ needs points, not a graph or a matrix")
+        means = self.result_._cluster_means()
+        if not isinstance(source, TableSource):
+            return means
+        centres = np.full((len(means), len(source.table.columns)), np.nan)
+        centres[:, [column.is_used for column in source.table.columns]] = means
+        centres[:, [column.kind not in NUMERIC_KINDS for column in source.table.columns]] = np.nan
+        return centres
+
+    def predict(self, X: Points) -> Ints:
+        """Labels for new points, by the clustered points nearest to them."""
+        check_is_fitted(self)
+        if isinstance(self.result_.source, PointSource) and not is_anndata(X):
+            X = _checked(X)
+            validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
+        return self.result_.predict(X)
+
+    def predict_memberships(self, X: Points) -> Matrix:
+        """A sparse matrix of each point's probability of belonging to each cluster."""
+        check_is_fitted(self)
+        return self.result_.predict_memberships(X)
+
+    def score(self, X: Points, y: None = None) -> float:
+        """Modularity of the predicted labels on the 10-nearest-neighbour graph of X.
+
+        Larger is better. The graph is unweighted and does not depend on the strategy or on
+        `n_neighbors`, so the scores of different settings can be compared.
+        """
+        if is_lazy(X):
+            raise ValueError("score needs every row at once: pass a sample of the Dask data")
+        labels = self.predict(X := in_pandas(X))
+        space, n_rows = self.result_.model.space, len(labels)
+        assert space is not None
+        points = space.embed(as_new_rows(X, self.result_.point_source))
+        with using_threads(self.n_jobs):
+            neighbors = nearest_others(points, _SCORE_NEIGHBORS, space.manhattan).indices
+        tails, places = np.nonzero(neighbors >= 0)
+        heads, ones = neighbors[tails, places], np.ones(len(tails))
+        graph = Graph.from_edges(n_rows, tails, heads, ones, add=False)
+        return graph.modularity(labels)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _checked(X: Any) -> Any:
+    """Refuse a malformed array in scikit-learn's words, or in ours where they name the cell."""
+    if any(is_kind(X) for is_kind in (is_table, is_networkx, is_igraph, is_anndata, is_lazy)):
+        return in_pandas(X)
+    try:
+        check_array(X, accept_sparse=["csr", "csc", "coo"], ensure_all_finite=False)
+    except (TypeError, ValueError) as error:
+        if "convert string" in str(error):
+            as_matrix(X)
+        raise
+    return X
+
+
+def _with_the_columns_of(X: Any) -> Any:
+    """For scikit-learn's record of the columns, which must not compute Dask data."""
+    if is_lazy(X):
+        return X._meta if is_table(X) else np.empty((0, X.shape[-1]))
+    return X
+
+
+@dataclass(eq=False, repr=False)
+class Chameleon(_Clusterer):
+    """Chameleon clustering of points, a table or a graph.
+
+    Parameters
+    ----------
+    n_clusters : int, pair of int or None, default=None
+        Exactly this many clusters, or the best count in a range. None chooses the number.
+    merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
+        As in `graphcluster.cluster`.
+    column_weights, features, n_jobs, progress
+        As in `graphcluster.cluster`.
+    random_state : int, Generator, RandomState or None, default=0
+        The `seed` of `graphcluster.cluster`.
+
+    Attributes
+    ----------
+    labels_ : array of shape (n_samples,)
+        Clusters are numbered from the largest. With `noise=True`, outliers have -1.
+    n_clusters_ : int
+    probabilities_ : array of shape (n_samples,)
+        How firmly each row belongs to its cluster, from 0 to 1. Noise has 0.
+    cluster_centers_ : array of shape (n_clusters_, n_features)
+        The mean of each cluster's rows, and NaN for a column that is not clustered as a number.
+        `predict` does not use them.
+    result_ : Result
+        The whole result, with its hierarchy, cuts and outputs.
+
+    Examples
+    --------
+    >>> Chameleon(2).fit_predict([[0], [1], [2], [50], [51]]).tolist()
+    [0, 0, 0, 1, 1]
+    """
+
+    n_clusters: int | tuple[int, int] | None = None
+    _: KW_ONLY
+    merge: Merge = "auto"
+    partition: Partition = "metis"
+    metric: Metric = "euclidean"
+    n_neighbors: int | None = None
+    weight: str | None = "weight"
+    standardize: Scaling = "auto"
+    column_weights: Mapping[Any, float] | None = None
+    features: Features | None = None
+    min_cluster_size: int | None = None
+    noise: bool | float = False
+    random_state: Seed = 0
+    n_jobs: int | None = None
+    progress: bool | None = None
+
+    def fit(
+        self,
+        X: Data,
+        y: None = None,
+        sample_weight: Weights | None = None,
+        known: Any = None,
+        start: Any = None,
+    ) -> Self:
+        """Cluster the rows or nodes of X; `y` is ignored.
+
+        The rest is as in `graphcluster.cluster`, but `start` may also be a fitted estimator.
+        """
+        X = _checked(X)
+        keywords = self.get_params(deep=False)
+        try:
+            seed = make_seed(keywords.pop("random_state"))
+        except ValueError as error:
+            raise ValueError(str(error).replace("seed=", "random_state=", 1)) from None
+        keywords |= {"known": known, "start": getattr(start, "result_", start)}
+        return self._keep(X, cluster(X, seed=seed, sample_weight=sample_weight, **keywords))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric in MATRIX_METRICS
+        return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MChameleon(_Clusterer):
+    """Exact M-Chameleon: structural equivalence on the complete graph of z-scored points.
+
+    The method chooses the number of clusters; `result_.cut(k)` gives any other. Memory is quadratic
+    in the number of points, which may be 20,000 at most. For more, use
+    `Chameleon(merge="structural")`.
+
+    Parameters
+    ----------
+    stop : {"max", "first-drop"}, default="max"
+        Take the level of highest modularity, or the last before modularity first falls.
+    n_jobs : int or None, default=None
+        Threads: None or -1 is every core.
+
+    Attributes
+    ----------
+    modularity_ : float
+        Weighted modularity Q of the clusters on the complete graph.
+    labels_, n_clusters_, probabilities_, cluster_centers_, result_
+        As in `Chameleon`.
+
+    Examples
+    --------
+    >>> MChameleon().fit_predict([[0], [1], [2], [50], [51]]).tolist()
+    [0, 0, 0, 1, 1]
+    """
+
+    stop: Literal["max", "first-drop"] = "max"
+    n_jobs: int | None = None
+
+    def fit(self, X: Points, y: None = None) -> Self:
+        """Cluster the rows of X."""
+        X = _checked(X)
+        return self._keep(X, mchameleon(X, stop=self.stop, n_jobs=self.n_jobs))
+
+    @property
+    def modularity_(self) -> float:
+        check_is_fitted(self)
+        return self.result_.modularity

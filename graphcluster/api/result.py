@@ -1,0 +1,334 @@
+"""What users get from a fit: a clustering, and everything that can be done with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
+
+from graphcluster import pipeline
+from graphcluster.analysis.clustering import Clustering
+from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, labels_side_by_side
+from graphcluster.analysis.stability import stability
+from graphcluster.api.arguments import About, AnnData, DaskCollection, Network, Points
+from graphcluster.chameleon.hierarchy.matching import match
+from graphcluster.data.inputs.annotate import annotate
+from graphcluster.data.inputs.dispatch import is_lazy
+from graphcluster.data.inputs.new_rows import RowJob
+from graphcluster.data.inputs.source import TableSource
+from graphcluster.outputs.views.columns import as_frame, uses_in
+from graphcluster.outputs.views.network import cluster_graph, to_networkx, unique_ids
+from graphcluster.outputs.views.traits import cluster_sums
+from graphcluster.pipeline.options import check_count, is_integer
+from graphcluster.pipeline.subsets import divide
+from graphcluster.strategies.default.memberships import led_by
+from graphcluster.support.arrays import Floats, Ints, Matrix, inverse, members, sample_rows
+from graphcluster.support.atomic import StrPath
+from graphcluster.support.phrases import counted, listing
+from graphcluster.support.runtime import using_threads
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from graphcluster.outputs.views.summary import Summary
+
+PlotKind = Literal["clusters", "stages", "dendrogram", "scores"]
+
+
+class Result(Clustering):
+    """Clusters, numbered from the largest, and the hierarchy that they were cut from.
+
+    Attributes:
+        labels: the cluster of each row or node, in the input's order; -1 is noise. Like the
+            other arrays of a result it is read-only, so edit a `copy()`.
+        n_clusters: the number of clusters, noise aside.
+        sizes: the number of rows with each label.
+        names: the names that clusters were given, by `rename` or `known`.
+        changes: after `matched_to` or `start`, the clusters that are new, gone, split or joined.
+        metadata: a JSON-able dictionary of the caller's own, which `save` keeps.
+
+    Example:
+        >>> result = gc.cluster(nx.ring_of_cliques(4, 5))
+        >>> result
+        <Result: 20 nodes in 4 clusters of 5, 5, 5, 5>
+        >>> {0, 1, 2, 3, 4} in result.communities
+        True
+        >>> result.cut(2).n_clusters
+        2
+    """
+
+    def __repr__(self) -> str:
+        sizes = self.sizes[self.sizes > 0].tolist()
+        noise = len(self.source.ids) - sum(sizes)
+        whole = counted(sum(sizes) + noise, self.source.noun)
+        shown = " of " * bool(sizes) + listing(sizes)
+        left_out = f"; {noise} noise" * (noise > 0)
+        return (
+            f"<{type(self).__name__}: {whole} in {counted(len(sizes), 'cluster')}{shown}{left_out}>"
+        )
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
+    @cached_property
+    def communities(self) -> list[set[Hashable]]:
+        """One set of the caller's ids for each cluster. Noise is in none."""
+        ids = unique_ids(self.source)
+        groups = members(self.labels + 1)[1:]
+        return [{ids[row] for row in group.tolist()} for group in groups if len(group)]
+
+    @cached_property
+    def graph(self) -> nx.Graph:
+        """The weighted, undirected graph, with `cluster` and `subcluster` on each node."""
+        columns = {"cluster": self.labels, "subcluster": self.subclusters} | self.name_column
+        return to_networkx(self.source, self.row_sites, **columns)
+
+    @cached_property
+    def cluster_graph(self) -> nx.Graph:
+        """One node for each cluster, with its `size`; an edge's `weight` is the cut between two."""
+        return cluster_graph(self)
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """How each column of a table was used, and its share in what sets the clusters apart."""
+        if not isinstance(self.source, TableSource):
+            raise AttributeError("columns needs a result fitted on a table")
+        self.source.check_unchanged()
+        return as_frame(uses_in(self))
+
+    def split(self, cluster: int, n: int | None = None) -> Result:
+        """Divide one cluster into `n`, or into as many as it shows and at least two.
+
+        The largest piece keeps the cluster's number and name, and the others get new numbers.
+        """
+        self.source.check_unchanged()
+        check_count("n", n)
+        self._check_exists(cluster)
+        own, options = np.flatnonzero(self.site_labels_with_noise == cluster), self.model.options
+        if n == 1:
+            raise ValueError("n=1 is not valid: a cluster is split into two or more")
+        if (n or 2) > len(own) or (n or 2) * options.min_size > self.model.sites.masses[own].sum():
+            raise ValueError(
+                f"cluster {cluster} cannot be split into {n or 2}: it has "
+                f"{counted(len(own), 'distinct point')}, and min_cluster_size is {options.min_size}"
+            )
+        with using_threads(options.n_jobs):
+            pieces, labels = divide(self.model, own, n), self.site_labels.copy()
+            pieces = inverse(np.argsort(-np.bincount(pieces, self.model.sites.masses[own])))[pieces]
+            first_new, n_new = len(self.sizes), int(pieces.max())
+            labels[labels >= first_new] += n_new  # groups that are all noise come last
+            labels[own] = np.where(pieces > 0, first_new + pieces - 1, cluster)
+            result = replace(self._edited(), site_labels=labels, pinned=None)
+            slots, counts, _ = result._rows_by_slot()
+            sizes = np.pad(counts[1:], (0, first_new))[: first_new + n_new].astype(np.int64)
+            result = replace(result, sizes=sizes)
+            if slots is None:
+                return result
+            is_moved = (self.labels == cluster) & (slots > first_new)
+            return result.with_rows(np.where(is_moved, slots - 1, self.labels))
+
+    def join(self, *clusters: int) -> Result:
+        """Make two or more clusters one, with the lowest of their numbers.
+
+        The other clusters keep their numbers, so the labels may then have gaps.
+        """
+        for cluster in clusters:
+            self._check_exists(cluster)
+        if len(set(clusters)) < 2:
+            raise ValueError("join needs two or more different clusters, as in join(0, 3)")
+        numbers = np.arange(len(self.sizes))
+        numbers[list(clusters)] = min(clusters)
+        return self._edited().renumbered(numbers, self.changes, len(self.sizes))
+
+    def rename(self, names: Mapping[int, str]) -> Result:
+        """Give clusters names, which the summary, the outputs and the saved file then use."""
+        if not isinstance(names, Mapping):
+            raise ValueError("rename needs a mapping from clusters to names, as in {0: 'regulars'}")
+        for cluster in names:
+            self._check_exists(cluster)
+        given = {int(cluster): str(name) for cluster, name in names.items()}
+        return replace(self, names=self.names | given, metadata=dict(self.metadata))
+
+    def _check_exists(self, cluster: int) -> None:
+        if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
+            raise ValueError(
+                f"there is no cluster {cluster!r}, only {listing(np.flatnonzero(self.sizes))}"
+            )
+
+    def _edited(self) -> Result:
+        """A copy in which new rows are still voted on by the clusters as they were fitted."""
+        unsplit = self.site_labels if self.unsplit is None else self.unsplit
+        return replace(self, unsplit=unsplit, metadata=dict(self.metadata), names=dict(self.names))
+
+    def matched_to(self, earlier: Result) -> Result:
+        """The same clusters, with the numbers of the `earlier` ones that they continue.
+
+        Its `changes` say which are new, gone, split or joined. New ones get numbers that were
+        never used, and those of clusters that are gone stay free.
+        """
+        if not isinstance(earlier, Result):
+            raise ValueError(f"matched_to needs an earlier Result, not a {type(earlier).__name__}")
+        labels, before, weights = labels_side_by_side(self, earlier, self._sample)
+        present = np.flatnonzero(self.sizes)
+        labels = np.where(labels < 0, -1, np.searchsorted(present, labels))
+        found, changes = match(labels, before, weights, len(present), earlier.sizes)
+        numbers = np.zeros(len(self.sizes), np.int64)
+        numbers[present] = found
+        return self.renumbered(numbers, changes, len(earlier.sizes), earlier.names)
+
+    def _sample(self) -> Sample:
+        self.source.check_unchanged()
+        rows, weights = sample_rows(self.labels, COMPARED_ROWS), self.source.sample_weight
+        weights = np.ones(len(rows)) if weights is None else weights[rows]
+        return Sample(self.point_source.as_given(rows), self.labels[rows], weights)
+
+    def stability(self, n_resamples: int = 5) -> Floats:
+        """For each cluster, from 0 to 1, how well it comes back when the data is resampled.
+
+        Each resample is a fit of 70% of the rows, or of a graph with 70% of its edges. A cluster
+        scores its Jaccard index with the best match among the groups that have real borders,
+        scaled so that 0 is no better than matching all the data.
+        """
+        check_count("n_resamples", n_resamples)
+        with using_threads(self.model.options.n_jobs):
+            is_counted = self.site_labels_with_noise >= 0
+            fitted = self.site_labels if self.unsplit is None else self.unsplit
+            fitted = pipeline.cut(self.model, None).labels if self.start else fitted
+            n_fitted = len(np.unique(fitted[is_counted]))
+            found = stability(self.model, self.site_labels, is_counted, n_resamples or 1, n_fitted)
+        return np.pad(found, (0, len(self.sizes)))[: len(self.sizes)]
+
+    @overload
+    def predict(self, points: DaskCollection) -> Any: ...
+    @overload
+    def predict(self, points: Points) -> Ints: ...
+    def predict(self, points: Points | DaskCollection) -> Any:
+        """Labels for new points, by the clustered points nearest to them; lazy for Dask input."""
+        return self._run(self._job(), points)
+
+    @overload
+    def predict_strengths(self, points: DaskCollection) -> Any: ...
+    @overload
+    def predict_strengths(self, points: Points) -> Floats: ...
+    def predict_strengths(self, points: Points | DaskCollection) -> Any:
+        """How firmly each new point belongs, from 0 (unlike anything fitted, or noise) to 1."""
+        job = replace(self._job(), dtype=np.float64, discounts_gaps=True)
+        work: Callable[[Matrix], Floats] = self.row_strengths().of
+        if self.is_outlier is not None:
+            work = partial(_unless_noise, work, job.work)
+        return self._run(replace(job, work=work), points)
+
+    def predict_memberships(self, points: Points) -> Matrix:
+        """A sparse matrix of each new point's probability of belonging to each cluster."""
+        if is_lazy(points):
+            raise ValueError("predict_memberships does not work with Dask data: use predict")
+        job = self._job()
+
+        def work(rows: Matrix) -> Matrix:
+            shares = self._row_memberships.of(rows)
+            return led_by(shares, job.work(rows), np.zeros(rows.shape[0], bool))
+
+        return self._run(replace(job, work=work), points)
+
+    def _job(self) -> RowJob:
+        """What labels new rows."""
+        fitted = self.point_source.without_rows()
+        return RowJob(self.labeller().label_new, fitted, self.model.options.metric, np.int64)
+
+    def _run(self, job: RowJob, rows: Any) -> Any:
+        if is_lazy(rows):
+            from graphcluster.pipeline.distributed.fit import predict_lazily
+
+            return predict_lazily(job, rows)
+        with using_threads(self.model.options.n_jobs):
+            return job(rows)
+
+    def _cluster_means(self) -> Floats:
+        """Of the rows' own values; NaN where a cluster has none."""
+        self.source.check_unchanged()
+        source = self.source
+        sums, counts = cluster_sums(source.data, self.labels, len(self.sizes), source.sample_weight)
+        return sums / np.where(counts > 0, counts, np.nan)
+
+    def annotate(self, graph: Network | AnnData, attribute: str = "cluster") -> None:
+        """Write each cluster onto the caller's own NetworkX graph, igraph graph or AnnData."""
+        annotate(graph, self.source.ids, self.labels, attribute)
+
+    def summary(self, about: About | None = None) -> Summary:
+        """Each cluster's name, size, separation, typical members, and what sets it apart.
+
+        `about` is a table, or a list of texts, with a row for each that was clustered. The
+        clusters are then described by it, and not by the clustered data.
+        """
+        self.source.check_unchanged()
+        from graphcluster.outputs.views.summary import Summary
+
+        return Summary(self, self._side_table(about))
+
+    def _side_table(self, about: About | None) -> Any:
+        if about is None:
+            return None
+        from graphcluster.outputs.views.about import side_table
+
+        return side_table(about, self.source.ids)
+
+    def plot(
+        self,
+        kind: PlotKind = "clusters",
+        *,
+        ax: Axes | np.ndarray | None = None,
+        path: StrPath | None = None,
+    ) -> Axes | np.ndarray:
+        """Draw the "clusters", "stages", "dendrogram" or "scores" with Matplotlib.
+
+        Returns the Axes, or for "stages" an array of three; `ax` is of the same kind.
+        """
+        self.source.check_unchanged()
+        from graphcluster.outputs.views.plots import plot
+
+        return plot(self, kind, ax=ax, path=path)
+
+    def write_html(self, path: StrPath, about: About | None = None) -> None:
+        """Write a self-contained page for exploring the clusters. `about` is as for `summary`."""
+        self.source.check_unchanged()
+        from graphcluster.outputs.writers.explorer import write_html
+
+        write_html(self, path, self._side_table(about))
+
+    def write_graphml(self, path: StrPath) -> None:
+        """Write the graph, with clusters, positions and colours."""
+        self.source.check_unchanged()
+        from graphcluster.outputs.writers.graphml import write_graphml
+
+        write_graphml(self, path)
+
+    def write_cluster_graph(self, path: StrPath) -> None:
+        """Write `cluster_graph` as GraphML."""
+        self.source.check_unchanged()
+        from graphcluster.outputs.writers.graphml import write_cluster_graph
+
+        write_cluster_graph(self, path)
+
+    def write_hierarchy(self, path: StrPath) -> None:
+        """Write the hierarchy as Newick or JSON, by the extension."""
+        from graphcluster.outputs.writers.trees import write_hierarchy
+
+        write_hierarchy(self, path)
+
+    def save(self, path: StrPath) -> None:
+        """Write a file that `graphcluster.load` reads."""
+        self.source.check_unchanged()
+        from graphcluster.outputs.saved import save
+
+        save(self, path)
+
+
+def _unless_noise(
+    strengths: Callable[[Matrix], Floats], labels: Callable[[Matrix], Ints], rows: Matrix
+) -> Floats:
+    return strengths(rows) * (labels(rows) >= 0)

@@ -1,0 +1,94 @@
+"""Sub-clusters: group the nodes, then bisect every part that is too large."""
+
+from collections.abc import Callable
+from itertools import compress
+
+import numpy as np
+
+from graphcluster.chameleon.partitioning.metis import Bisector
+from graphcluster.chameleon.partitioning.moves import louvain, move_nodes
+from graphcluster.chameleon.sites.sites import NeighborSites, Sites
+from graphcluster.chameleon.sites.weights import CLOSEST, THREAD
+from graphcluster.graph.csr import Graph
+from graphcluster.support import progress
+from graphcluster.support.arrays import Ints, compact, members, sum_by, without_rounding_noise
+
+_THIN_LINK = 0.05  # of the smaller group's volume
+_MOST_GROWTH = 3  # how many times too large a sub-cluster may become by the moves that follow
+
+Settler = Callable[[Sites, Ints], Ints]
+
+
+def metis_subclusters(
+    sites: Sites, graph: Graph, max_size: float, seed: int, settle: Settler | None = None
+) -> Ints:
+    """Label sites so that a sub-cluster has about `max_size` of them.
+
+    `settle` may improve the communities of a given graph before they are bisected.
+    """
+    if isinstance(sites, NeighborSites):
+        return _point_subclusters(graph, sites.masses, max_size, seed)
+    return _network_subclusters(sites, graph, max_size, seed, settle)
+
+
+def _network_subclusters(
+    sites: Sites, graph: Graph, max_size: float, seed: int, settle: Settler | None
+) -> Ints:
+    """METIS starts from communities, as alone it would leave several small ones together."""
+    communities = settle(sites, louvain(graph)) if settle else louvain(graph)
+    return bisect_until(graph, np.ones_like(communities), communities, max_size, seed)
+
+
+def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
+    """Gather close neighbours, bisect the graph of those groups, then let the sites settle."""
+    # Many identical rows are a group in itself, which a faint link must not pull away.
+    is_repeated = (masses > CLOSEST) & (graph.degrees < THREAD)
+    degrees, groups = np.maximum(graph.degrees, is_repeated), np.arange(graph.n_nodes)
+    # Sizes follow weight, so a crowded site counts for more, and a near-copy for nothing.
+    sizes = without_rounding_noise(degrees / (degrees @ degrees or 1) * degrees.sum())
+    groups = move_nodes(graph, groups, degrees, sizes, max_size)
+    # A balanced cut cannot shave a sliver off a part, so what barely hangs on is cut off first.
+    tails, heads, cuts = graph.contract(groups).edges()
+    volumes = np.bincount(groups, degrees)
+    keep = cuts > _THIN_LINK * np.minimum(volumes[tails], volumes[heads])
+    links = Graph.from_edges(len(volumes), tails[keep], heads[keep], cuts[keep])
+    counts = np.maximum(without_rounding_noise(sum_by(groups, sizes)).round(), 1).astype(np.int64)
+    parts = bisect_until(links, counts, links.components(), max_size, seed)[groups]
+    parts = move_nodes(graph, parts, degrees, sizes, _MOST_GROWTH * max_size)
+    return graph.components(within=parts)
+
+
+def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: int) -> Ints:
+    """Bisect parts until each is a single node or no larger than `max_size`."""
+    bisector, parts, n_parts = Bisector(graph, sizes, seed), parts.copy(), parts.max() + 1
+    while (is_large := (np.bincount(parts, sizes) > max_size) & (np.bincount(parts) > 1)).any():
+        for nodes in compress(members(parts), is_large):
+            subgraph, side = bisector.bisect(nodes)
+            halves, needed = side.astype(np.int64), 2 * sizes[nodes].sum() / max_size
+            # A side may fall apart. Its pieces become parts, unless losing a hub has shattered it.
+            pieces = subgraph.components(within=halves)
+            pieces = pieces if pieces.max() < 2 * needed else halves
+            parts[nodes] = n_parts + pieces
+            n_parts += pieces.max() + 1
+        progress.report(1 - is_large.mean())
+    return compact(parts)
+
+
+def subdivide(graph: Graph, parts: Ints, count: int, seed: int) -> Ints:
+    """Bisect the largest parts until there are `count`, or only single nodes."""
+    sizes = np.ones(graph.n_nodes, np.int64)
+    while parts.max() + 1 < min(count, graph.n_nodes):
+        parts = bisect_until(graph, sizes, parts, max(1, np.bincount(parts).max() / 2), seed)
+    return parts
+
+
+def bounded_subclusters(sites: Sites, max_size: float, seed: int) -> Ints:
+    """As `metis_subclusters`, but no part exceeds `max_size`, and one that fits stays whole."""
+    parts = metis_subclusters(sites, sites.graph, max_size, seed)
+    return bisect_until(sites.graph, np.ones_like(parts), parts, max_size, seed)
+
+
+def connected_pieces(graph: Graph, parts: Ints, spare_hubs: bool) -> Ints:
+    """Split parts into their components, unless they would shatter, as the leaves of a hub do."""
+    pieces = graph.components(within=parts)
+    return parts if spare_hubs and pieces.max() > 2 * (parts.max() + 1) else pieces

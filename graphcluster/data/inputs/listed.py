@@ -1,0 +1,166 @@
+"""A graph exactly as a file, a table or another library lists it, with its edges as columns."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcluster.data.inputs.edges import Edges, checked_arcs
+from graphcluster.support.arrays import Ints
+from graphcluster.support.names import folded
+from graphcluster.support.phrases import listing
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+Attributes = dict[str, Any]
+
+
+@dataclass
+class ListedGraph:
+    nodes: dict[Hashable, Attributes]
+    tails: Ints  # Positions among the nodes.
+    heads: Ints
+    columns: dict[str, list[Any]]  # The edges' attributes. None is an absent value.
+    directed: bool | None = None  # None if the file does not say.
+    attributes: Attributes = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)  # Other names for the columns.
+    notes: list[str] = field(default_factory=list)
+    records: list[Attributes] | None = None  # Each edge's attributes, which `columns` override.
+    keys: list[Hashable] | None = None  # Of a multigraph's edges, if they have their own.
+
+    def edge(self, position: int) -> tuple[Hashable, Hashable]:
+        ids = list(self.nodes)
+        return ids[self.tails[position]], ids[self.heads[position]]
+
+    def edge_attributes(self) -> list[Any]:
+        return list(dict.fromkeys(chain(self.columns, *self.records or ())))
+
+    def values(self, name: Any) -> list[Any]:
+        """Of one attribute of the edges."""
+        if name in self.columns:
+            return self.columns[name]
+        return [record.get(name) for record in self.records or ()]
+
+    def doubts(self) -> list[str]:
+        """Signs that one node has been spelled in two ways."""
+        first: dict[str, str] = {}
+        alike = [
+            f"{first[key]!r} and {node!r}"
+            for node in self.nodes
+            if isinstance(node, str)
+            and first.setdefault(key := folded(node).rstrip("."), node) != node
+        ]
+        return [f"Kept apart, though their names are alike: {listing(alike, 3)}"] if alike else []
+
+    def is_directed(self) -> bool:
+        """If the file does not say, whether it lists some edge both ways and none twice."""
+        if self.directed is not None:
+            return bool(self.directed)
+        return self._repeats_either_way() and not _has_repeats(self.tails, self.heads)
+
+    def kind(self) -> str:
+        """The simplest of NetworkX's classes that loses no edge."""
+        has_keys = self.keys is not None
+        if self.is_directed():
+            return "MultiDiGraph" if has_keys or _has_repeats(self.tails, self.heads) else "DiGraph"
+        return "MultiGraph" if has_keys or self._repeats_either_way() else "Graph"
+
+    def edge_records(self) -> list[Attributes]:
+        records = self.records or [{} for _ in range(len(self.tails))]
+        for name, values in self.columns.items():
+            for record, value in zip(records, values, strict=True):
+                if value is not None:
+                    record[name] = value
+                else:
+                    record.pop(name, None)
+        return records
+
+    def to_networkx(self) -> nx.Graph:
+        import networkx as nx
+
+        graph, records = getattr(nx, self.kind())(), self.edge_records()
+        ids = np.fromiter(self.nodes, object, len(self.nodes))
+        graph.graph.update(self.attributes)
+        graph.add_nodes_from(self.nodes.items())
+        keys = () if self.keys is None else (self.keys,)
+        graph.add_edges_from(zip(ids[self.tails], ids[self.heads], *keys, records, strict=True))
+        return graph
+
+    def arcs(self, weight: Any) -> Edges:
+        """Every edge with its checked weight, which is 1 if it has none."""
+        if weight is not None and (weight in self.columns or weight in self.edge_attributes()):
+            return checked_arcs(self.tails, self.heads, self.values(weight), list(self.nodes))
+        if weight not in ("weight", None) and len(self.tails):
+            warnings.warn(f"no edge has the attribute {weight!r}, so all weigh 1", stacklevel=2)
+        return Edges(self.tails, self.heads, np.ones(len(self.tails)))
+
+    def _repeats_either_way(self) -> bool:
+        return _has_repeats(np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads))
+
+
+def as_columns(records: Collection[Attributes], defaults: Any = None) -> dict[Any, list[Any]]:
+    """The values of each attribute, with its default, or else None, where a record lacks it."""
+    defaults = defaults if isinstance(defaults, dict) else {}
+    names = dict.fromkeys(chain(*records, defaults))
+    return {name: [record.get(name, defaults.get(name)) for record in records] for name in names}
+
+
+def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:
+    """A copy, at a fraction of the cost of `network.copy()`: C-level iterators walk the edges."""
+    nodes = {node: dict(values) for node, values in network.nodes(data=True)}
+    adjacency, ids = dict(network.adjacency()), list(nodes)
+    rows = [adjacency[node] for node in ids]
+    tails = np.repeat(np.arange(len(ids)), [len(row) for row in rows])
+    neighbors: Any = chain.from_iterable(rows)
+    if ids != list(range(len(ids))):
+        neighbors = map(dict(zip(ids, range(len(ids)), strict=True)).__getitem__, neighbors)
+    heads = np.fromiter(neighbors, np.int64, len(tails))
+    found: Any = chain.from_iterable(row.values() for row in rows)
+    if not network.is_directed():
+        once = tails <= heads
+        tails, heads, found = tails[once], heads[once], compress(found, once.tobytes())
+    records, keys = list(found), None
+    if network.is_multigraph():
+        repeats, keys = [len(bundle) for bundle in records], list(chain.from_iterable(records))
+        tails, heads = np.repeat(tails, repeats), np.repeat(heads, repeats)
+        records = [record for bundle in records for record in bundle.values()]
+    names = set(chain.from_iterable(records))
+    columns = {weight: [record.get(weight) for record in records]} if weight in names else {}
+    others = list(map(dict, records)) if names - {weight} else None
+    directed, attributes = network.is_directed(), dict(network.graph)
+    return ListedGraph(
+        nodes, tails, heads, columns, directed, attributes, records=others, keys=keys
+    )
+
+
+def igraph_ids(graph: Any) -> Sequence[Any]:
+    """The vertices' names if all differ, and otherwise their numbers."""
+    names = graph.vs["name"] if "name" in graph.vs.attributes() else []
+    return names if len(set(names) - {None}) == graph.vcount() else range(graph.vcount())
+
+
+def from_igraph(graph: Any) -> ListedGraph:
+    def column(items: Any, name: str) -> list[Any]:
+        """igraph's readers leave NaN where a number is absent."""
+        return [None if isinstance(v, float) and v != v else v for v in items[name]]
+
+    nodes: dict[Hashable, Attributes] = {node: {} for node in igraph_ids(graph)}
+    for name in graph.vs.attributes():
+        for record, value in zip(nodes.values(), column(graph.vs, name), strict=True):
+            if value is not None:
+                record[name] = value
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
+    columns = {name: column(graph.es, name) for name in graph.es.attributes()}
+    attributes = {name: graph[name] for name in graph.attributes()}
+    return ListedGraph(nodes, ends[::2], ends[1::2], columns, graph.is_directed(), attributes)
+
+
+def _has_repeats(tails: Ints, heads: Ints) -> bool:
+    return not np.diff(np.sort(tails << 32 | heads)).all()

@@ -1,0 +1,110 @@
+"""Excel workbooks, whose cells come with their types."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from graphcluster.data.readers.contents import check_unpacked_size
+from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid
+from graphcluster.support.extras import require
+from graphcluster.support.names import find_name
+from graphcluster.support.phrases import listing
+
+Rows = list[dict[int, Any]]  # The filled cells of each, by position.
+
+MAX_CELLS = 100_000_000
+_UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
+
+
+class Sheet(Grid):
+    """The wanted sheet, or else the first that is not a mere cover page."""
+
+    def __init__(self, data: bytes, wanted: str | None) -> None:
+        sheets, visible = _read_sheets(data)
+        if wanted is None:
+            sizes = {name: sum(map(len, sheets[name])) for name in visible or sheets}
+            name = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
+        elif (found := find_name(wanted, list(sheets))) is not None:
+            name = found
+        elif wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
+            name = list(sheets)[int(wanted) - 1]
+        else:
+            raise ValueError(f"there is no sheet {wanted!r}; the sheets are {listing(sheets)}")
+        _check_formulas_have_values(data, name)
+        self._rows = rows = sheets[name]
+        width = 1 + max(map(max, filter(None, rows)), default=0)
+        if width * len(rows) > MAX_CELLS:
+            raise ValueError(
+                f"sheet {name!r} spans {len(rows):,} rows and {width:,} columns, over the limit of "
+                f"{MAX_CELLS:,} cells: delete stray cells far from the table"
+            )
+        end = next(islice((n for n, row in enumerate(rows) if row), HEAD_ROWS, None), None)
+        self.head = [[_shown(row.get(place, "")) for place in range(width)] for row in rows[:end]]
+        if others := [other for other in sheets if other != name and any(sheets[other])]:
+            self.notes = [f"Sheet: {name} (--sheet chooses another: {listing(others)})"]
+
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
+        numbers = range(first + 1, len(self._rows) + 1)
+        cells = pd.DataFrame(self._rows[first:], numbers, range(len(columns)), object)
+        cells.columns = columns
+        return cells.infer_objects(), lambda names: cells[names].map(_shown, na_action="ignore")
+
+
+def _check_formulas_have_values(data: bytes, name: str) -> None:
+    """A program that writes formulas may leave it to Excel to work them out."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = (part for part in archive.namelist() if "worksheets/" in part)
+        if not any(_UNCALCULATED.search(archive.read(part)) for part in parts):
+            return
+    load = require("openpyxl", "excel").load_workbook
+    values, formulas = (
+        load(io.BytesIO(data), read_only=True, data_only=only)[name] for only in (True, False)
+    )
+    for row, written in zip(values.iter_rows(), formulas.iter_rows(), strict=False):
+        for cell, formula in zip(row, written, strict=False):
+            if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
+                raise ValueError(
+                    f"cell {formula.coordinate} is a formula with no saved value: open the "
+                    "workbook in a spreadsheet program and save it again"
+                )
+
+
+def _read_sheets(data: bytes) -> tuple[dict[str, Rows], list[str]]:
+    """Every sheet's rows, and the names of those that are not hidden."""
+    openpyxl = require("openpyxl", "excel")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+        # openpyxl warns of the styles and charts that it leaves out.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            visible = [each.title for each in book.worksheets if each.sheet_state == "visible"]
+            return {sheet.title: _read_rows(sheet) for sheet in book.worksheets}, visible
+    except (zipfile.BadZipFile, KeyError, SyntaxError, OSError):
+        raise ValueError(
+            "this is not a whole .xlsx workbook: unpack it if it is an archive, "
+            "or save it again as .xlsx or CSV"
+        ) from None
+
+
+def _read_rows(sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the table short.
+    rows = (enumerate(map(_value, row)) for row in sheet.iter_rows())
+    return [{place: value for place, value in row if value not in (None, "")} for row in rows]
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))
+    return value.strip() if isinstance(value, str) else value
+
+
+def _shown(value: Any) -> str:
+    return str(value).removesuffix(" 00:00:00" * isinstance(value, datetime.datetime))

@@ -1,0 +1,1 @@
+"""The ways out: summaries and plots, files for other programs, and the saved result."""

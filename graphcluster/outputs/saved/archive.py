@@ -1,0 +1,135 @@
+"""The container of a saved result: a ZIP file of named JSON values and NumPy arrays."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from graphcluster import __version__
+from graphcluster.outputs.saved.values import decode, encode
+from graphcluster.support.arrays import is_sparse
+from graphcluster.support.atomic import StrPath, replacing
+
+FORMAT = "graphcluster result"
+VERSION = 5
+# For each version that can be read, the entries that it lacks and what they were.
+_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
+_IMPLIED[4] = dict.fromkeys(("names", "pinned", "known/labels", "start/names"))
+_IMPLIED[4] |= dict.fromkeys(("source/coordinates", "source/link_share"))
+_IMPLIED[3] = _IMPLIED[4] | dict.fromkeys(
+    ("table/columns", "source/sample_weight", "sites/space/blur", "unsplit", "n_numbers", "changes")
+)
+_IMPLIED[2] = _IMPLIED[3] | {"splits": None, "sites/space/columns": None}
+_IMPLIED[1] = _IMPLIED[2] | {"sites/search_cell_size": None}
+_HEADER = "header.json"
+_VALUES = "values.json"
+_CSR_PARTS = ("data", "indices", "indptr")
+
+# What zipfile, NumPy and our own readers raise on bytes that they did not write.
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
+    ArithmeticError, AttributeError, LookupError, TypeError, ValueError,
+)  # fmt: skip
+
+
+class Writer:
+    """Stores arrays as .npy members, and collects all other values for one JSON member."""
+
+    def __init__(self, members: zipfile.ZipFile) -> None:
+        self._members = members
+        self.values: dict[str, Any] = {}
+
+    def put(self, name: str, value: Any) -> None:
+        self.values.pop(name, None)  # which may have been null so far
+        if isinstance(value, np.ndarray):
+            with self._members.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, value, allow_pickle=False)
+        elif is_sparse(value):
+            self.put(f"{name}/shape", np.array(value.shape))
+            self.put_fields(name, value, _CSR_PARTS)
+        else:
+            self.values[name] = encode(value)
+            try:
+                decode(self.values[name])  # or the fault would show only when it is too late
+            except _DAMAGE as error:
+                raise ValueError(
+                    f"cannot save the result: a value in its {name} could not be loaded again "
+                    f"({error}). Convert it to numbers, text, lists or dictionaries"
+                ) from error
+
+    def put_fields(self, name: str, holder: Any, fields: Iterable[str]) -> None:
+        for field in fields:
+            self.put(f"{name}/{field}", getattr(holder, field))
+
+
+class Reader:
+    """Gives back what a `Writer` stored."""
+
+    def __init__(self, members: zipfile.ZipFile, version: int) -> None:
+        self._members, self._names = members, set(members.namelist())
+        self._values = _IMPLIED[version] | json.loads(members.read(_VALUES))
+
+    def get(self, name: str) -> Any:
+        if name in self._values:
+            return decode(self._values[name])
+        if f"{name}/shape.npy" in self._names:
+            from scipy.sparse import csr_array
+
+            parts = tuple(self.get_fields(name, _CSR_PARTS).values())
+            matrix = csr_array(parts, shape=tuple(self.get(f"{name}/shape")))
+            matrix.check_format()
+            return matrix
+        with self._members.open(f"{name}.npy") as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+    def get_fields(self, name: str, fields: Iterable[str]) -> dict[str, Any]:
+        return {field: self.get(f"{name}/{field}") for field in fields}
+
+
+@contextmanager
+def writing(path: StrPath) -> Iterator[Writer]:
+    header = {"format": FORMAT, "version": VERSION, "written_by": f"graphcluster {__version__}"}
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as members:
+        # A bare ZipInfo has a fixed date, so equal results give equal files.
+        members.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+        writer = Writer(members)
+        yield writer
+        text = json.dumps(writer.values, separators=(",", ":"), allow_nan=False)
+        members.writestr(zipfile.ZipInfo(_VALUES), text, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+@contextmanager
+def reading(path: StrPath) -> Iterator[Reader]:
+    """Open a saved result. Whatever goes wrong in the block is reported as damage to the file."""
+    foreign = ValueError(f"{path} is not a saved graphcluster result")
+    with open(path, "rb") as file:
+        if not (start := file.read(2)):
+            raise ValueError(f"{path} is empty, so it is not a saved graphcluster result")
+        if start != b"PK":
+            raise foreign
+        with _reporting_damage(path):
+            members = zipfile.ZipFile(file)
+            header = json.loads(members.read(_HEADER)) if _HEADER in members.namelist() else None
+        if not isinstance(header, dict) or header.get("format") != FORMAT:
+            raise foreign
+        if not isinstance(version := header.get("version"), int) or version not in _IMPLIED:
+            raise ValueError(
+                f"{path} has format version {version!r}, but graphcluster {__version__} "
+                f"reads up to version {VERSION}: a newer graphcluster is needed"
+            )
+        with _reporting_damage(path):
+            if broken := members.testzip():
+                raise ValueError(f"{broken} fails its checksum")
+            yield Reader(members, version)
+
+
+@contextmanager
+def _reporting_damage(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise ValueError(f"{path} is truncated or damaged ({error})") from error
