@@ -1,4 +1,4 @@
-"""The `graphcluster` command. Each subcommand is the `run` of the module with its name."""
+"""The `graphcluster` command. Its work is the `run` of points, graph, predict or folder."""
 
 import atexit
 import gc
@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from graphcluster.cli.arguments import parse
+from graphcluster.cli.arguments import is_folder, parse
 from graphcluster.cli.messages import say
 from graphcluster.support.collector import collector_paused
 
@@ -25,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             with collector_paused():
-                command = importlib.import_module(f"graphcluster.cli.{arguments.command}")
+                name = "folder" if is_folder(arguments) else arguments.command
+                command = importlib.import_module(f"graphcluster.cli.{name}")
             command.run(arguments)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again on exit.
@@ -34,12 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        say("graphcluster: error: " + " ".join(_describe(error).splitlines()))
+        problem = "there is not enough memory" if isinstance(error, MemoryError) else str(error)
+        if isinstance(error, OSError) and error.filename:
+            problem = f"{error.filename}: {error.strerror}"
+        say("graphcluster: error: " + " ".join(problem.splitlines()))
         return BAD_INPUT
     return 0
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)

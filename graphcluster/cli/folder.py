@@ -1,8 +1,7 @@
 """`points` and `predict` on a folder of Parquet files, which may be larger than memory."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +11,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphcluster.api.result import Result
-from graphcluster.cli import methods
-from graphcluster.cli.arguments import flag
-from graphcluster.cli.drift import Drift
+from graphcluster.cli import methods, predict
+from graphcluster.cli.arguments import flag, given
 from graphcluster.cli.messages import naming
-from graphcluster.cli.outputs import check_outputs
+from graphcluster.cli.outputs import check_outputs, output_paths
 from graphcluster.cli.rows import Rows, choose_columns, row_heading
 from graphcluster.data.inputs.frames import encode_used
 from graphcluster.data.readers.tables.table import Table, typed_table
-from graphcluster.data.tables.columns import Column
 from graphcluster.outputs.views.columns import deciders, uses_in
+from graphcluster.pipeline.distributed import folders
 from graphcluster.pipeline.distributed.chunks import compute
 from graphcluster.pipeline.distributed.fit import run_job
-from graphcluster.pipeline.distributed.folders import (
-    Piece,
-    check_label_folder,
-    list_pieces,
-    replacing_folder,
-)
 from graphcluster.pipeline.distributed.tables import draw, lazy_source
 from graphcluster.support.names import displaced
 from graphcluster.support.runtime import using_threads
@@ -39,46 +31,56 @@ _NEED_EVERY_ROW += ["known", "start", "memberships"]
 _FOR_OTHER_FORMATS = ["header", "delimiter", "decimal", "encoding", "sheet"]
 
 
-def cluster_folder(arguments: Namespace) -> None:
-    pieces, missing = _checked_pieces(arguments), arguments.missing
-    with _scheduling(arguments):
-        with naming(arguments.file):
-            drawn = draw(_for_each(pieces, lambda piece: typed_table(piece.read()).cells))
-            # Columns that no file holds come from the names of folders, such as year=2024.
-            held = {name for piece in pieces for name in piece.fragment.physical_schema.names}
-            keys = typed_table(pieces[0].schema.empty_table()).keys
-            keys += [name for name in pieces[0].schema.names if name not in held]
-            sample = Table(drawn.frame.reset_index(drop=True), keys=keys)
-            columns = choose_columns(sample, arguments, drawn.counts, drawn.n_rows)
-            # A cell at fault is reported later, by its own file and row.
-            rows = Rows(sample, columns, arguments, "drop" if missing == "drop" else "median")
+def run(arguments: Namespace) -> None:
+    _check_options(arguments)
+    with naming(arguments.file):
+        pieces = folders.list_pieces(Path(arguments.file))
+    work = _fit if arguments.command == "points" else _predict
+    with using_threads(arguments.jobs):
+        if arguments.scheduler is None:  # Dask then uses threads of this process.
+            return work(pieces, arguments)
+        from distributed import Client, KilledWorker
 
-            def encode(piece: Piece) -> np.ndarray:
-                with naming(piece.file):
-                    table = typed_table(piece.read(), piece.first_row)
-                    return encode_used(Rows(table, columns, arguments, missing).frame, columns)
-
-            drawn = drawn._replace(frame=rows.frame, counts=drawn.counts[rows.kept])
-            source = lazy_source(_for_each(pieces, encode), drawn, rows.for_fitting())
-        _deliver(pieces, rows, methods.fit(source, arguments), {"method": arguments.merge})
+        with Client(arguments.scheduler):
+            try:
+                return work(pieces, arguments)
+            except KilledWorker as error:
+                raise ValueError(f"the workers died, perhaps for lack of memory: {error}") from None
 
 
-def predict_folder(
-    arguments: Namespace,
-    model: Result,
-    match: Callable[[Table], list[Column]],
-    facts: dict[str, Any],
-) -> None:
-    pieces = _checked_pieces(arguments)
+def _fit(pieces: list[folders.Piece], arguments: Namespace) -> None:
+    with naming(arguments.file):
+        drawn = draw(_for_each(pieces, lambda piece: typed_table(piece.read()).cells))
+        # Columns that no file holds come from the names of folders, such as year=2024.
+        held = {name for piece in pieces for name in piece.fragment.physical_schema.names}
+        keys = typed_table(pieces[0].schema.empty_table()).keys
+        keys += [name for name in pieces[0].schema.names if name not in held]
+        sample = Table(drawn.frame.reset_index(drop=True), keys=keys)
+        columns = choose_columns(sample, arguments, drawn.counts, drawn.n_rows)
+        # A cell at fault is reported later, by its own file and row.
+        rows = Rows(sample, columns, arguments, "drop" if arguments.missing == "drop" else "median")
+
+        def encode(piece: folders.Piece) -> np.ndarray:
+            with naming(piece.file):
+                table = typed_table(piece.read(), piece.first_row)
+                return encode_used(Rows(table, columns, arguments).frame, columns)
+
+        drawn = drawn._replace(frame=rows.frame, counts=drawn.counts[rows.kept])
+        source = lazy_source(_for_each(pieces, encode), drawn, rows.for_fitting())
+    _deliver(pieces, rows, methods.fit(source, arguments), {})
+
+
+def _predict(pieces: list[folders.Piece], arguments: Namespace) -> None:
+    model, facts = predict.load_model(arguments.model)
     with naming(arguments.file):
         sample = typed_table(pieces[0].read())
-        rows = Rows(sample, match(sample), arguments, "fill")
-    with _scheduling(arguments):
-        _deliver(pieces, rows, model, facts)
+        rows = Rows(sample, predict.match_columns(model, sample, arguments), arguments, "fill")
+    _deliver(pieces, rows, model, facts)
 
 
-def _checked_pieces(arguments: Namespace) -> list[Piece]:
-    refused = list(map(flag, methods.given(arguments, _NEED_EVERY_ROW + _FOR_OTHER_FORMATS)))
+def _check_options(arguments: Namespace) -> None:
+    methods.check_method(arguments)
+    refused = list(map(flag, given(arguments, _NEED_EVERY_ROW + _FOR_OTHER_FORMATS)))
     if arguments.merge in (methods.KMEANS, methods.MCHAMELEON):
         refused.append(f"--merge {arguments.merge}")
     if arguments.plot and arguments.plot_kind not in ("dendrogram", "scores"):
@@ -94,49 +96,30 @@ def _checked_pieces(arguments: Namespace) -> list[Piece]:
         raise ValueError(f"-o {arguments.output} is within the input: choose another place")
     if target.suffix.lower() in (".csv", ".tsv", ".gz"):
         raise ValueError(f"-o {arguments.output} would be a folder of Parquet files: rename it")
-    check_label_folder(Path(arguments.output))
-    for path in check_outputs(arguments, with_csv=False):
-        if path.resolve().is_relative_to(target):
+    folders.check_label_folder(Path(arguments.output))
+    check_outputs(arguments)
+    for option, path in output_paths(arguments).items():
+        if option != "output" and path.resolve().is_relative_to(target):
             raise ValueError(f"{path} is within -o {arguments.output}, which holds only labels")
-    with naming(arguments.file):
-        return list_pieces(source)
 
 
-@contextmanager
-def _scheduling(arguments: Namespace) -> Iterator[None]:
-    """Use the cluster at --scheduler, or else Dask's threads in this process."""
-    with using_threads(arguments.jobs):
-        if arguments.scheduler is None:
-            yield
-            return
-        from distributed import Client, KilledWorker
-
-        with Client(arguments.scheduler):
-            try:
-                yield
-            except KilledWorker as error:
-                raise ValueError(f"the workers died, perhaps for lack of memory: {error}") from None
-
-
-def _for_each(pieces: list[Piece], work: Callable[[Piece], Any]) -> list[Any]:
+def _for_each(pieces: list[folders.Piece], work: Callable[[folders.Piece], Any]) -> list[Any]:
     shared = dask.delayed(work, traverse=False)  # Dask would otherwise take dataclasses apart.
     return [shared(dask.delayed(piece, traverse=False)) for piece in pieces]
 
 
-def _deliver(pieces: list[Piece], sample: Rows, result: Result, facts: dict[str, Any]) -> None:
+def _deliver(pieces: list[folders.Piece], sample: Rows, result: Result, facts: dict) -> None:
     arguments, columns, has_id = sample.arguments, sample.columns, sample.id is not None
     job, cluster_names = result._job(), result.names_of(np.arange(len(result.sizes) + 1))
     n_slots, is_fit = len(result.sizes) + 1, arguments.command == "points"
-    drift, added = (
-        None if is_fit else Drift(result),
-        ["cluster", *["cluster_name"] * bool(result.names)],
-    )
+    drift = None if is_fit else predict.Drift(result)
+    added = ["cluster", "cluster_name"] if result.names else ["cluster"]
 
-    def write_labels(piece: Piece) -> np.ndarray:
+    def write_labels(piece: folders.Piece) -> np.ndarray:
         """Returns the count of each label, from -1 up, and then those of any drift."""
         with naming(piece.file):
             cells = piece.read()
-            rows = Rows(typed_table(cells, piece.first_row), columns, arguments, arguments.missing)
+            rows = Rows(typed_table(cells, piece.first_row), columns, arguments)
             labels = run_job(job, new_rows := rows.for_predicting(job.fitted.columns))
         names, aligned = cells.column_names, np.zeros(piece.n_rows, np.int64)
         written = {} if has_id else {row_heading(names): piece.start + np.arange(piece.n_rows)}
@@ -152,19 +135,18 @@ def _deliver(pieces: list[Piece], sample: Rows, result: Result, facts: dict[str,
             unusual = drift.count(new_rows) if drift else np.empty(0)
         return np.append(np.bincount(labels + 1, minlength=n_slots), unusual)
 
-    with replacing_folder(Path(arguments.output)) as draft:
+    with folders.replacing_folder(Path(arguments.output)) as draft:
         sums = np.sum(compute(_for_each(pieces, write_labels)), axis=0)
         counts = sums[:n_slots].astype(np.int64)
         uses, n_rows = uses_in(result) if is_fit else [], sum(piece.n_rows for piece in pieces)
         totals = {"n_rows": n_rows, "n_dropped": n_rows - int(counts.sum())}
         output = sample.output(uses, facts | totals)
-        output.add_counts(counts)
-        output.add_names(result.names)
+        output.add_counts(counts, result.names)
         if drift:
             drift.report(sums[n_slots:], output)
         else:
             output.notes += deciders(uses)
             output.lines += [f"since the earlier result: {result.changes}"] * bool(arguments.match)
             output.add_fit(result)
-        paths = output.write_files()
-    output.announce([Path(arguments.output), *paths])
+        output.write_files()
+    output.announce()

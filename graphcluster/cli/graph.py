@@ -7,17 +7,18 @@ from graphcluster.cli import methods
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
 from graphcluster.cli.rows import table_options
-from graphcluster.data.inputs.edge_table import settle_weights
+from graphcluster.data.inputs.edge_table import node_ids, settle_weights
+from graphcluster.data.inputs.features import id_column
 from graphcluster.data.inputs.listed import ListedGraph, as_columns
 from graphcluster.data.inputs.source import NetworkSource
 from graphcluster.data.readers.contents import read_contents
 from graphcluster.data.readers.graphs import list_graph
-from graphcluster.data.readers.graphs.node_table import add_nodes
-from graphcluster.data.readers.tables import TableOptions, read_table
+from graphcluster.data.readers.tables import Table, TableOptions, read_table
+from graphcluster.data.tables.numbers import as_objects
 from graphcluster.outputs.writers.graphml import as_text
 from graphcluster.support.collector import collector_paused
 from graphcluster.support.names import distinct, find_name
-from graphcluster.support.phrases import counted
+from graphcluster.support.phrases import counted, listing
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 
@@ -36,23 +37,20 @@ def run(arguments: Namespace) -> None:
     with naming(arguments.file):
         weight = None if weight.lower() == "none" else weight
         settle_weights(listed, weight, distance, arguments.negative)
-    result = methods.fit(NetworkSource(list(listed.nodes), listed), arguments)
+    is_attribute = any(arguments.known in values for values in listed.nodes.values())
+    source = NetworkSource(list(listed.nodes), listed)
+    result = methods.fit(source, arguments, arguments.known if is_attribute else None)
 
     n_nodes, n_edges, directed = len(listed.nodes), len(listed.tails), listed.is_directed()
-    kind = "directed edge" if directed else "edge"
-    notes = [f"Read {counted(n_nodes, 'node')} and {counted(n_edges, kind)}"]
-    notes += listed.attributes["reading"].splitlines()
-    facts = {
-        "n_nodes": n_nodes,
-        "n_edges": n_edges,
-        "directed": directed,
-        "weight": listed.attributes["weight_from"] or None,
-        "method": arguments.merge,
-    }
-    output, given = Output(arguments, notes, facts), _node_columns(listed, arguments.all_columns)
+    edges = counted(n_edges, "directed edge" if directed else "edge")
+    notes = f"Read {counted(n_nodes, 'node')} and {edges}\n{listed.attributes['reading']}"
+    facts = {"n_nodes": n_nodes, "n_edges": n_edges, "directed": directed}
+    facts["weight"] = listed.attributes["weight_from"] or None
+    output = Output(arguments, notes.splitlines(), facts)
+    carried = _node_columns(listed, arguments.all_columns)
     output.add_result(result)
-    output.writers["html"] = partial(output.write_page, result, None, given)
-    output.deliver(given)
+    output.writers["html"] = partial(output.write_page, result, None, carried)
+    output.deliver(carried)
 
 
 def _read_nodes(graph: ListedGraph, arguments: Namespace) -> None:
@@ -61,14 +59,35 @@ def _read_nodes(graph: ListedGraph, arguments: Namespace) -> None:
     if arguments.nodes:
         with naming(arguments.nodes):
             contents = read_contents(arguments.nodes, arguments.encoding)
-            options = TableOptions(arguments.delimiter, arguments.decimal)
-            add_nodes(graph, table := read_table(contents, options))
+            table = read_table(contents, TableOptions(arguments.delimiter, arguments.decimal))
+            _add_nodes(graph, table)
     if arguments.features:
         names = list(map(str, as_columns(graph.nodes.values())))
         lists = ([each] if each in names else each.split(",") for each in arguments.features)
         arguments.features = [find_name(n.strip(), names) or n for each in lists for n in each]
         if table:  # refuse numbers whose decimal mark is in doubt
             table.values([name for name in arguments.features if name in table.names])
+
+
+def _add_nodes(graph: ListedGraph, table: Table) -> None:
+    """Give the nodes the table's columns. A node that no edge mentions is added, with no links."""
+    key, linked = id_column(table.names) or table.names[0], list(graph.nodes)
+    # Both files' names are read together, so that 7 and "7" are one node.
+    ids = node_ids([*map(str, linked), *table.texts([key])[key]])
+    by_id, seen = dict(zip(ids, linked, strict=False)), set()
+    columns = {name: as_objects(table.cells[name]) for name in table.names if name != key}
+    for place, node in enumerate(ids[len(linked) :]):
+        if node is None or node in seen:
+            fault = "the node has no name" if node is None else f"{node!r} is listed twice"
+            raise ValueError(f"row {table.cells.index[place]}, column {key!r}: {fault}")
+        seen.add(node)
+        record = graph.nodes.setdefault(by_id.get(node, node), {})
+        record |= {name: v[place] for name, v in columns.items() if v[place] is not None}
+    if seen.isdisjoint(by_id):
+        remedy = "call the column of nodes Id, or put it first"
+        raise ValueError(f"column {key!r} names no node of the graph: {remedy}")
+    if added := list(graph.nodes)[len(linked) :]:
+        graph.notes.append(f"{counted(len(added), 'node')} with no edge: {listing(added, 5)}")
 
 
 def _node_columns(graph: ListedGraph, everything: bool) -> dict[str, list[str]]:

@@ -1,24 +1,22 @@
-"""From --merge and its parameters to a call of the library."""
+"""From --merge, its parameters and the steering options to a call of the library."""
 
 import inspect
 from argparse import Namespace
-from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import graphcluster
 from graphcluster import pipeline
 from graphcluster.api.result import Result
-from graphcluster.cli.arguments import FILE_OPTIONS, flag
-from graphcluster.cli.known import known_from
+from graphcluster.cli.arguments import FILE_OPTIONS, flag, given
 from graphcluster.cli.messages import naming
-from graphcluster.data.inputs.source import (
-    MATRIX_METRICS,
-    Source,
-    TableSource,
-)
-from graphcluster.data.inputs.space import Standardize
+from graphcluster.data.inputs.source import MATRIX_METRICS, Source, TableSource
+from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.tables import Table, TableOptions, read_table
+from graphcluster.data.tables.numbers import EMPTY_TEXTS
 from graphcluster.outputs.views.columns import ColumnUse, column_uses
 from graphcluster.pipeline.options import Options
 from graphcluster.strategies import BY_NAME
@@ -26,51 +24,62 @@ from graphcluster.support.phrases import listing
 
 # These two work on the points themselves, with no neighbour graph.
 MCHAMELEON, KMEANS = "mchameleon", "kmeans"
-_PARAMETERS = {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol"]} | {
-    name: list(inspect.signature(strategy).parameters) for name, strategy in BY_NAME.items()
-}
-_STANDARDIZE: dict[str, Standardize] = {"none": False, "standard": True}
-_PIPELINE_OPTIONS = ["partition", "neighbors", "min_cluster_size", "noise"]
+_PARAMETERS = {name: list(inspect.signature(kind).parameters) for name, kind in BY_NAME.items()}
+_PARAMETERS |= {MCHAMELEON: ["stop"], KMEANS: ["init", "n_init", "max_iter", "tol"]}
+_STANDARDIZE: dict[str, Any] = {"auto": "auto", "none": False, "standard": True, "range": "range"}
+_KEYWORDS = ["n_clusters", "partition", "metric", "min_cluster_size", "noise", "features", "seed"]
+_NEED_A_GRAPH = ["partition", "neighbors", "min_cluster_size", "noise", "known", "start"]
 _NEED_A_RESULT = [*FILE_OPTIONS, "details", "memberships", "match", "stability"]
 
 
 def check_method(arguments: Namespace) -> None:
     """Refuse options that the method would ignore, before any file is read."""
-    method = arguments.merge
-    choices = [*BY_NAME, MCHAMELEON, KMEANS] if arguments.command == "points" else list(BY_NAME)
+    method, scale, metric = arguments.merge, arguments.scale, arguments.metric
+    choices = list(BY_NAME if arguments.command == "graph" else _PARAMETERS)
     if method not in choices:
         raise ValueError(f"--merge {method!r} is not one of {listing(choices)}")
     for name in given(arguments, {name for names in _PARAMETERS.values() for name in names}):
-        if name not in _PARAMETERS[method]:
-            owners = [other for other in choices if name in _PARAMETERS[other]]
+        if method not in (owners := [other for other in choices if name in _PARAMETERS[other]]):
             raise ValueError(f"{flag(name)} needs --merge {' or '.join(owners)}")
-    scale = arguments.scale
-    if scale in ("standard", "range") and arguments.metric in ("haversine", *MATRIX_METRICS):
-        raise ValueError(f"--scale {scale} would distort --metric {arguments.metric}")
-    if arguments.column_weights and arguments.metric in MATRIX_METRICS:
-        raise ValueError(f"--column-weights does not work with --metric {arguments.metric}")
+    if scale in ("standard", "range") and metric in ("haversine", *MATRIX_METRICS):
+        raise ValueError(f"--scale {scale} would distort --metric {metric}")
+    if arguments.column_weights and metric in MATRIX_METRICS:
+        raise ValueError(f"--column-weights does not work with --metric {metric}")
     if method in BY_NAME:
-        _strategy(arguments)
+        _strategy(arguments)  # It checks its parameters.
         return
-    unused = list(given(arguments, [*_PIPELINE_OPTIONS, "known", "start"]))
-    if method == KMEANS:
-        unused += [*given(arguments, _NEED_A_RESULT), *(edit[0] for edit in arguments.edits)]
-    else:
-        unused += given(arguments, ["column_weights"])
-    if isinstance(arguments.n_clusters, tuple):
-        raise ValueError(f"a range for -k does not work with --merge {method}: give one number")
-    if unused or arguments.metric != "euclidean":
-        raise ValueError(f"{flag((unused or ['metric'])[0])} does not work with --merge {method}")
+    others = _NEED_A_RESULT if method == KMEANS else ["column_weights"]
+    refused = ["a range for -k"] * isinstance(arguments.n_clusters, tuple)
+    refused += map(flag, given(arguments, _NEED_A_GRAPH + others))
+    refused += [flag(edit) for edit, *_ in arguments.edits if method == KMEANS]
+    if refused := refused + ["--metric"] * (metric != "euclidean"):
+        raise ValueError(f"{refused[0]} does not work with --merge {method}")
     if method == KMEANS and arguments.n_clusters is None:
         raise ValueError("--merge kmeans needs the number of clusters: add -k")
 
 
-def fit(source: Source, arguments: Namespace, known: Any = None) -> Result:
-    """Cluster, match, and then edit. `known` has the labels if they are a column of a table."""
+def fit(source: Any, arguments: Namespace, known: Any = None) -> Result:
+    """Cluster, match, and then edit. `known` has the labels, unless they are in a file."""
     earlier = graphcluster.load(arguments.match) if arguments.match else None
     if known is None and arguments.known is not None:
-        known = known_from(arguments.known, source)
-    result = _cluster(source, arguments, known)
+        known = _read_known(arguments.known, source)
+    if arguments.merge == MCHAMELEON:
+        from graphcluster.api.mchameleon import mchameleon
+
+        parameters = given(arguments, _PARAMETERS[MCHAMELEON])
+        result = mchameleon(source, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)
+    else:
+        result = graphcluster.cluster(
+            source,
+            merge=_strategy(arguments),
+            n_neighbors=arguments.neighbors,
+            standardize=_STANDARDIZE[arguments.scale],
+            known=known,
+            start=graphcluster.load(arguments.start) if arguments.start else None,
+            n_jobs=arguments.jobs,
+            progress=False if arguments.quiet else None,
+            **given(arguments, _KEYWORDS),
+        )
     result = result if earlier is None else result.matched_to(earlier)
     for method, *values in arguments.edits:
         with naming(flag(method)):
@@ -78,60 +87,39 @@ def fit(source: Source, arguments: Namespace, known: Any = None) -> Result:
     return result
 
 
-def _cluster(data: Any, arguments: Namespace, known: Any) -> Result:
-    if arguments.merge == MCHAMELEON:
-        from graphcluster.api.mchameleon import mchameleon
-
-        parameters = _parameters(arguments)
-        return mchameleon(data, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)
-    options = given(arguments, [*_PIPELINE_OPTIONS, "metric"])
-    return graphcluster.cluster(
-        data,
-        n_clusters=arguments.n_clusters,
-        merge=_strategy(arguments),
-        features=arguments.features or None,
-        n_neighbors=options.pop("neighbors", None),
-        standardize=_STANDARDIZE.get(arguments.scale, arguments.scale),
-        known=known,
-        start=graphcluster.load(arguments.start) if arguments.start else None,
-        seed=arguments.seed,
-        n_jobs=arguments.jobs,
-        progress=False if arguments.quiet else None,
-        **options,
-    )
-
-
-def fit_kmeans(
-    source: Source, arguments: Namespace
-) -> tuple[np.ndarray, list[ColumnUse], dict[str, Any]]:
+def fit_kmeans(source: Source, arguments: Namespace) -> tuple[np.ndarray, list[ColumnUse], dict]:
     """The labels, how the columns were used, and what else k-means reports."""
-    options = Options(standardize=_STANDARDIZE.get(arguments.scale, arguments.scale))
-    source, options = pipeline.prepare(source, options, arguments.n_clusters)
+    count, options = arguments.n_clusters, Options(standardize=_STANDARDIZE[arguments.scale])
+    source, options = pipeline.prepare(source, options, count)
     assert isinstance(source, TableSource)
-    points, scaling = source.points, pipeline.scaling(source, options)
-    if (scaling or options.metric == "haversine") and (
-        space := pipeline.make_space(source, options)
-    ):
-        points = space.embed(points)
-    model = graphcluster.KMeans(
-        arguments.n_clusters,
-        random_state=arguments.seed,
-        n_jobs=arguments.jobs,
-        **_parameters(arguments),
-    ).fit(points, sample_weight=source.sample_weight)
+    scaling = pipeline.scaling(source, options)
+    space = (scaling or options.metric == "haversine") and pipeline.make_space(source, options)
+    settings = given(arguments, _PARAMETERS[KMEANS]) | {"n_jobs": arguments.jobs}
+    model = graphcluster.KMeans(count, random_state=arguments.seed, **settings)
+    model.fit(space.embed(source.points) if space else source.points, None, source.sample_weight)
     uses = column_uses(source.table, model.labels_, options.metric, scaling)
     return model.labels_, uses, {"iterations": int(model.n_iter_), "inertia": float(model.inertia_)}
 
 
 def _strategy(arguments: Namespace) -> Any:
-    parameters = _parameters(arguments)
+    parameters = given(arguments, _PARAMETERS[arguments.merge])
     return BY_NAME[arguments.merge](**parameters) if parameters else arguments.merge
 
 
-def _parameters(arguments: Namespace) -> dict[str, Any]:
-    return given(arguments, _PARAMETERS[arguments.merge])
+def typed_labels(table: Table, name: str) -> np.ndarray:
+    """A column as it was typed, so that 01 stays 01. A cell such as NA is no label."""
+    return np.array(["" if x in EMPTY_TEXTS else x for x in table.texts([name])[name]], object)
 
 
-def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    values = {name: getattr(arguments, name) for name in sorted(names) if name in arguments}
-    return {name: v for name, v in values.items() if v is not None and v is not False and v != []}
+def _read_known(path: str, source: Source) -> pd.Series:
+    if not Path(path).exists():
+        raise ValueError(f"--known {path} is not a column, a node attribute or a file")
+    with naming(path):
+        table = read_table(read_contents(path), TableOptions(header="none"))
+        if len(names := table.names) != 2:
+            raise ValueError(f"--known needs two columns, of ids and labels, not {len(names)}")
+    ids, labels = table.texts(names[:1])[names[0]], typed_labels(table, names[1])
+    by_text = {str(each): each for each in source.ids}
+    if ids[0] not in by_text and labels[0] not in labels[1:]:  # a header
+        ids, labels = ids[1:], labels[1:]
+    return pd.Series(labels, pd.Index([by_text.get(each, each) for each in ids], object), object)

@@ -4,19 +4,19 @@ import io
 import json
 import math
 import os
+import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphcluster.api.result import Result
-from graphcluster.cli.arguments import FILE_OPTIONS, flag
+from graphcluster.cli.arguments import FILE_OPTIONS, flag, given, is_folder
 from graphcluster.cli.messages import say
 from graphcluster.outputs.views.summary import Summary
 from graphcluster.outputs.writers import trees
@@ -28,44 +28,39 @@ from graphcluster.support.names import displaced
 from graphcluster.support.phrases import counted, listing, one_line
 
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
-_NOT_CSV = {
-    **dict.fromkeys([".xlsx", ".xls", ".parquet", ".npy"], "end its name in .csv or .tsv"),
-    **dict.fromkeys([".graphml", ".gexf", ".gml"], "use --graphml for the graph"),
-    **dict.fromkeys([".png", ".svg", ".pdf"], "use --plot for a picture"),
-    ".html": "use --html for a page",
-    ".json": "use --json for a summary",
-}
+_NOT_CSV = re.compile(r"\.(xlsx?|parquet|npy|graphml|gexf|gml|png|svg|pdf|html|json)")
 _PROFILE_FACTS = ("cluster", "name", "description", "size", "separation", "typical", "words")
 
 
-def check_outputs(arguments: Namespace, with_csv: bool = True) -> list[Path]:
-    """Refuse paths that cannot or should not be written, and return the others."""
-    paths, written = _paths(arguments, with_csv), dict[Path, str]()
+def output_paths(arguments: Namespace) -> dict[str, Path]:
+    options = ["output"] * (arguments.output != "-") + FILE_OPTIONS
+    return {name: Path(path) for name in options if (path := getattr(arguments, name)) is not None}
+
+
+def check_outputs(arguments: Namespace) -> None:
+    """Refuse files that cannot or should not be written."""
     if arguments.plot_kind and not arguments.plot:
         raise ValueError("--plot-kind needs --plot, to name the picture's file")
-    for option, path in paths.items():
+    written: dict[Path, str] = {}
+    for option, path in output_paths(arguments).items():
         name, suffix = flag(option), path.suffix.lower()
+        if option == "output" and is_folder(arguments):
+            continue
         if str(path) == "-":
             raise ValueError(f"{name} needs a file name: standard output is for the CSV")
-        inputs = [arguments.file, vars(arguments).get("model"), arguments.known, arguments.nodes]
-        inputs += [arguments.match, arguments.start] * (option != "save")
-        if any(_is_same_file(path, source) for source in inputs if source):
+        inputs = ["file", "model", "known", "nodes"] + ["match", "start"] * (option != "save")
+        if any(_is_same_file(path, source) for source in given(arguments, inputs).values()):
             raise ValueError(f"{name} {path} would overwrite the input: choose another name")
         if (earlier := written.setdefault(path.resolve(), name)) != name:
             raise ValueError(f"{earlier} and {name} both name {path}")
         if option in _SUFFIXES and suffix not in _SUFFIXES[option]:
             raise ValueError(f"{name} {path}: end the name in one of {listing(_SUFFIXES[option])}")
-        if option == "output" and suffix in _NOT_CSV:
-            raise ValueError(f"{name} {path} would hold CSV: {_NOT_CSV[suffix]}")
+        if option == "output" and _NOT_CSV.fullmatch(suffix):
+            others = "for other formats, see --graphml, --plot, --html and --json"
+            raise ValueError(f"{name} {path} would hold CSV: end it in .csv or .tsv; {others}")
         check_writable(path)
-    if arguments.plot and find_spec("matplotlib") is None:
+    if arguments.plot:
         require("matplotlib", "plot")
-    return list(paths.values())
-
-
-def _paths(arguments: Namespace, with_csv: bool) -> dict[str, Path]:
-    options = ["output"] * (with_csv and arguments.output != "-") + FILE_OPTIONS
-    return {name: Path(path) for name in options if (path := getattr(arguments, name)) is not None}
 
 
 def _is_same_file(path: Path, source: str) -> bool:
@@ -94,18 +89,11 @@ class Output:
         cells[... if self.kept is None else self.kept] = texts[codes]
         self.added[name] = cells.tolist()
 
-    def add_labels(self, labels: np.ndarray) -> None:
+    def add_labels(self, labels: np.ndarray, names: dict[int, str]) -> None:
         self.add_column("cluster", labels)
-        self.add_counts(np.bincount(labels + 1, minlength=1))
-
-    def add_names(self, names: dict[int, str], labels: np.ndarray | None = None) -> None:
         if names:
-            self.facts["names"] = dict(sorted(names.items()))
-            self.lines.append(
-                f"names: {listing(f'{c} = {one_line(names[c])}' for c in sorted(names))}"
-            )
-            if labels is not None:
-                self.add_column("cluster_name", labels, lambda label: names.get(label, ""))
+            self.add_column("cluster_name", labels, lambda label: names.get(label, ""))
+        self.add_counts(np.bincount(labels + 1, minlength=1), names)
 
     def add_memberships(self, shares: Matrix) -> None:
         """Only the two likeliest clusters of each row, however many there are."""
@@ -118,15 +106,19 @@ class Output:
         self.add_column("second_cluster", clusters, lambda label: str(label) * (label >= 0))
         self.add_column("second_probability", chances[second])
 
-    def add_counts(self, counts: np.ndarray) -> None:
+    def add_counts(self, counts: np.ndarray, names: dict[int, str]) -> None:
         """Of each label from -1 up."""
         n_noise, *sizes = counts.tolist()
         count = sum(map(bool, sizes))
         self.facts |= {"n_clusters": count, "sizes": sizes, "n_noise": n_noise}
         self.lines = [f"{counted(count, 'cluster')}; sizes by label: {listing(sizes)}"]
+        if names := dict(sorted(names.items())):
+            self.facts["names"] = names
+            self.lines.append(f"names: {listing(f'{c} = {one_line(names[c])}' for c in names)}")
 
     def add_fit(self, result: Result) -> None:
         """The facts and files that need no rows."""
+        self.facts["method"] = self.arguments.merge
         self.facts["alternatives"] = [int(count) for count in result.alternatives]
         if result.changes is not None:
             self.facts["changes"] = result.changes._asdict()
@@ -143,11 +135,10 @@ class Output:
         }
 
     def add_result(self, result: Result, about: Any = None) -> Result:
-        """`about` has columns that describe the clusters. Returns them with `--about`'s names."""
+        """`about` describes the clusters. Returns the result, which `--about` renames."""
         summary = Summary(result, about, with_own=True)
         result = result.rename(summary.names) if self.arguments.about else result
-        self.add_labels(result.labels)
-        self.add_names(result.names, result.labels)
+        self.add_labels(result.labels, result.names)
         if self.arguments.details:
             self.add_column("subcluster", result.subclusters)
             self.add_column("strength", result.strengths.astype(float).round(3))
@@ -161,44 +152,44 @@ class Output:
         self.add_fit(result)
         return result
 
-    def write_page(self, result: Result, about: Any, given: TextColumns, path: Path) -> None:
+    def write_page(self, result: Result, about: Any, carried: TextColumns, path: Path) -> None:
         from graphcluster.outputs.writers.explorer import Download, write_html
 
         after = {name: cells for name, cells in self.added.items() if name != "cluster"}
-        write_html(result, path, about, Download(self._in_front(given), after, self.kept))
+        write_html(result, path, about, Download(self._in_front(carried), after, self.kept))
 
-    def deliver(self, given: TextColumns) -> None:
-        """Write the files, the CSV with the `given` columns in front, and the summary."""
-        columns = self._in_front(given) | self.added
-        self.writers["output"] = lambda path: _write_csv(path, columns)
-        written, is_printed = self.write_files(), self.arguments.output in (None, "-")
+    def deliver(self, carried: TextColumns) -> None:
+        """Write the files, the CSV with the `carried` columns in front, and the summary."""
+        columns = {**self._in_front(carried), **self.added}
+
+        def write_csv(path: Path) -> None:
+            is_tsv = path.name.lower().removesuffix(".gz").endswith(".tsv")
+            with writing_text(path) as file:
+                write_columns(file, columns, "\t" if is_tsv else ",")
+
+        self.writers["output"], is_printed = write_csv, self.arguments.output in (None, "-")
+        self.write_files()
         if is_printed and self.arguments.json:
             self.facts["labels"] = [int(label) if label else None for label in columns["cluster"]]
         elif is_printed:
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
             write_columns(sys.stdout, columns)
-        self.announce(written)
+        self.announce()
 
-    def write_files(self) -> list[Path]:
-        paths = _paths(self.arguments, with_csv="output" in self.writers)
+    def write_files(self) -> None:
         with ExitStack() as drafts:
-            for option, path in paths.items():
-                self.writers[option](drafts.enter_context(replacing(path)))
-        return list(paths.values())
+            for option, path in output_paths(self.arguments).items():
+                if option in self.writers:  # A folder of labels is written by the workers.
+                    self.writers[option](drafts.enter_context(replacing(path)))
 
-    def announce(self, written: list[Path]) -> None:
+    def announce(self) -> None:
         if self.arguments.json:
             print(json.dumps(self.facts | {"notes": self.notes}, allow_nan=False, default=str))
         sys.stdout.flush()
         if not self.arguments.quiet:
-            say("\n".join(self.notes + self.lines + [f"Wrote {listing(written)}"] * bool(written)))
+            written = listing(output_paths(self.arguments).values())
+            say("\n".join(self.notes + self.lines + [f"Wrote {written}"] * bool(written)))
 
-    def _in_front(self, given: TextColumns) -> dict[str, Sequence[str]]:
-        return {displaced(n, given) if n in self.added else n: cells for n, cells in given.items()}
-
-
-def _write_csv(path: Path, columns: TextColumns) -> None:
-    with writing_text(path) as file:
-        is_tsv = path.name.lower().removesuffix(".gz").endswith(".tsv")
-        write_columns(file, columns, "\t" if is_tsv else ",")
+    def _in_front(self, carried: TextColumns) -> TextColumns:
+        return {displaced(n, carried) if n in self.added else n: carried[n] for n in carried}

@@ -9,10 +9,9 @@ import pandas as pd
 
 from graphcluster.api.result import Result
 from graphcluster.cli import methods
-from graphcluster.cli.known import typed_labels
 from graphcluster.cli.messages import naming
 from graphcluster.cli.outputs import Output, check_outputs
-from graphcluster.cli.rows import Rows, choose_columns, is_folder, known_column, read_input
+from graphcluster.cli.rows import Rows, choose_columns, known_column, read_input
 from graphcluster.data.inputs.dispatch import as_source
 from graphcluster.data.inputs.frames import source_from_columns
 from graphcluster.data.inputs.labelled import checked_weights
@@ -26,34 +25,36 @@ from graphcluster.outputs.writers.graphml import write_graphml
 
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
-    if is_folder(arguments):
-        from graphcluster.cli.folder import cluster_folder
-
-        return cluster_folder(arguments)
     check_outputs(arguments)
     with naming(arguments.file):
         table = read_input(arguments)
         missing = "error" if arguments.metric in MATRIX_METRICS else arguments.missing
         rows = Rows(table, choose_columns(table, arguments), arguments, missing)
-        given = rows.carried()
-        source = _source(rows, given, arguments)
+        carried = rows.carried()
+        source = _source(rows, carried, arguments)
     if arguments.merge == methods.KMEANS:
         labels, uses, facts = methods.fit_kmeans(source, arguments)
-        output = rows.output(uses, facts)
+        output = rows.output(uses, facts | {"method": arguments.merge})
         output.notes += [f"Iterations: {facts['iterations']}", *deciders(uses)]
-        output.add_labels(labels)
-    else:
-        result = methods.fit(source, arguments, _known(rows, source))
-        output, others = rows.output(uses_in(result), {}), _left_out(rows, given)
-        result = output.add_result(result, _about(rows, others))
-        output.writers["graphml"] = lambda path: _write_graphml(result, rows, others, path)
-        output.writers["html"] = lambda path: _write_page(output, result, rows, others, path)
-    output.facts["method"] = arguments.merge
-    return output.deliver(given)
+        output.add_labels(labels, {})
+        return output.deliver(carried)
+    known = None
+    if name := known_column(table, arguments):
+        known = methods.typed_labels(table, name)[rows.kept]
+    elif arguments.known and rows.id and not isinstance(source.ids[0], str):
+        raise ValueError(f"the ids in {rows.id} repeat, so --known cannot name rows by them")
+    result = methods.fit(source, arguments, known)
+    output, others = rows.output(uses_in(result), {}), _left_out(rows, carried)
+    result = output.add_result(result, _about(rows, others))
+    # igraph keeps node ids under "id", and would have two.
+    columns = ((n, as_objects(cells)) for n, cells in others.items() if not n == rows.id == "id")
+    output.writers["graphml"] = lambda path: write_graphml(result, path, dict(columns))
+    output.writers["html"] = lambda path: _write_page(output, result, rows, others, path)
+    return output.deliver(carried)
 
 
-def _source(rows: Rows, given: dict[str, list[str]], arguments: Namespace) -> Source:
-    ids = pd.Index(given.get(rows.id) or given["id"], dtype=object) if rows.id else None
+def _source(rows: Rows, carried: dict[str, list[str]], arguments: Namespace) -> Source:
+    ids = pd.Index(carried.get(rows.id) or carried["id"], dtype=object) if rows.id else None
     ids = ids if ids is not None and ids.is_unique else pd.RangeIndex(len(rows.kept))
     frame, columns, weights = rows.frame, rows.for_fitting(), None
     ids = ids if rows.kept.all() else ids[rows.kept]
@@ -69,21 +70,12 @@ def _source(rows: Rows, given: dict[str, list[str]], arguments: Namespace) -> So
     return replace(as_source(matrix, arguments.metric, sample_weight=weights), ids=ids)
 
 
-def _known(rows: Rows, source: Source) -> np.ndarray | None:
-    """The labels, if `--known` names a column."""
-    if name := known_column(rows.table, rows.arguments):
-        return typed_labels(rows.table, name)[rows.kept]
-    if rows.arguments.known and rows.id and not isinstance(source.ids[0], str):
-        raise ValueError(f"the ids in {rows.id} repeat, so --known cannot name rows by them")
-    return None
-
-
-def _left_out(rows: Rows, given: dict[str, list[str]]) -> pd.DataFrame:
+def _left_out(rows: Rows, carried: dict[str, list[str]]) -> pd.DataFrame:
     """The columns that were not clustered, with ids and labels as they were typed."""
     others = rows.table.cells[list(rows.left_out)].copy()
     for name, cells in others.select_dtypes(exclude="category").items():
-        if name in given and rows.left_out[name] in (ID, LABEL):
-            others[name] = pd.Series(given[name], others.index).where(cells.notna())
+        if name in carried and rows.left_out[name] in (ID, LABEL):
+            others[name] = pd.Series(carried[name], others.index).where(cells.notna())
     return others.loc[rows.kept]
 
 
@@ -92,12 +84,6 @@ def _about(rows: Rows, others: pd.DataFrame) -> pd.DataFrame | None:
     names = rows.table.select(rows.arguments.about)
     names = names or [name for name in others if name != rows.id or rows.left_out[name] == TEXT]
     return others[names] if names else None
-
-
-def _write_graphml(result: Result, rows: Rows, others: pd.DataFrame, path: Path) -> None:
-    # igraph keeps node ids under "id", and would have two.
-    columns = {n: as_objects(cells) for n, cells in others.items() if not n == rows.id == "id"}
-    write_graphml(result, path, columns)
 
 
 def _write_page(

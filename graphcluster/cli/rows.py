@@ -4,7 +4,6 @@ from argparse import Namespace
 from collections.abc import Container, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,19 +29,8 @@ from graphcluster.data.tables.columns import (
 from graphcluster.data.tables.kinds import for_metric, recognise
 from graphcluster.outputs.views.columns import UNSCALED, ColumnUse, describe
 from graphcluster.support.arrays import Floats
-from graphcluster.support.extras import require
 from graphcluster.support.names import displaced, find_name
 from graphcluster.support.phrases import counted, listing
-
-
-def is_folder(arguments: Namespace) -> bool:
-    """Whether the input is a folder of Parquet files, which Dask reads a piece at a time."""
-    if arguments.file == "-" or not Path(arguments.file).is_dir():
-        if arguments.scheduler is not None:
-            raise ValueError(f"--scheduler needs a folder of Parquet files, not {arguments.file}")
-        return False
-    require("dask.array", "dask")
-    return True
 
 
 def read_input(arguments: Namespace) -> Table:
@@ -84,9 +72,10 @@ class Rows:
     """A table with its schema, as the command's options have it."""
 
     def __init__(
-        self, table: Table, columns: list[Column], arguments: Namespace, missing: str
+        self, table: Table, columns: list[Column], arguments: Namespace, missing: str = ""
     ) -> None:
         self.table, self.columns, self.arguments = table, columns, arguments
+        missing = missing or arguments.missing
         self.left_out = {column.name: column.kind for column in columns if not column.is_used}
         self.numbers = {c.name: c for c in columns if c.is_used and c.kind in NUMERIC_KINDS}
         frame = table.values([c.name for c in columns if c.is_used]).copy(deep=False)
@@ -111,7 +100,7 @@ class Rows:
     def for_fitting(self) -> list[Column]:
         """The schema, with the medians if they are to fill the gaps."""
         if not len(self.frame):
-            raise ValueError("every row lacks a number: leave out --missing drop, or --ignore one")
+            raise ValueError("--missing drop leaves no rows: --ignore the columns with many gaps")
         if self.arguments.missing != "median":
             return self.columns
         medians = self.frame[list(self.numbers)].median().dropna().to_dict()
@@ -155,8 +144,8 @@ class Rows:
         notes += describe([use for use in uses if use.column not in self.left_out])
         if reasons := listing((f"{name} ({why})" for name, why in self.left_out.items()), 60):
             notes.append(f"Not clustered: {reasons}")
-        if is_scaled(uses):
-            notes.append("Scaling: as above, since units differ (--scale none keeps them)")
+        if own["scaled"]:
+            notes.append("Columns were scaled, as their units differ (--scale none turns this off)")
         if facts["n_dropped"]:
             notes.append(f"Missing: no cluster for {counted(facts['n_dropped'], 'incomplete row')}")
         return Output(self.arguments, notes, facts, self.kept)

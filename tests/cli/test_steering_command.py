@@ -160,7 +160,7 @@ def test_a_folder_is_edited_and_named(run, people):
         ("people.csv -k 5:3", "not a range"),
         ("people.csv --join 1", "two or more"),
         ("people.csv --rename x", "0=regulars"),
-        ("people.csv --known tier", "no column and no file"),
+        ("people.csv --known tier", "not a column, a node attribute or a file"),
         ("people.csv --column-weights age=-1", "price=3"),
         ("people.csv --column-weights height=2", "no column 'height'"),
     ],

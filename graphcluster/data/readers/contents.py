@@ -10,7 +10,6 @@ from pathlib import Path
 from graphcluster.support.atomic import StrPath
 
 MAX_UNPACKED_BYTES = 2 << 30
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,16 @@ class Contents:
 def read_contents(path: StrPath, encoding: str | None = None) -> Contents:
     """Read `path`, or standard input for "-"."""
     data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    if data.startswith(_GZIP_MAGIC):
-        data = _unpack(data)
+    if data.startswith(b"\x1f\x8b"):  # gzip
+        unpacked = io.BytesIO()
+        try:
+            with gzip.open(io.BytesIO(data)) as stream:
+                while block := stream.read(1 << 24):
+                    check_unpacked_size(unpacked.tell() + len(block))
+                    unpacked.write(block)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise ValueError(f"the gzip file is damaged or cut short: {error}") from None
+        data = unpacked.getvalue()
     if not data or data.isspace():
         raise ValueError("the file is empty")
     return Contents(data, Path(Path(path).name.lower().removesuffix(".gz")).suffix, encoding)
@@ -49,15 +56,3 @@ def check_unpacked_size(size: int) -> None:
             f"the file unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB: "
             "if that is its real size, give it as an uncompressed text file"
         )
-
-
-def _unpack(packed: bytes) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(packed)) as stream:
-            while block := stream.read(1 << 24):
-                check_unpacked_size(unpacked.tell() + len(block))
-                unpacked.write(block)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"the gzip file is damaged or cut short: {error}") from None
-    return unpacked.getvalue()

@@ -2,15 +2,14 @@
 
 import ast
 import re
-from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from graphcluster.data.inputs.edge_table import are_measurements, graph_of_edges, node_ids
-from graphcluster.data.inputs.listed import Attributes, ListedGraph
-from graphcluster.data.readers.graphs.draft import Draft
+from graphcluster.data.inputs.listed import ListedGraph
+from graphcluster.data.readers.graphs.records import Edges, collect
 from graphcluster.data.readers.tables.delimited import SPACES, Delimited
 from graphcluster.data.readers.tables.layout import Grid, Layout, Row, extent, find_layout
 from graphcluster.data.readers.tables.table import Table, TableOptions
@@ -22,16 +21,11 @@ from graphcluster.support.names import find_name, words
 _NODE = r"(\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|\S+?)"  # NetworkX writes a tuple with its spaces
 _WITH_DICT = re.compile(rf"^{_NODE}[ \t,;]+{_NODE}[ \t,;]+(\{{.*\}})\s*")
 _BRACKETED_ENDS = re.compile(r"[(\[][^()\[\]]*[ ,][^()\[\]]*[)\]][ \t,]+[(\[]")
-_END_WORDS = [
+_END_WORDS = [  # The likeliest first. Each end may have any of its words.
     ("source", "target"),
     ("from", "to"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("source", "destination"),
-    ("origin", "destination"),
-    ("origin", "dest"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
+    ("source src origin", "destination dest dst"),
+    ("sender", "receiver recipient"),
     ("parent", "child"),
     ("head", "tail"),
     ("start", "end"),
@@ -43,9 +37,9 @@ _TIME_WORDS = {"date", "time", "year", "day", "timestamp", "valid"}
 def read_edge_list(text: str, options: TableOptions) -> ListedGraph:
     first = re.search(r"^[^#%\n].*", text, re.MULTILINE)
     if first and _WITH_DICT.fullmatch(first[0]):
-        return _read_with_dicts(text).finish()
+        return _read_with_dicts(text)
     _check_no_brackets(first[0] if first and options.delimiter is None else "")
-    graph = graph_from_grid(Delimited(text, options), options)
+    graph = graph_in(Delimited(text, options), options)
     if graph.directed is None and re.match(r"[#%]\s*(directed|asym)\b", text, re.IGNORECASE):
         graph.directed = True
     return _with_sides_apart(graph) if re.match(r"%\s*bip\b", text) else graph
@@ -53,19 +47,19 @@ def read_edge_list(text: str, options: TableOptions) -> ListedGraph:
 
 def _check_no_brackets(line: str) -> None:
     if "\t" not in line and _BRACKETED_ENDS.match(line):
-        raise ValueError(
-            "the nodes are in brackets, with delimiters inside: put quotes around them"
-        )
+        raise ValueError("the nodes are in brackets that hold delimiters: put quotes around them")
 
 
-def graph_from_grid(file: Grid, options: TableOptions) -> ListedGraph:
+def graph_in(file: Table | Grid, options: TableOptions) -> ListedGraph:
+    if isinstance(file, Table):
+        return _from_table(file, options)
     layout = _find_layout(file, options)
     if layout.header is None and not (options.source or options.target):
         _check_rows_are_edges([row for row in file.head[layout.first_data :] if any(row)], file)
     if not _named_ends(list(file.commented_names)):
         file.commented_names = ()  # A comment names the columns only if it names the ends.
     table = file.table(layout, options)
-    graph = graph_from_table(table, options)
+    graph = _from_table(table, options)
     if not table.named and options.header is None and file.delimiter != SPACES:
         _check_first_row_is_an_edge(graph, table)
     return graph
@@ -73,11 +67,8 @@ def graph_from_grid(file: Grid, options: TableOptions) -> ListedGraph:
 
 def _check_rows_are_edges(rows: list[Row], file: Grid) -> None:
     """With no header, the first two cells are the ends. Refuse what shows that they are not."""
-    if any(
-        re.fullmatch(r"'[^']+", cell) and any(c.endswith("'") for c in row)
-        for row in rows
-        for cell in row[:2]
-    ):
+    quoted = (row for row in rows if any(re.fullmatch(r"'[^']+", cell) for cell in row[:2]))
+    if any(cell.endswith("'") for row in quoted for cell in row):
         raise ValueError("some names are in single quotes: use double quotes")
     lengths = set(map(extent, rows))
     has_words = any(not is_number(row[2]) for row in rows if extent(row) == 3)
@@ -102,11 +93,11 @@ def _with_sides_apart(graph: ListedGraph) -> ListedGraph:
     ids = list(graph.nodes)
     codes, keys = pd.factorize(np.column_stack((2 * graph.tails, 2 * graph.heads + 1)).ravel())
     names = [f"{'right' if key % 2 else 'left'} {ids[key // 2]}" for key in keys.tolist()]
-    nodes: dict[Hashable, Attributes] = {name: {} for name in names}
-    return replace(graph, nodes=nodes, tails=codes[::2], heads=codes[1::2], directed=False)
+    tails, heads = codes[::2], codes[1::2]
+    return replace(graph, nodes={n: {} for n in names}, tails=tails, heads=heads, directed=False)
 
 
-def read_adjlist(text: str) -> Draft:
+def read_adjlist(text: str) -> ListedGraph:
     """NetworkX's format: each line is a node and then its neighbours."""
     lines = [line.strip() for line in text.split("\n") if line.strip() and line[0] != "#"]
     _check_no_brackets("".join(lines[:1]))
@@ -115,15 +106,13 @@ def read_adjlist(text: str) -> Draft:
     # After a tab, the neighbours may have a delimiter of their own, which no node's name holds.
     firsts = "".join(line.split(mark)[0] for line in lines)
     marks = [other for other in ", " if mark == "\t" and other not in firsts]
-    draft, delimiter = Draft(), re.compile(f"[{mark}{''.join(marks)}]")
-    for line in lines:
-        node, *others = (name.strip() for name in delimiter.split(line))
-        draft.add_node(node, {})
-        draft.edges += [(node, other, {}) for other in others if other]
-    return draft
+    delimiter = re.compile(f"[{mark}{''.join(marks)}]")
+    rows = [[name.strip() for name in delimiter.split(line)] for line in lines]
+    edges: Edges = [(row[0], other, {}) for row in rows for other in row[1:] if other]
+    return collect(((row[0], {}) for row in rows), edges)
 
 
-def _read_with_dicts(text: str) -> Draft:
+def _read_with_dicts(text: str) -> ListedGraph:
     """What networkx.write_edgelist writes by default: a b {'weight': 2}."""
     names, attributes = [], []
     for number, line in enumerate(text.split("\n"), 1):
@@ -137,7 +126,7 @@ def _read_with_dicts(text: str) -> Draft:
             raise ValueError(f"line {number}: expected two nodes and a dict of values") from None
         names += [source, target]
     nodes = node_ids(names)
-    return Draft(edges=list(zip(nodes[::2], nodes[1::2], attributes, strict=True)))
+    return collect([], list(zip(nodes[::2], nodes[1::2], attributes, strict=True)))
 
 
 def _find_layout(file: Grid, options: TableOptions) -> Layout:
@@ -183,7 +172,7 @@ def _check_first_row_is_an_edge(graph: ListedGraph, table: Table) -> None:
         )
 
 
-def graph_from_table(table: Table, options: TableOptions) -> ListedGraph:
+def _from_table(table: Table, options: TableOptions) -> ListedGraph:
     ends = options.source, options.target
     if ends == (None, None) and (graph := _from_matrix(table)) is not None:
         return graph
@@ -257,14 +246,13 @@ def _named_ends(names: Row) -> tuple[int, int] | None:
     for pair in _END_WORDS:
         # The shortest name wins: "Source" over "Source type".
         sources, targets = (
-            sorted((len(p), position) for position, p in enumerate(parts) if word in p[:1] + p[-1:])
-            for word in pair
+            sorted((len(p), place) for place, p in enumerate(parts) if p and {p[0], p[-1]} & end)
+            for end in (set(choices.split()) for choices in pair)
         )
-        if not sources or not targets or sources[0][1] == targets[0][1]:
-            continue
-        is_period = pair[0] == "start" and sources[0][0] == 1 and sources[0][1] >= 2
-        if not is_period:
-            return sources[0][1], targets[0][1]
+        if sources and targets and sources[0][1] != targets[0][1]:
+            is_period = pair[0] == "start" and sources[0][0] == 1 and sources[0][1] >= 2
+            if not is_period:
+                return sources[0][1], targets[0][1]
     return None
 
 

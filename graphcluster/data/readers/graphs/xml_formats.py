@@ -5,51 +5,43 @@ directed with undirected edges. NetworkX refuses such files, and does not apply 
 """
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from graphcluster.data.inputs.listed import Attributes
+from graphcluster.data.inputs.listed import Attributes, ListedGraph
 from graphcluster.data.readers.contents import Contents
-from graphcluster.data.readers.graphs.draft import Draft, number_or_text
+from graphcluster.data.readers.graphs.records import collect, number_or_text
 
 _WHOLE_TYPES = {"int", "integer", "long", "short", "byte", "biginteger"}
 _REAL_TYPES = {"float", "double", "bigdecimal"}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_GEXF_DRAWING = {"position": ("x", "y"), "color": ("r", "g", "b")}
 
 
-def read_xml(contents: Contents) -> Draft:
+def read_xml(contents: Contents) -> ListedGraph:
     root = _parse(contents.text() if contents.encoding else contents.data)
     if root.tag not in ("graphml", "gexf"):
         raise ValueError(f"this XML is <{root.tag}>, not GraphML or GEXF: export it as one of them")
-    graphs = root.findall("graph")
-    if not graphs:
+    if not (graphs := root.findall("graph")):
         raise ValueError("the file has no <graph> element")
-    graph, is_graphml = graphs[0], root.tag == "graphml"
-    if graph.find(".//hyperedge") is not None:
+    first = graphs[0]
+    if first.find(".//hyperedge") is not None:
         raise ValueError("the graph has hyperedges: replace each by ordinary edges")
-    values_of = partial(_graphml_values, root) if is_graphml else partial(_gexf_values, graph)
-    nodes, edges = list(graph.iter("node")), list(graph.iter("edge"))
-    default = graph.get("defaultedgetype")
-    arcs = (e.get("directed") == "true" or e.get("type", default) == "directed" for e in edges)
-    draft = Draft(directed=graph.get("edgedefault") == "directed" or any(arcs))
-    draft.attributes = next(values_of("graph", [graph])) if is_graphml else {}
-    for node, values in zip(nodes, values_of("node", nodes), strict=True):
-        draft.add_node(node.get("id"), values)
-    for edge, values in zip(edges, values_of("edge", edges), strict=True):
-        draft.add_edge(edge.get("source"), edge.get("target"), values)
-    if len(graphs) > 1:
-        draft.notes.append(f"Read the first of {len(graphs)} graphs in the file")
-    return draft
+    default, links = first.get("defaultedgetype"), first.iter("edge")
+    arcs = (e.get("directed") == "true" or e.get("type", default) == "directed" for e in links)
+    nodes = [(node.get("id"), values) for node, values in _described(root, first, "node")]
+    edges = [(e.get("source"), e.get("target"), v) for e, v in _described(root, first, "edge")]
+    graph = collect(nodes, edges, first.get("edgedefault") == "directed" or any(arcs))
+    graph.attributes = next(_described(root, first, "graph"))[1] if root.tag == "graphml" else {}
+    graph.notes += [f"Read the first of {len(graphs)} graphs in the file"] * (len(graphs) > 1)
+    return graph
 
 
 def _parse(document: bytes | str) -> Element:
     def refuse(*_: object) -> NoReturn:
-        raise ValueError(
-            "the XML declares entities or default values in its DOCTYPE, which can expand "
-            "without limit: remove the DOCTYPE"
-        )
+        """Entities and default values can expand without limit."""
+        raise ValueError("the XML declares entities or default values: remove its DOCTYPE")
 
     builder = TreeBuilder()
     parser = expat.ParserCreate()
@@ -74,33 +66,39 @@ def _typed(text: str, kind: str) -> Any:
     kind = kind.lower()
     if kind in ("boolean", "bool"):
         return _BOOLEANS.get(text.strip().lower(), text)
-    if kind not in _WHOLE_TYPES and kind not in _REAL_TYPES:
-        return text
-    value = number_or_text(text)
+    value = number_or_text(text) if kind in _WHOLE_TYPES or kind in _REAL_TYPES else text
     return float(text) if kind in _REAL_TYPES and isinstance(value, int) else value
 
 
-def _graphml_values(root: Element, domain: str, elements: list[Element]) -> Iterator[Attributes]:
+def _described(root: Element, graph: Element, tag: str) -> Iterator[tuple[Element, Attributes]]:
+    """Each element with this tag, and its attributes. Both formats declare those by keys."""
+    is_gexf, gexf_keys = root.tag == "gexf", f"attributes[@class='{tag}']/attribute"
     keys: dict[str, tuple[str, str]] = {}
     defaults = {}
-    for key in root.iter("key"):
-        code = key.get("id", "")
-        name, kind = key.get("attr.name", code), key.get("attr.type", "string")
-        applies = key.get("for", "all") in (domain, "all")
+    for key in graph.findall(gexf_keys) if is_gexf else root.iter("key"):
+        code, applies = key.get("id", ""), key.get("for", "all") in (tag, "all")
+        name = key.get("title" if is_gexf else "attr.name", code)
+        kind = key.get("type" if is_gexf else "attr.type", "string")
+        if is_gexf and tag == "edge" and "weight" in (code, name.lower()):
+            name = "weight"  # Gephi calls the dynamic one Weight
         if applies or code not in keys:
             keys[code] = name, kind
         if applies and (default := key.findtext("default", "")).strip():
-            defaults[name] = _typed(default, kind)
-    for element in elements:
-        values = dict(defaults)
-        for data in element.findall("data"):
-            code = data.get("key", "")
+            defaults[name] = _typed(default.strip() if is_gexf else default, kind)
+    for element in graph.iter(tag):
+        values, periods = defaults | (_gexf_values(element) if is_gexf else {}), []
+        for item in element.findall("attvalues/attvalue" if is_gexf else "data"):
+            code = item.get("key") or item.get("for") or item.get("id", "")
             name, kind = keys.get(code, (code, "string"))
-            if len(data):
-                values = _yed_values(data) | values
-            elif data.text or kind == "string":
-                values[name] = _typed(data.text or "", kind)
-        yield values
+            text = item.get("value", "") if is_gexf else item.text or ""
+            if len(item):
+                values = _yed_values(item) | values
+            elif text or is_gexf or kind == "string":
+                values[name] = value = _typed(text, kind)
+                if is_gexf and (tag, name) == ("edge", "weight") and not isinstance(value, str):
+                    periods.append(value)  # A dynamic graph's weights add up like parallel edges.
+                    values[name] = sum(periods)
+        yield element, values
 
 
 def _yed_values(drawing: Element) -> Attributes:
@@ -118,34 +116,13 @@ def _numbers(element: Element, *names: str) -> Attributes:
     return {name: number_or_text(element.attrib[name]) for name in names if name in element.attrib}
 
 
-def _gexf_values(graph: Element, domain: str, elements: list[Element]) -> Iterator[Attributes]:
-    keys: dict[str, tuple[str, str]] = {}
-    defaults = {}
-    for key in graph.iterfind(f"attributes[@class='{domain}']/attribute"):
-        code = key.get("id", "")
-        name, kind = key.get("title", code), key.get("type", "string")
-        if domain == "edge" and "weight" in (code, name.lower()):
-            name = "weight"  # Gephi calls the dynamic one Weight
-        keys[code] = name, kind
-        if default := key.findtext("default", "").strip():
-            defaults[name] = _typed(default, kind)
-    for element in elements:
-        values = defaults | {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
-        values |= _numbers(element, "weight")  # An attribute of that name overrides it.
-        over_time: list[Any] = []
-        for child in element:
-            if child.tag == "position":
-                values |= _numbers(child, "x", "y")
-            elif child.tag == "color":
-                values |= _numbers(child, "r", "g", "b")
-            elif child.tag == "size":
-                values.setdefault("size", number_or_text(child.get("value", "")))
-        for item in element.iterfind("attvalues/attvalue"):
-            code = item.get("for") or item.get("id", "")
-            name, kind = keys.get(code, (code, "string"))
-            values[name] = _typed(item.get("value", ""), kind)
-            if domain == "edge" and name == "weight" and not isinstance(values[name], str):
-                over_time.append(values[name])
-        if over_time:  # A dynamic graph has a weight for each period; they add like parallel edges.
-            values["weight"] = sum(over_time)
-        yield values
+def _gexf_values(element: Element) -> Attributes:
+    """Those that the format itself defines. A declared attribute overrides them."""
+    values: Attributes = {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
+    values |= _numbers(element, "weight")
+    for child in element:
+        if child.tag in _GEXF_DRAWING:
+            values |= _numbers(child, *_GEXF_DRAWING[child.tag])
+        elif child.tag == "size":
+            values["size"] = number_or_text(child.get("value", ""))
+    return values

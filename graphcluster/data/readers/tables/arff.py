@@ -10,6 +10,7 @@ from graphcluster.data.readers.tables.table import Table, TableOptions
 from graphcluster.data.tables.cells import refuse
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
+ARFF_START = re.compile(r"^[ \t]*@relation\s", _FLAGS)
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", _FLAGS)
 _QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])({_QUOTED})|[ \t]*%.*")
@@ -23,29 +24,21 @@ _DATE_PARTS = {
 }
 
 
-def is_arff(text: str) -> bool:
-    return bool(re.search(r"^[ \t]*@relation\s", text[:100_000], _FLAGS))
-
-
 def read_arff(text: str) -> Table:
-    start = re.search(r"^[ \t]*@data\b.*", text, _FLAGS)
-    if start is None:
+    if not (start := re.search(r"^[ \t]*@data\b.*", text, _FLAGS)):
         raise ValueError("the ARFF file has no @data line")
     header, body = text[: start.end()], text[start.end() :]
     attributes = _ATTRIBUTE.findall(header)
-    names = [_unquoted(name) for name, _ in attributes]
     body = _QUOTED_OR_COMMENT.sub(_as_csv, body)
     if re.search(r",\s*\{\s*[\d.]+\s*\}[ \t]*$", body, _FLAGS):
-        raise ValueError(
-            "the rows end in weights such as {2}: make them a column, for --sample-weight"
-        )
+        raise ValueError("rows end in weights such as {2}: put them in a --sample-weight column")
     absent = [_first_value(kind) for _, kind in attributes]
     body = re.sub(r"^[ \t]*\{(.*)\}", lambda row: _dense(row[1], absent), body, flags=_FLAGS)
 
     options = TableOptions(delimiter="," if "," in body else None, decimal=".")
     skipped = header.count("\n")  # Blank lines in its place keep the row numbers true.
     file = Delimited("\n" * skipped + body, options)
-    table = file.table(Layout(None, skipped + 1), options, names)
+    table = file.table(Layout(None, skipped + 1), options, [_unquoted(n) for n, _ in attributes])
     kinds = {name: kind for name, (_, kind) in zip(table.names, attributes, strict=False)}
     others = [name for name, kind in kinds.items() if not kind.lower().startswith(_NUMERIC)]
     for name, texts in table.texts(others).items():

@@ -10,14 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphcluster.data.readers.tables.layout import (
-    HEAD_ROWS,
-    Cells,
-    Grid,
-    Row,
-    too_many_cells,
-    usual_width,
-)
+from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid, Row, usual_width
 from graphcluster.data.readers.tables.table import TableOptions
 from graphcluster.data.tables.numbers import is_number, is_numeric
 
@@ -89,9 +82,7 @@ class Delimited(Grid):
         number = rf"(?!0\d\d+$)[-+]?\d*[{decimal or '0'}]?\d*([eE][-+]?\d+)?"
         other = re.compile(rf"^(?!{number}$)", re.MULTILINE)
         heads = zip(columns, zip_longest(*rows, fillvalue=""), strict=False)
-        texts = {
-            name: object for name, head in heads if not decimal or other.search("\n".join(head))
-        }
+        texts = {n: object for n, head in heads if not decimal or other.search("\n".join(head))}
         mark = decimal if decimal and decimal != self.delimiter else "."
         cells = self._read_csv(first, columns, dtype=texts, decimal=mark)
         if mixed := [name for name in columns if name not in texts and not is_numeric(cells[name])]:
@@ -115,10 +106,11 @@ class Delimited(Grid):
                 )
         except pd.errors.ParserError as error:
             if match := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-                raise too_many_cells(match[2], match[3], match[1]) from None
+                raise self.too_many_cells(match[2], match[3], match[1]) from None
             if match := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-                row = int(match[1]) + 1
-                raise ValueError(f"row {row} opens a quote that never closes") from None
+                raise ValueError(
+                    f"row {int(match[1]) + 1} opens a quote that never closes"
+                ) from None
             raise
         cells.index += skip + 1
         return cells
@@ -148,8 +140,11 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
     """The delimiter that splits the rows most evenly and leaves the most numbers whole."""
     lines = [line for line in lines if line.strip()]
     body = lines[len(lines) // 2 :]
-    if _is_one_column_of_decimal_commas(lines, decimal):
-        return ";"
+    are_single = all(is_number(line) and " " not in line.strip() for line in lines[1:])
+    if are_single and any(map(_LONE_DECIMAL_COMMA.fullmatch, lines[1:])):
+        has_one_name = not re.search(r"[,\s]", lines[0].strip()) and not is_number(lines[0])
+        if decimal == "," or has_one_name:
+            return ";"  # It is one column, with decimal commas.
     scores = {}
     # A delimiter inside quotes is text, whichever the real one is.
     unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', "", "\n".join(body))
@@ -167,16 +162,5 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
             del scores[SPACES]
     if decimal == "," and len(scores) > 1:
         scores.pop(",", None)
-    if scores:
-        return max(scores, key=scores.__getitem__)
-    present = [mark for mark in "\t;," if all(mark in line for line in body)]
-    return present[0] if present else SPACES
-
-
-def _is_one_column_of_decimal_commas(lines: list[str], decimal: str | None) -> bool:
-    if not any(_LONE_DECIMAL_COMMA.fullmatch(line) for line in lines[1:]):
-        return False
-    if not all(is_number(line) and " " not in line.strip() for line in lines[1:]):
-        return False
-    one_word_header = not re.search(r"[,\s]", lines[0].strip()) and not is_number(lines[0])
-    return decimal == "," or one_word_header
+    present = (mark for mark in "\t;," if all(mark in line for line in body))
+    return max(scores, key=scores.__getitem__, default=next(present, SPACES))

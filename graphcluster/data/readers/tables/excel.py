@@ -12,8 +12,8 @@ import pandas as pd
 
 from graphcluster.data.readers.contents import check_unpacked_size
 from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid
+from graphcluster.data.readers.tables.table import by_name_or_position
 from graphcluster.support.extras import require
-from graphcluster.support.names import find_name
 from graphcluster.support.phrases import listing
 
 Rows = list[dict[int, Any]]  # The filled cells of each, by position.
@@ -30,12 +30,8 @@ class Sheet(Grid):
         if wanted is None:
             sizes = {name: sum(map(len, sheets[name])) for name in visible or sheets}
             name = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
-        elif (found := find_name(wanted, list(sheets))) is not None:
-            name = found
-        elif wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
-            name = list(sheets)[int(wanted) - 1]
         else:
-            raise ValueError(f"there is no sheet {wanted!r}; the sheets are {listing(sheets)}")
+            name = by_name_or_position(wanted, list(sheets), "sheet")
         _check_formulas_have_values(data, name)
         self._rows = rows = sheets[name]
         width = 1 + max(map(max, filter(None, rows)), default=0)
@@ -69,10 +65,8 @@ def _check_formulas_have_values(data: bytes, name: str) -> None:
     for row, written in zip(values.iter_rows(), formulas.iter_rows(), strict=False):
         for cell, formula in zip(row, written, strict=False):
             if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
-                raise ValueError(
-                    f"cell {formula.coordinate} is a formula with no saved value: open the "
-                    "workbook in a spreadsheet program and save it again"
-                )
+                problem = f"cell {formula.coordinate} is a formula with no saved value"
+                raise ValueError(f"{problem}: open the workbook in Excel and save it again")
 
 
 def _read_sheets(data: bytes) -> tuple[dict[str, Rows], list[str]]:
@@ -87,10 +81,7 @@ def _read_sheets(data: bytes) -> tuple[dict[str, Rows], list[str]]:
             visible = [each.title for each in book.worksheets if each.sheet_state == "visible"]
             return {sheet.title: _read_rows(sheet) for sheet in book.worksheets}, visible
     except (zipfile.BadZipFile, KeyError, SyntaxError, OSError):
-        raise ValueError(
-            "this is not a whole .xlsx workbook: unpack it if it is an archive, "
-            "or save it again as .xlsx or CSV"
-        ) from None
+        raise ValueError("this is a damaged .xlsx file, or a zip file to unpack first") from None
 
 
 def _read_rows(sheet: Any) -> Rows:

@@ -7,29 +7,21 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Literal
+from itertools import chain, pairwise, zip_longest
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from graphcluster.data.readers.tables.table import Retype, Table, TableOptions, default_names
+from graphcluster.data.tables import numbers
 from graphcluster.data.tables.kinds import is_number_column
-from graphcluster.data.tables.numbers import (
-    column_numbers,
-    decimal_mark,
-    holds_numbers,
-    is_missing,
-    is_number,
-    is_unit,
-    is_zero_padded,
-    stray_cells,
-)
+from graphcluster.data.tables.numbers import is_missing, is_number
 from graphcluster.support.names import distinct
 from graphcluster.support.phrases import counted
 
 Row = list[str]
+Numeric = dict[int, list[str]]  # The filled cells of each column that mostly holds numbers.
 Cells = tuple[pd.DataFrame, Retype]
 
 HEAD_ROWS = 120
@@ -39,8 +31,7 @@ _COLUMNS_JUDGED = 100  # Enough to tell a header from data, however wide the tab
 _SUMMARY = re.compile(r"(grand |sub)?totals?|sum(me|a)?|gesamt|average|avg|mean", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     header: int | None  # Positions among the file's rows.
     first_data: int
 
@@ -64,7 +55,7 @@ class Grid(ABC):
         most = max(len(names), usual_width(rows)[0])
         for number, row in enumerate(rows if names else (), layout.first_data + 1):
             if extent(row) > most:
-                raise too_many_cells(number, extent(row), most)
+                raise self.too_many_cells(number, extent(row), most)
         fallback = default_names(max(len(names), *map(len, rows)))
         given = [" ".join(name.split()) for name in names] + [""] * (len(fallback) - len(names))
         columns = distinct(name or other for name, other in zip(given, fallback, strict=True))
@@ -81,7 +72,9 @@ class Grid(ABC):
         if layout.header is not None and layout.first_data > layout.header + 1:
             table.notes.append(f"Skipped row {layout.first_data}: units")
         _read_numbers(table, decimal, options.decimal is not None)
-        table = table if is_declared else _without_footer(table)
+        while not is_declared and len(table.cells) > 2 and (kind := _footer_kind(table.cells)):
+            table.notes.append(f"Skipped row {table.cells.index[-1]}: {kind}")
+            table.cells = table.cells.iloc[:-1].infer_objects()
         if names and not given[0] and len(kept) > 1 and kept[0] == columns[0]:
             # pandas and R write their index with no heading.
             first = table.cells[kept[0]]
@@ -99,42 +92,37 @@ class Grid(ABC):
             return ["", *names]  # R writes no heading above its row names.
         return names
 
-
-def too_many_cells(row: int | str, found: int | str, expected: int | str) -> ValueError:
-    return ValueError(
-        f"row {row} has {found} cells where {expected} were expected: "
-        "put quotes around text that holds the delimiter, or set --delimiter"
-    )
+    def too_many_cells(self, row: int | str, found: int | str, expected: int | str) -> ValueError:
+        return ValueError(
+            f"row {row} has {found} cells where {expected} were expected: "
+            "put quotes around text that holds the delimiter, or set --delimiter"
+        )
 
 
 def _read_numbers(table: Table, decimal: str | None, is_given: bool) -> None:
     """Only the file knows its decimal mark. A cell that is no number stays, to be named later."""
     for name, cells in table.cells.select_dtypes([object, "string"]).items():
-        if is_number_column(cells) and not is_zero_padded(cells.iloc[:HEAD_ROWS]):
+        if is_number_column(cells) and not numbers.is_zero_padded(cells.iloc[:HEAD_ROWS]):
             try:
-                values = column_numbers(cells, decimal, is_given)
+                values = numbers.column_numbers(cells, decimal, is_given)
             except ValueError as error:
                 table.doubts[name] = str(error)
                 continue
-            is_stray = stray_cells(cells, values)
+            is_stray = numbers.stray_cells(cells, values)
             table.cells[name] = np.where(is_stray, cells, values) if is_stray.any() else values
 
 
 def _find_decimal(rows: list[Row], delimiter: str) -> str | None:
     """The file's decimal mark, or None if its numbers could be read either way."""
-    columns = [[row[c] for row in rows if c < len(row)] for c in range(min(len(rows[0]) + 1, 100))]
-    numeric = [cells for cells in columns if 2 * sum(map(is_number, cells)) > sum(map(bool, cells))]
-    if mark := decimal_mark(cell for cells in numeric for cell in cells):
+    numeric = list(_numeric_columns(rows).values())
+    if mark := numbers.decimal_mark(chain(*numeric)):
         return mark
     # What is left looks like 1.234 or 1,234.
-    suspects = "" if delimiter == "," else ".," if delimiter == ";" else ","
-    for mark in suspects:
-        marked = [cells for cells in numeric if any(mark in cell for cell in cells)]
-        if marked:
+    for mark in "" if delimiter == "," else ".," if delimiter == ";" else ",":
+        if marked := [cells for cells in numeric if any(mark in cell for cell in cells)]:
             # If every number has the mark, a wrong guess would only change their common unit.
-            judged = marked if mark == "," else numeric
-            everywhere = all(mark in cell for cells in judged for cell in cells if cell)
-            return mark if everywhere else None
+            judged = chain(*(marked if mark == "," else numeric))
+            return mark if all(mark in cell for cell in judged) else None
     return "."
 
 
@@ -143,22 +131,19 @@ def find_layout(rows: list[Row], header: int | Literal["none"] | None) -> Layout
     rows = [row[:_COLUMNS_JUDGED] for row in rows]
     body = [row for row in rows if any(row)]
     body = body[len(body) // 2 :]
+    if isinstance(header, str):
+        return Layout(None, _first_data_row(rows, body, {}))
     numeric = _numeric_columns(body)
-    if isinstance(header, int):
-        if not 1 <= header <= len(rows) or not any(rows[header - 1]):
-            raise ValueError(f"--header {header}: that row is empty, or too far down the file")
-        position: int | None = header - 1
-    else:
-        start = _first_data_row(rows, body, numeric if header is None else [])
-        position = _best_header(rows[:start], body, numeric) if header is None else None
-        if header is None and position is None and _numbers_its_columns(rows[start:]):
-            position = start
-        if position is None:
+    if header is None:
+        start = _first_data_row(rows, body, numeric)
+        position = _best_header(rows[:start], body, numeric)
+        if position is None and not _has_numbered_header(rows[start:]):
             return Layout(None, start)
-    assert position is not None
-    following = rows[position + 1 : position + 2]
-    has_units = bool(numeric and following) and _is_units_row(following[0])
-    return Layout(position, position + 1 + has_units)
+        header = 1 + (start if position is None else position)
+    elif not 1 <= header <= len(rows) or not any(rows[header - 1]):
+        raise ValueError(f"--header {header}: that row is empty, or too far down the file")
+    has_units = bool(numeric) and any(map(_is_units_row, rows[header : header + 1]))
+    return Layout(header - 1, header + has_units)
 
 
 def extent(row: Row) -> int:
@@ -177,35 +162,24 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _cell(row: Row, column: int) -> str:
-    return row[column] if column < len(row) else ""
+def _numeric_columns(rows: list[Row]) -> Numeric:
+    columns = zip_longest(*(row[:_COLUMNS_JUDGED] for row in rows), fillvalue="")
+    filled = enumerate([cell for cell in column if not is_missing(cell)] for column in columns)
+    return {c: cells for c, cells in filled if 2 * sum(map(is_number, cells)) >= len(cells) > 0}
 
 
-def _numeric_columns(body: list[Row]) -> list[int]:
-    numeric = []
-    for column in range(max(map(len, body), default=0)):
-        cells = [cell for row in body if not is_missing(cell := _cell(row, column))]
-        if cells and 2 * sum(map(is_number, cells)) >= len(cells):
-            numeric.append(column)
-    return numeric
-
-
-def _first_data_row(rows: list[Row], body: list[Row], numeric: list[int]) -> int:
+def _first_data_row(rows: list[Row], body: list[Row], numeric: Numeric) -> int:
     usual = Counter(map(_filled, body)).most_common(1)[0][0] if body else 0
-    years = {c for c in numeric if any(re.fullmatch(r"\d{4}", _cell(row, c)) for row in body)}
+    years = {c for c, cells in numeric.items() if any(re.fullmatch(r"\d{4}", x) for x in cells)}
     for position, row in enumerate(rows):
         if not any(row) or row[0].endswith(":"):
             continue
-        numbers = names = 0
-        for column in numeric:
-            cell = _cell(row, column)
-            is_heading = _YEAR.fullmatch(cell) and column not in years and not is_number(row[0])
-            if is_number(cell) and not is_heading:
-                numbers += 1
-            elif not is_missing(cell):
-                names += 1
-        has_fraction = any(_FRACTION.fullmatch(_cell(row, column)) for column in numeric)
-        if numeric and (not numbers or (numbers < names and not has_fraction)):
+        cells = {c: cell for c, cell in enumerate(row) if c in numeric and not is_missing(cell)}
+        # Beside a name, a year is a heading, unless its column holds more of them.
+        headings = [c for c in cells.keys() - years if _YEAR.fullmatch(cells[c])]
+        count = sum(map(is_number, cells.values())) - (0 if is_number(row[0]) else len(headings))
+        has_fraction = any(map(_FRACTION.fullmatch, cells.values()))
+        if numeric and (not count or (2 * count < len(cells) and not has_fraction)):
             continue
         with_gaps = len(row) >= usual and is_number(next(filter(None, row)))
         if 2 * _filled(row) > usual or with_gaps:
@@ -213,10 +187,9 @@ def _first_data_row(rows: list[Row], body: list[Row], numeric: list[int]) -> int
     return len(rows)
 
 
-def _best_header(above: list[Row], body: list[Row], numeric: list[int]) -> int | None:
+def _best_header(above: list[Row], body: list[Row], numeric: Numeric) -> int | None:
     """The row above the data that names the most columns."""
-    width = max(map(len, body), default=0)
-    used = sum(any(_cell(row, column) for row in body) for column in range(width))
+    used = sum(map(any, zip_longest(*body)))
     scores = {}
     for position, row in enumerate(above):
         names = {cell for cell in row if not is_missing(cell)}
@@ -231,10 +204,10 @@ def _best_header(above: list[Row], body: list[Row], numeric: list[int]) -> int |
 
 
 def _is_units_row(row: Row) -> bool:
-    return any(row) and all(is_unit(cell) and not is_number(cell) for cell in row if cell)
+    return any(row) and all(numbers.is_unit(cell) and not is_number(cell) for cell in row if cell)
 
 
-def _numbers_its_columns(rows: list[Row]) -> bool:
+def _has_numbered_header(rows: list[Row]) -> bool:
     """Whether the first row is a header like 0,1,2 or 2019,2020,2021."""
     rows = [row[: extent(row)] for row in rows if any(row)]
     if len(rows) < 3:
@@ -253,13 +226,6 @@ def _numbers_its_columns(rows: list[Row]) -> bool:
     return among_fractions or not rows[0][0] or (first[0] == "0" and len(first) >= 5)
 
 
-def _without_footer(table: Table) -> Table:
-    while len(table.cells) > 2 and (kind := _footer_kind(table.cells)):
-        table.notes.append(f"Skipped row {table.cells.index[-1]}: {kind}")
-        table.cells = table.cells.iloc[:-1].infer_objects()
-    return table
-
-
 def _footer_kind(cells: pd.DataFrame) -> str | None:
     last = cells.iloc[-1]
     filled = last.dropna()
@@ -271,17 +237,16 @@ def _footer_kind(cells: pd.DataFrame) -> str | None:
     labelled = any(_SUMMARY.fullmatch(label.rstrip(":")) for label in labels)
     if labelled or (len(filled) < len(last) and not labels):
         # The label alone is no proof: Total is also the name of a company.
-        numeric = filter(holds_numbers, (cells[name] for name in filled.index))
-        sums = [_sums_up(column_numbers(column), labelled) for column in numeric]
+        numeric = filter(numbers.holds_numbers, (cells[name] for name in filled.index))
+        sums = [_sums_up(numbers.column_numbers(column), labelled) for column in numeric]
         if any(sums) if labelled else len(sums) > 1 and all(sums):
-            return "it sums up the rows above"
+            return "a total or mean of the rows above"
     return None
 
 
 def _sums_up(values: np.ndarray, labelled: bool) -> bool:
     above = values[:-1][np.isfinite(values[:-1])]
-    if not above.any():
+    if not above.any() or (len(above) <= 4 and not labelled):
         return False
-    if not labelled:
-        return len(above) > 4 and bool(np.isclose(values[-1], above.sum(), rtol=1e-6, atol=0))
-    return bool(np.isclose(values[-1], [above.sum(), above.mean()], rtol=0.01, atol=0).any())
+    expected, tolerance = ([above.sum(), above.mean()], 0.01) if labelled else ([above.sum()], 1e-6)
+    return bool(np.isclose(values[-1], expected, rtol=tolerance, atol=0).any())

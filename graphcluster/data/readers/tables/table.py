@@ -1,13 +1,10 @@
-"""What every table reader returns; and Parquet and NumPy files, which need no more than that."""
+"""What every table reader returns."""
 
-import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from graphcluster.data.tables.frames import as_frame
@@ -44,24 +41,18 @@ class Table:
         return list(self.cells.columns)
 
     def find(self, wanted: str) -> str:
-        """The column with this name, or at this position counted from 1."""
-        names = self.names
-        if (name := find_name(wanted, names)) is not None:
-            return name
-        if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-            return names[int(wanted) - 1]
-        raise ValueError(f"there is no column {wanted!r}; the columns are {listing(names, 30)}")
+        return by_name_or_position(wanted, self.names, "column")
 
     def select(self, choices: Sequence[str]) -> list[str]:
         """The columns in lists such as "age,income" or "2-5"."""
         names, found = self.names, []
         lists = ([choice] if choice in names else choice.split(",") for choice in choices)
-        for part in chain.from_iterable(lists):
-            span = re.fullmatch(r"(\d+)-(\d+)", part.strip())
+        for part in (part.strip() for parts in lists for part in parts):
+            span = re.fullmatch(r"(\d+)-(\d+)", part)
             if span and part not in names and int(span[1]) <= int(span[2]) <= len(names):
                 found += names[max(int(span[1]), 1) - 1 : int(span[2])]
             else:
-                found.append(self.find(part.strip()))
+                found.append(self.find(part))
         return found
 
     def values(self, names: list[str]) -> pd.DataFrame:
@@ -78,40 +69,21 @@ class Table:
         return {name: as_text(cells) for name, cells in self.as_typed(names).items()}
 
 
+def by_name_or_position(wanted: str, names: list[str], noun: str) -> str:
+    """Positions count from 1."""
+    if (name := find_name(wanted, names)) is not None:
+        return name
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise ValueError(f"there is no {noun} {wanted!r}; the {noun}s are {listing(names, 30)}")
+
+
 def default_names(count: int) -> list[str]:
     return [f"column{position}" for position in range(1, count + 1)]
 
 
 def is_default_name(name: str) -> bool:
     return bool(re.fullmatch(r"column\d+", name))
-
-
-def read_parquet(data: bytes) -> Table:
-    import pyarrow.parquet
-
-    try:
-        return typed_table(pyarrow.parquet.read_table(io.BytesIO(data)))
-    except (pyarrow.ArrowException, OSError) as error:
-        raise ValueError(f"the Parquet file is damaged: {error}") from None
-
-
-def read_npy(data: bytes) -> Table:
-    try:
-        array = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
-        raise ValueError(f"the .npy file is cut short, or is not plain numbers: {error}") from None
-    if array.ndim not in (1, 2) or array.dtype.kind == "c":
-        raise ValueError(
-            f"the array is {array.dtype} of shape {array.shape}: "
-            "it needs one row of real numbers for each point"
-        )
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if array.dtype.names:
-        return typed_table(pd.DataFrame(array))
-    frame = pd.DataFrame(array.view(np.uint8) if array.dtype == bool else array, copy=False)
-    frame.columns = default_names(frame.shape[1])
-    frame.index += 1
-    return Table(frame, named=False)
 
 
 def typed_table(table: Any, first_row: int = 1) -> Table:
