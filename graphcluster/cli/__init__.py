@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 from graphcluster.cli.arguments import is_folder, parse
-from graphcluster.cli.messages import say
+from graphcluster.cli.outputs import check_outputs, say
 from graphcluster.support.collector import collector_paused
 
 BAD_INPUT = 2
@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             with collector_paused():
                 name = "folder" if is_folder(arguments) else arguments.command
+                check_outputs(arguments, name == "folder")
                 command = importlib.import_module(f"graphcluster.cli.{name}")
             command.run(arguments)
     except BrokenPipeError:

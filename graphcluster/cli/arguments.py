@@ -30,20 +30,15 @@ _COMMANDS = {
 # Under each heading and the commands that it is for: an option as it is typed, and its help.
 _OPTIONS = {
     ("clustering", "points graph"): {
-        "-k --n-clusters N[:M]": "the number of clusters, or a range such as 3:10 (default: found)",
+        "-k --n-clusters N[:M]": "how many clusters, or a range such as 3:10 (default: chosen)",
         "--merge --method NAME": "auto (default), rirc, threshold, chameleon2 or structural; for "
         "points also nearest-pairs, mchameleon or kmeans",
         "--partition NAME": "how sub-clusters are made: metis (default), components or singletons",
         "--min-cluster-size N": "allow no smaller cluster",
-        "--noise [SHARE]": "label outliers -1; a share such as 0.95 labels the sparsest 95%% so",
+        "--noise [SHARE]": "give outliers the label -1; with SHARE 0.9, the sparsest 90%% of rows",
         "--stability": "score how well each cluster is found again in resampled data",
         "--seed INT": "random seed (default: 0)",
         "--jobs --n-jobs INT": "the number of threads (default: every core)",
-    },
-    ("distances", "points"): {
-        "--metric NAME": "euclidean (default), cosine, manhattan, haversine (degrees), or "
-        "precomputed for a square table of distances",
-        "--neighbors --n-neighbors N": "how many nearest neighbours each point is linked to",
     },
     ("steering (splits, joins and names apply in the order typed)", "points graph"): {
         "--known NAME": "known labels: a column, a node attribute, or a file of ids and labels",
@@ -60,7 +55,10 @@ _OPTIONS = {
         "--rc X": "threshold: the least relative closeness for a merge",
         "--stop RULE": "structural, mchameleon: stop at modularity's max or its first-drop",
     },
-    ("parameters of the methods for points", "points"): {
+    ("distances, and the methods for points", "points"): {
+        "--metric NAME": "euclidean (default), cosine, manhattan, haversine (degrees), or "
+        "precomputed for a square table of distances",
+        "--neighbors --n-neighbors N": "how many nearest neighbours each point is linked to",
         "--min-score X": "nearest-pairs: merge only above this score",
         "--init NAME": "kmeans: k-means++, random, farthest, hierarchical or hierarchical-points",
         "--n-init N": "kmeans: the number of runs, of which the best is kept",
@@ -83,7 +81,7 @@ _OPTIONS = {
         "--sample-weight --weight COLUMN": "a row with w in this column counts as w rows",
     },
     ("edges and nodes", "graph"): {
-        "--weight NAME": "the attribute in which larger is closer, or none (default: by its name)",
+        "--weight NAME": "the attribute in which larger is closer, or none (default: detected)",
         "--distance [NAME]": "the attribute in which smaller is closer (NAME defaults to --weight)",
         "--negative error|drop|abs": "what to do with negative weights (default: error)",
         "--source COLUMN": "the column with one end of each edge",

@@ -13,9 +13,8 @@ import pyarrow.parquet as pq
 from graphcluster.api.result import Result
 from graphcluster.cli import methods, predict
 from graphcluster.cli.arguments import flag, given
-from graphcluster.cli.messages import naming
-from graphcluster.cli.outputs import check_outputs, output_paths
-from graphcluster.cli.rows import Rows, choose_columns, row_heading
+from graphcluster.cli.outputs import naming, output_paths
+from graphcluster.cli.points import Rows, choose_columns, row_heading
 from graphcluster.data.inputs.frames import encode_used
 from graphcluster.data.readers.tables.table import Table, typed_table
 from graphcluster.outputs.views.columns import deciders, uses_in
@@ -97,7 +96,6 @@ def _check_options(arguments: Namespace) -> None:
     if target.suffix.lower() in (".csv", ".tsv", ".gz"):
         raise ValueError(f"-o {arguments.output} would be a folder of Parquet files: rename it")
     folders.check_label_folder(Path(arguments.output))
-    check_outputs(arguments)
     for option, path in output_paths(arguments).items():
         if option != "output" and path.resolve().is_relative_to(target):
             raise ValueError(f"{path} is within -o {arguments.output}, which holds only labels")
@@ -110,10 +108,9 @@ def _for_each(pieces: list[folders.Piece], work: Callable[[folders.Piece], Any])
 
 def _deliver(pieces: list[folders.Piece], sample: Rows, result: Result, facts: dict) -> None:
     arguments, columns, has_id = sample.arguments, sample.columns, sample.id is not None
-    job, cluster_names = result._job(), result.names_of(np.arange(len(result.sizes) + 1))
     n_slots, is_fit = len(result.sizes) + 1, arguments.command == "points"
+    job, cluster_names = result._job(), result.names_of(np.arange(n_slots))
     drift = None if is_fit else predict.Drift(result)
-    added = ["cluster", "cluster_name"] if result.names else ["cluster"]
 
     def write_labels(piece: folders.Piece) -> np.ndarray:
         """Returns the count of each label, from -1 up, and then those of any drift."""
@@ -122,15 +119,15 @@ def _deliver(pieces: list[folders.Piece], sample: Rows, result: Result, facts: d
             rows = Rows(typed_table(cells, piece.first_row), columns, arguments)
             labels = run_job(job, new_rows := rows.for_predicting(job.fitted.columns))
         names, aligned = cells.column_names, np.zeros(piece.n_rows, np.int64)
+        aligned[rows.kept] = labels
+        added = {"cluster": pa.array(aligned, mask=~rows.kept)}
+        if any(cluster_names):
+            added["cluster_name"] = pa.array(cluster_names[aligned], pa.string(), ~rows.kept)
         written = {} if has_id else {row_heading(names): piece.start + np.arange(piece.n_rows)}
         for name in names:
             if rows.is_carried(f"{name}_0" if pa.types.is_nested(cells[name].type) else name):
                 written[displaced(name, names) if name in added else name] = cells[name]
-        aligned[rows.kept] = labels
-        written["cluster"] = pa.array(aligned, mask=~rows.kept)
-        if "cluster_name" in added:
-            written["cluster_name"] = pa.array(cluster_names[aligned], pa.string(), ~rows.kept)
-        pq.write_table(pa.table(written), draft / piece.label_file)
+        pq.write_table(pa.table(written | added), draft / piece.label_file)
         with using_threads(1):
             unusual = drift.count(new_rows) if drift else np.empty(0)
         return np.append(np.bincount(labels + 1, minlength=n_slots), unusual)

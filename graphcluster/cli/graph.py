@@ -4,9 +4,8 @@ from argparse import Namespace
 from functools import partial
 
 from graphcluster.cli import methods
-from graphcluster.cli.messages import naming
-from graphcluster.cli.outputs import Output, check_outputs
-from graphcluster.cli.rows import table_options
+from graphcluster.cli.outputs import Output, naming
+from graphcluster.cli.points import table_options
 from graphcluster.data.inputs.edge_table import node_ids, settle_weights
 from graphcluster.data.inputs.features import id_column
 from graphcluster.data.inputs.listed import ListedGraph, as_columns
@@ -26,7 +25,6 @@ _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 @collector_paused()
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
-    check_outputs(arguments)
     weight, distance = arguments.weight, arguments.distance
     if distance == "":
         weight, distance = "auto", weight
@@ -44,7 +42,7 @@ def run(arguments: Namespace) -> None:
     n_nodes, n_edges, directed = len(listed.nodes), len(listed.tails), listed.is_directed()
     edges = counted(n_edges, "directed edge" if directed else "edge")
     notes = f"Read {counted(n_nodes, 'node')} and {edges}\n{listed.attributes['reading']}"
-    facts = {"n_nodes": n_nodes, "n_edges": n_edges, "directed": directed}
+    facts: dict = {"n_nodes": n_nodes, "n_edges": n_edges, "directed": directed}
     facts["weight"] = listed.attributes["weight_from"] or None
     output = Output(arguments, notes.splitlines(), facts)
     carried = _node_columns(listed, arguments.all_columns)

@@ -12,7 +12,7 @@ import graphcluster
 from graphcluster import pipeline
 from graphcluster.api.result import Result
 from graphcluster.cli.arguments import FILE_OPTIONS, flag, given
-from graphcluster.cli.messages import naming
+from graphcluster.cli.outputs import naming
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source, TableSource
 from graphcluster.data.readers.contents import read_contents
 from graphcluster.data.readers.tables import Table, TableOptions, read_table

@@ -1,14 +1,13 @@
-"""Checking the output paths before the work, and writing all of them or none after it."""
+"""What the command says and writes. Paths are checked first, and all or none are written."""
 
 import io
 import json
-import math
 import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from graphcluster.api.result import Result
-from graphcluster.cli.arguments import FILE_OPTIONS, flag, given, is_folder
-from graphcluster.cli.messages import say
+from graphcluster.cli.arguments import FILE_OPTIONS, flag, given
+from graphcluster.data.tables.columns import BadCell
 from graphcluster.outputs.views.summary import Summary
 from graphcluster.outputs.writers import trees
 from graphcluster.outputs.writers.labels import TextColumns, write_columns
@@ -30,6 +29,23 @@ from graphcluster.support.phrases import counted, listing, one_line
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
 _NOT_CSV = re.compile(r"\.(xlsx?|parquet|npy|graphml|gexf|gml|png|svg|pdf|html|json)")
 _PROFILE_FACTS = ("cluster", "name", "description", "size", "separation", "typical", "words")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_REMEDY = "correct it, --ignore the column, or for a number use --missing drop or --missing median"
+
+
+def say(text: str) -> None:
+    """Print to standard error. Text from a file cannot send commands to the terminal."""
+    print(_CONTROL.sub("\ufffd", text), file=sys.stderr)
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Put a file's name in front of complaints about its contents."""
+    try:
+        yield
+    except ValueError as error:
+        problem = f"{error.args[0]}: {_REMEDY}" if isinstance(error, BadCell) else error
+        raise ValueError(f"{'standard input' if path == '-' else path}: {problem}") from error
 
 
 def output_paths(arguments: Namespace) -> dict[str, Path]:
@@ -37,14 +53,14 @@ def output_paths(arguments: Namespace) -> dict[str, Path]:
     return {name: Path(path) for name in options if (path := getattr(arguments, name)) is not None}
 
 
-def check_outputs(arguments: Namespace) -> None:
+def check_outputs(arguments: Namespace, is_folder: bool) -> None:
     """Refuse files that cannot or should not be written."""
     if arguments.plot_kind and not arguments.plot:
         raise ValueError("--plot-kind needs --plot, to name the picture's file")
     written: dict[Path, str] = {}
     for option, path in output_paths(arguments).items():
         name, suffix = flag(option), path.suffix.lower()
-        if option == "output" and is_folder(arguments):
+        if is_folder and option == "output":  # It is a folder too, with checks of its own.
             continue
         if str(path) == "-":
             raise ValueError(f"{name} needs a file name: standard output is for the CSV")
@@ -65,8 +81,8 @@ def check_outputs(arguments: Namespace) -> None:
 
 def _is_same_file(path: Path, source: str) -> bool:
     with suppress(OSError):  # A file that does not exist yet is no input.
-        status = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
-        return path.is_file() and os.path.samestat(path.stat(), status)
+        opened = sys.stdin.fileno() if source == "-" else source
+        return path.is_file() and os.path.samefile(path, opened)
     return False
 
 
@@ -147,7 +163,7 @@ class Output:
         self.lines = [] if self.arguments.quiet else [summary.brief(), *summary.profiles()]
         if self.arguments.json:
             modularity = float(result.modularity)
-            self.facts["modularity"] = modularity if math.isfinite(modularity) else None
+            self.facts["modularity"] = modularity if np.isfinite(modularity) else None
             self.facts["clusters"] = [{k: getattr(c, k) for k in _PROFILE_FACTS} for c in summary]
         self.add_fit(result)
         return result

@@ -10,9 +10,8 @@ import pandas as pd
 import graphcluster
 from graphcluster.api.result import Result
 from graphcluster.chameleon.refine.rows import UNFAMILIAR
-from graphcluster.cli.messages import naming
-from graphcluster.cli.outputs import Output, check_outputs
-from graphcluster.cli.rows import Rows, is_scaled, read_input
+from graphcluster.cli.outputs import Output, naming
+from graphcluster.cli.points import Rows, is_scaled, read_input
 from graphcluster.data.inputs.new_rows import as_fitted
 from graphcluster.data.inputs.source import PointSource, TableSource
 from graphcluster.data.readers.tables.table import Table, default_names, is_default_name
@@ -29,7 +28,6 @@ _MARGIN = 0.1  # of a column's range: new rows often pass the fitted ones by a l
 
 
 def run(arguments: Namespace) -> None:
-    check_outputs(arguments)
     model, facts = load_model(arguments.model)
     with naming(arguments.file):
         table = read_input(arguments)
@@ -89,9 +87,7 @@ def _fitted_columns(model: Result, with_medians: bool) -> tuple[list[Column], li
     ]
 
 
-def _matching_names(
-    table: Table, every: list[Any], wanted: list[Any], left_out: dict[str, str]
-) -> list[str]:
+def _matching_names(table: Table, every: list, wanted: list, left_out: dict[str, str]) -> list[str]:
     """The table's columns that stand for the `wanted` ones: by name, if both sides have names."""
     names, positions = table.names, [every.index(name) for name in wanted]
     if table.named and all(isinstance(name, str) and not is_default_name(name) for name in wanted):

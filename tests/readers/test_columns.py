@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from graphcluster.cli.arguments import parse
-from graphcluster.cli.rows import choose_columns
+from graphcluster.cli.points import choose_columns
 from graphcluster.data.readers.contents import Contents
 from graphcluster.data.readers.tables import TableOptions, read_table
 

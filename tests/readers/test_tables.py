@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from graphcluster.cli.arguments import parse
-from graphcluster.cli.messages import naming
-from graphcluster.cli.rows import Rows, choose_columns
+from graphcluster.cli.outputs import naming
+from graphcluster.cli.points import Rows, choose_columns
 from graphcluster.data.inputs.frames import encode_used
 from graphcluster.data.readers import contents
 from graphcluster.data.readers.contents import read_contents

@@ -24,10 +24,8 @@ class Contents:
         try:
             return io.TextIOWrapper(io.BytesIO(self.data), encoding).read().removeprefix("\ufeff")
         except UnicodeError:
-            raise ValueError(
-                f"the file is not {encoding} text: save it as UTF-8, or name its encoding, "
-                "such as --encoding cp1252 or --encoding utf-16"
-            ) from None
+            remedy = "save it as UTF-8, or try --encoding cp1252 or --encoding utf-16"
+            raise ValueError(f"the file is not {encoding} text: {remedy}") from None
         except LookupError:
             raise ValueError(f"unknown encoding {encoding!r}: try cp1252 or utf-16") from None
 
@@ -52,7 +50,5 @@ def read_contents(path: StrPath, encoding: str | None = None) -> Contents:
 
 def check_unpacked_size(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise ValueError(
-            f"the file unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB: "
-            "if that is its real size, give it as an uncompressed text file"
-        )
+        limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
+        raise ValueError(f"the file unpacks to more than {limit}: give it as uncompressed text")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from graphcluster.data.inputs.edge_table import settle_weights
 from graphcluster.data.inputs.listed import ListedGraph
 from graphcluster.data.readers.contents import Contents, read_contents
-from graphcluster.data.readers.graphs import edge_list, nested, numbered
+from graphcluster.data.readers.graphs import edge_list, numbered, records
 from graphcluster.data.readers.graphs.xml_formats import read_xml
 from graphcluster.data.readers.tables import TableOptions, read_binary
 from graphcluster.support.atomic import StrPath
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _TEXT_READERS = {
-    "gml": nested.read_gml,
+    "gml": records.read_gml,
     "pajek": numbered.read_pajek,
     "mtx": numbered.read_matrix_market,
     "metis": numbered.read_metis,
-    "json": nested.read_node_link,
+    "json": records.read_node_link,
     "adjlist": edge_list.read_adjlist,
 }
 FORMATS = ("graphml", "gexf", *_TEXT_READERS, "edgelist", "csv")
@@ -94,7 +94,7 @@ def list_graph(contents: Contents, format: str | None, options: TableOptions) ->
         raise ValueError(f"format={format!r} is not one of {listing(FORMATS)}")
     # XML states its own encoding, so it is recognised before any decoding.
     is_xml = _XML_START.match(contents.data[:1000].replace(b"\0", b""))
-    if (found := read_binary(contents, options)) is not None:
+    if (found := read_binary(contents, options.sheet)) is not None:
         graph = edge_list.graph_in(found, options)
     elif format in ("graphml", "gexf") or (format is None and is_xml):
         graph = read_xml(contents)

@@ -47,7 +47,7 @@ def read_edge_list(text: str, options: TableOptions) -> ListedGraph:
 
 def _check_no_brackets(line: str) -> None:
     if "\t" not in line and _BRACKETED_ENDS.match(line):
-        raise ValueError("the nodes are in brackets that hold delimiters: put quotes around them")
+        raise ValueError("node names in brackets, such as (0, 1), need double quotes around them")
 
 
 def graph_in(file: Table | Grid, options: TableOptions) -> ListedGraph:
@@ -83,8 +83,8 @@ def _check_rows_are_edges(rows: list[Row], file: Grid) -> None:
         is_kind = len(seconds) < len(thirds) and firsts & thirds and not any(map(is_number, thirds))
         if not firsts & seconds and (is_arrow or is_kind):
             raise ValueError(
-                f"{rows[0][1]!r} looks like a kind of edge, and not a node: give --source 1 with "
-                "--target 3, or else --target 2"
+                f"the second column seems to hold edge types such as {rows[0][1]!r}: give "
+                "--source 1 --target 3, or --target 2 if they are nodes"
             )
 
 
@@ -166,10 +166,7 @@ def _check_first_row_is_an_edge(graph: ListedGraph, table: Table) -> None:
     apart = (degrees[graph.tails] == 1) & (degrees[graph.heads] == 1)
     if apart[0] and not apart[1:].any():
         row = table.cells.index[0]
-        raise ValueError(
-            f"row {row} {graph.edge(0)} could be the column names or an edge: "
-            f"say which with --header {row} or --header none"
-        )
+        raise ValueError(f"row {row} may name the columns: use --header {row} or --header none")
 
 
 def _from_table(table: Table, options: TableOptions) -> ListedGraph:
@@ -183,7 +180,7 @@ def _from_table(table: Table, options: TableOptions) -> ListedGraph:
     notes, renamed = [f"Edges: from {source} to {target}"] * table.named, {}
     if not table.named and others.shape[1] and holds_numbers(others.iloc[:, 0]):
         renamed = {others.columns[0]: "weight"}
-        notes.append(f"There is no header, so {others.columns[0]} is called weight")
+        notes.append(f"There is no header, so {others.columns[0]} is taken as the weight")
     frame = pd.concat([table.as_typed([source, target]), others.rename(columns=renamed)], axis=1)
     graph = graph_of_edges(frame, (source, target), is_text=table.retype is not None)
     graph.notes = table.notes + notes
@@ -221,15 +218,13 @@ def _from_matrix(table: Table) -> ListedGraph | None:
 def _choose_ends(table: Table, ends: tuple[str | None, str | None]) -> tuple[str, str]:
     names = table.names
     if len(names) < 2:
-        raise ValueError("an edge needs two columns, but there is one: check --delimiter, --format")
+        raise ValueError("an edge list needs two columns, not one: check --delimiter or --format")
     found = (_named_ends(names) or _paired_ends(names)) if table.named else None
     if found is None:
         has_row_ids = table.named and len(names) > 2 and names[0].lower() in ("column1", "id")
         found = (1, 2) if has_row_ids else (0, 1)
-    source, target = (
-        names[position] if end is None else table.find(end)
-        for end, position in zip(ends, found, strict=True)
-    )
+    source = names[found[0]] if ends[0] is None else table.find(ends[0])
+    target = names[found[1]] if ends[1] is None else table.find(ends[1])
     if source == target:
         raise ValueError(f"column {source!r} cannot be both ends: give --source and --target")
     for name in (source, target):

@@ -21,10 +21,7 @@ def _numbered_nodes(count: str, text: str) -> Nodes:
     if not count.isdecimal():
         raise ValueError(f"expected the number of nodes, not {count[:40]!r}")
     if int(count) > len(text) + MAX_UNLISTED_NODES:
-        raise ValueError(
-            f"the header claims {int(count):,} nodes in a file of {len(text):,} characters; "
-            f"the limit is one for each character, plus {MAX_UNLISTED_NODES:,}"
-        )
+        raise ValueError(f"the header claims {int(count):,} nodes: too many for so small a file")
     return {node: {} for node in range(1, int(count) + 1)}
 
 
@@ -69,8 +66,6 @@ def read_pajek(text: str) -> ListedGraph:
                 raise ValueError("expected *Vertices")
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from None
-    if not section:
-        raise ValueError("expected *Vertices")
     graph = collect(nodes.items(), edges, is_directed, by_label=True)
     graph.notes += notes
     return graph

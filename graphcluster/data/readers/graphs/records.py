@@ -1,16 +1,26 @@
-"""A graph from a format that gives its nodes and edges one at a time."""
+"""A graph from a record for each node and edge, which is all that GML and JSON files hold."""
 
+import html
 import itertools
-from collections.abc import Hashable, Iterable
+import json
+import re
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from graphcluster.data.inputs.listed import Attributes, ListedGraph
+from graphcluster.support.names import as_seen
 from graphcluster.support.phrases import listing
 
 Nodes = dict[Hashable, Attributes]
 Edges = list[tuple[Any, Any, Attributes]]
+
+MAX_GML_DEPTH = 50
+_GML_TOKEN = re.compile(r'"[^"]*"|#.*|[\[\]]|[^\s\[\]"]+|"')
+_ENTITY = re.compile(r"&#?\w+;")
+_ID_KEYS = ("id", "key", "name", "label")
+_END_KEYS = [("source", "target"), ("from", "to")]
 
 
 def collect(
@@ -50,3 +60,143 @@ def number_or_text(text: str) -> Any:
             except ValueError:
                 continue
     return text
+
+
+def read_gml(text: str) -> ListedGraph:
+    """NetworkX refuses repeated edges, nodes without labels and any letter outside ASCII."""
+    tokens = (token for token in _GML_TOKEN.finditer(text) if token[0][0] != "#")
+    if not (graphs := _pop_records(_gml_record(tokens), "graph")):
+        raise ValueError("the GML file has no 'graph [ ... ]'")
+    record, nodes = graphs[0], []
+    for node in _pop_records(record, "node"):
+        if isinstance(drawing := node.pop("graphics", None), dict):
+            node = {key: drawing.pop(key) for key in ("x", "y") if key in drawing} | node
+            node |= {"graphics": drawing} if drawing else {}
+        nodes.append((_pop_id(node, "id"), node))
+    edges = [(_pop_id(e, "source"), _pop_id(e, "target"), e) for e in _pop_records(record, "edge")]
+    graph = collect(nodes, edges, bool(record.pop("directed", False)), by_label=True)
+    graph.attributes = {key: value for key, value in record.items() if key != "multigraph"}
+    graph.notes += [f"Read the first of {len(graphs)} graphs in the file"] * (len(graphs) > 1)
+    return graph
+
+
+def _pop_records(parent: Attributes, key: str) -> list[Attributes]:
+    found = parent.pop(key, [])
+    records = found if isinstance(found, list) else [found]
+    if not all(isinstance(record, dict) for record in records):
+        raise ValueError(f"in GML, '{key}' must be followed by [ ... ]")
+    return records
+
+
+def _pop_id(record: Attributes, key: str) -> Any:
+    if isinstance(value := record.pop(key, None), list | dict):
+        raise ValueError(f"a GML {key} must be one number or text, not {value}")
+    return value
+
+
+def _gml_record(tokens: Iterator[re.Match[str]], depth: int = 0) -> Attributes:
+    """The keys and values up to the closing bracket. A repeated key gives a list."""
+    values: dict[str, list[Any]] = {}
+    key = token = None
+    for match in tokens:
+        token = match[0]
+        if key is None and token == "]" and depth:
+            break
+        if key is None and token[0] not in '[]"':
+            key = token
+        elif key is None or token in ("]", '"') or depth >= MAX_GML_DEPTH:
+            line = match.string.count("\n", 0, match.start()) + 1
+            raise ValueError(f"line {line}: unexpected {token[:40]!r} in GML")
+        else:
+            value = _gml_record(tokens, depth + 1) if token == "[" else _gml_value(token)
+            values.setdefault(key, []).append(value)
+            key = None
+    if key is not None or (depth and token != "]"):
+        raise ValueError("the GML file is cut short: a [ is never closed, or a value is missing")
+    return {key: found if len(found) > 1 else found[0] for key, found in values.items()}
+
+
+def _gml_value(token: str) -> Any:
+    if token[0] == '"':
+        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), token[1:-1])
+    return number_or_text(token)
+
+
+def read_node_link(text: str) -> ListedGraph:
+    """In the dialects of NetworkX, D3, Vega, vis.js, Cytoscape and Graphology."""
+    try:
+        record = _find_graph(json.loads(text))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"the JSON is not valid, or is nested too deeply: {error}") from None
+    nodes = _flattened(listed := record.get("nodes", []), "node")
+    links = _flattened(record.get("links", record.get("edges")), "edge")
+    ends = [_pop_ends(link) for link in links]
+
+    # A node's own key outranks one that is only among its attributes.
+    own = [k for k in ("id", "key") if all(isinstance(n, dict) and k in n for n in listed)]
+    id_key = next((key for key in (*own, *_ID_KEYS) if all(key in node for node in nodes)), None)
+    ids = [_hashable(node[id_key]) for node in nodes] if id_key else []
+    spelled = {end: as_seen(str(end)) for pair in ends for end in pair}
+    used, by_text = set(spelled.values()), {as_seen(str(node)): node for node in ids}
+    positions = {f"{place}{point}": place for place in range(len(nodes)) for point in ("", ".0")}
+    may_be_ids = id_key in ("id", "key") or any(isinstance(end, str) for end in spelled)
+    if used <= positions.keys() and not (may_be_ids and used <= by_text.keys()):
+        if len(set(ids) - {None}) < len(nodes):
+            ids, id_key = list(range(len(nodes))), None
+        meant = {end: ids[positions[name]] for end, name in spelled.items()}
+    elif id_key is None:
+        raise ValueError("every node needs an 'id' or a 'name', unless edges give list positions")
+    else:
+        meant = {end: by_text.get(name, end) for end, name in spelled.items()} | {n: n for n in ids}
+    if id_key in ("id", "key"):  # A name or a label also stays as an attribute.
+        nodes = [{key: value for key, value in node.items() if key != id_key} for node in nodes]
+    edges = [(meant[u], meant[v], link) for (u, v), link in zip(ends, links, strict=True)]
+    graph = collect(zip(ids, nodes, strict=True), edges, record.get("directed"))
+    graph.attributes = record["graph"] if isinstance(record.get("graph"), dict) else {}
+    return graph
+
+
+def _find_graph(document: Any) -> Attributes:
+    if isinstance(document, list):  # Edges alone, or Cytoscape's flat list of elements.
+        parts: Attributes = {"nodes": [], "edges": []}
+        for record in _flattened(document, "edge"):
+            parts["edges" if "source" in record or "from" in record else "nodes"].append(record)
+        if parts["edges"]:
+            return parts
+    elif isinstance(document, dict):
+        if "links" in document or "edges" in document:
+            return document
+        if inner := document.get("elements") or document.get("graph"):
+            return _find_graph(inner)
+    raise ValueError("this JSON is not a node-link graph: it needs 'links' or 'edges'")
+
+
+def _flattened(items: Any, kind: str) -> list[Attributes]:
+    """Each node or edge as one flat dict."""
+    if isinstance(items, dict) and all(isinstance(item, dict) for item in items.values()):
+        items = [{"id": key} | item for key, item in items.items()]
+    if not isinstance(items, list):
+        raise ValueError(f"the JSON's {kind}s must be a list")
+    records = []
+    for item in items:
+        if kind == "edge" and isinstance(item, list):
+            item = dict(zip(("source", "target", "weight"), item, strict=False))
+        record = dict(item) if isinstance(item, dict) else {"id": item}
+        for wrapper in ("data", "attributes", "metadata", "position"):
+            if isinstance(record.get(wrapper), dict):
+                record = record.pop(wrapper) | record
+        records.append(record)
+    return records
+
+
+def _pop_ends(edge: Attributes) -> tuple[Hashable, Hashable]:
+    for source, target in _END_KEYS:
+        if source in edge and target in edge:
+            return _hashable(edge.pop(source)), _hashable(edge.pop(target))
+    return None, None
+
+
+def _hashable(node: Any) -> Hashable:
+    if isinstance(node, dict):  # After a simulation, D3 has replaced each end by its node.
+        return _hashable(next((node[key] for key in _ID_KEYS if key in node), None))
+    return tuple(map(_hashable, node)) if isinstance(node, list) else node

@@ -21,10 +21,8 @@ _GEXF_DRAWING = {"position": ("x", "y"), "color": ("r", "g", "b")}
 
 def read_xml(contents: Contents) -> ListedGraph:
     root = _parse(contents.text() if contents.encoding else contents.data)
-    if root.tag not in ("graphml", "gexf"):
-        raise ValueError(f"this XML is <{root.tag}>, not GraphML or GEXF: export it as one of them")
-    if not (graphs := root.findall("graph")):
-        raise ValueError("the file has no <graph> element")
+    if root.tag not in ("graphml", "gexf") or not (graphs := root.findall("graph")):
+        raise ValueError(f"this XML (<{root.tag}>) holds no graph in GraphML or GEXF")
     first = graphs[0]
     if first.find(".//hyperedge") is not None:
         raise ValueError("the graph has hyperedges: replace each by ordinary edges")

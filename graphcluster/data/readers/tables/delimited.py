@@ -1,4 +1,4 @@
-"""CSV and its relatives. Once the first rows have shown the dialect, pandas reads the rest."""
+"""CSV and its relatives, such as ARFF. The first rows show the dialect; pandas reads the rest."""
 
 import csv
 import io
@@ -10,8 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid, Row, usual_width
-from graphcluster.data.readers.tables.table import TableOptions
+from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid, Layout, Row, usual_width
+from graphcluster.data.readers.tables.table import Table, TableOptions
+from graphcluster.data.tables.cells import refuse
 from graphcluster.data.tables.numbers import is_number, is_numeric
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
@@ -21,6 +22,20 @@ SPACES = " "  # Stands for any run of spaces and tabs.
 _HEAD_CHARACTERS = 1 << 21
 _COMMENT = re.compile(r"^[ \t]*(?:[#%]|//|```).*", re.MULTILINE)
 _LONE_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+
+_FLAGS = re.IGNORECASE | re.MULTILINE
+ARFF_START = re.compile(r"^[ \t]*@relation\s", _FLAGS)
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", _FLAGS)
+_QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])({_QUOTED})|[ \t]*%.*")
+_CELL = r""""(?:[^"]|"")*"|[^,}]+"""  # once the quotes are those of CSV
+_NUMERIC = ("numeric", "real", "integer")
+# Java's date patterns, as strptime's. A letter that is repeated more often means the same.
+_DATE_PARTS = {
+    **{"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "y": "%Y", "M": "%m", "d": "%d"},
+    **{"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "E": "%a", "D": "%j"},
+    **{"Z": "%z", "X": "%z", "z": "%Z"},
+}
 
 
 class Delimited(Grid):
@@ -46,12 +61,9 @@ class Delimited(Grid):
         has_marks = any(mark in text for mark in "#%`/")  # This is far quicker than the search.
         if has_marks and (_COMMENT.match(text) or re.search(r"\n[ \t]*[#%`/]", text)):
             # Inside a quoted cell, a line that starts with # is text.
-            text = re.sub(
-                f'{_COMMENT.pattern}|(?<![^\n{re.escape(delimiter)}])"[^"]*+(?:""[^"]*+)*+"',
-                lambda match: "" if match[0][0] != '"' and is_comment(match[0]) else match[0],
-                text,
-                flags=re.MULTILINE,
-            )
+            quoted = f'(?<![^\n{re.escape(delimiter)}])"[^"]*+(?:""[^"]*+)*+"'
+            either = re.compile(f"({_COMMENT.pattern})|{quoted}", re.MULTILINE)
+            text = either.sub(lambda m: "" if m[1] and is_comment(m[1]) else m[0], text)
         self.head = _split_lines(_head_lines(text), delimiter)
         self._data = text.encode("utf-8", "replace")
 
@@ -108,9 +120,8 @@ class Delimited(Grid):
             if match := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
                 raise self.too_many_cells(match[2], match[3], match[1]) from None
             if match := re.search(r"EOF inside string starting at row (\d+)", str(error)):
-                raise ValueError(
-                    f"row {int(match[1]) + 1} opens a quote that never closes"
-                ) from None
+                row = int(match[1]) + 1
+                raise ValueError(f"row {row} opens a quote that never closes") from None
             raise
         cells.index += skip + 1
         return cells
@@ -164,3 +175,67 @@ def _find_delimiter(lines: list[str], decimal: str | None) -> str:
         scores.pop(",", None)
     present = (mark for mark in "\t;," if all(mark in line for line in body))
     return max(scores, key=scores.__getitem__, default=next(present, SPACES))
+
+
+def read_arff(text: str) -> Table:
+    """Rewritten as CSV. SciPy's reader refuses string attributes, which is where ids are kept."""
+    if not (start := re.search(r"^[ \t]*@data\b.*", text, _FLAGS)):
+        raise ValueError("the ARFF file has no @data line")
+    header, body = text[: start.end()], text[start.end() :]
+    attributes = _ATTRIBUTE.findall(header)
+    body = _QUOTED_OR_COMMENT.sub(_as_csv, body)
+    if re.search(r",\s*\{\s*[\d.]+\s*\}[ \t]*$", body, _FLAGS):
+        raise ValueError("rows end in weights such as {2}: put them in a --sample-weight column")
+    absent = [_first_value(kind) for _, kind in attributes]
+    body = re.sub(r"^[ \t]*\{(.*)\}", lambda row: _dense(row[1], absent), body, flags=_FLAGS)
+
+    options = TableOptions(delimiter="," if "," in body else None, decimal=".")
+    skipped = header.count("\n")  # Blank lines in its place keep the row numbers true.
+    file = Delimited("\n" * skipped + body, options)
+    table = file.table(Layout(None, skipped + 1), options, [_unquoted(n) for n, _ in attributes])
+    kinds = {name: kind for name, (_, kind) in zip(table.names, attributes, strict=False)}
+    others = [name for name, kind in kinds.items() if not kind.lower().startswith(_NUMERIC)]
+    for name, texts in table.texts(others).items():
+        cells = pd.Series(texts, table.cells.index, name=name)
+        cells = cells.mask(cells.isin(["?", ""]))
+        date = re.match(rf"date\s*({_QUOTED}|[^\s%]*)", kinds[name], _FLAGS)
+        table.cells[name] = _dates(cells, _unquoted(date[1])) if date else cells.astype("category")
+    return table
+
+
+def _dates(cells: pd.Series, pattern: str) -> pd.Series:
+    def part(match: re.Match[str]) -> str:
+        return match[1] or _DATE_PARTS.get(match[0]) or _DATE_PARTS.get(match[2], match[0])
+
+    form = re.sub(r"'([^']+)'|([a-zA-Z])\2*", part, pattern) or "ISO8601"
+    dates = pd.to_datetime(cells, "coerce", format=form, utc=True)
+    if (is_wrong := dates.isna() & cells.notna()).any():
+        refuse(cells, is_wrong.to_numpy(), f"a date as declared ({pattern or form})")
+    return dates
+
+
+def _unquoted(text: str) -> str:
+    if not re.fullmatch(_QUOTED, text):
+        return text
+    return re.sub(r"\\(.)", lambda escape: " " if escape[1] in "nrt" else escape[1], text[1:-1])
+
+
+def _as_csv(match: re.Match[str]) -> str:
+    """A quoted value with CSV's quotes and no escapes; nothing for a comment."""
+    return '"' + _unquoted(match[1]).replace('"', '""') + '"' if match[1] else ""
+
+
+def _first_value(kind: str) -> str:
+    """What a sparse row means by leaving an attribute out."""
+    first = re.match(rf"\{{\s*({_CELL})", _QUOTED_OR_COMMENT.sub(_as_csv, kind))
+    return first[1].strip() if first else "0" if kind.lower().startswith(_NUMERIC) else ""
+
+
+def _dense(sparse_row: str, absent: list[str]) -> str:
+    """Write out a row of `position value` pairs."""
+    cells, width = list(absent), len(absent)
+    for position, value in re.findall(rf"(\d+)\s+({_CELL})", sparse_row):
+        if int(position) >= width:
+            raise ValueError(f"a sparse row uses attribute {position}, but there are {width}")
+        cells[int(position)] = value
+    return ",".join(cells)

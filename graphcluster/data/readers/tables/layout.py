@@ -7,7 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -216,12 +216,11 @@ def _has_numbered_header(rows: list[Row]) -> bool:
     first, *others = (row[skip:] for row in rows)
     if len(first) < 2 or not all(cell.isdecimal() and len(cell) < 5 for cell in first):
         return False
-    if any(int(right) - int(left) != 1 for left, right in pairwise(first)):
+    if (np.diff(list(map(int, first))) != 1).any():
         return False
-    if _YEAR.fullmatch(first[0]):
-        return not any(_YEAR.fullmatch(cell) for row in others for cell in row[:1])
     if first[0] not in ("0", "1"):
-        return False
+        is_year = [bool(_YEAR.fullmatch(row[0])) for row in (first, *others) if row]
+        return is_year[0] and not any(is_year[1:])
     among_fractions = not any(cell.lstrip("-").isdecimal() for row in others for cell in row)
     return among_fractions or not rows[0][0] or (first[0] == "0" and len(first) >= 5)
 

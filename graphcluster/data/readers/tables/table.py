@@ -41,7 +41,7 @@ class Table:
         return list(self.cells.columns)
 
     def find(self, wanted: str) -> str:
-        return by_name_or_position(wanted, self.names, "column")
+        return find_item(wanted, self.names, "column")
 
     def select(self, choices: Sequence[str]) -> list[str]:
         """The columns in lists such as "age,income" or "2-5"."""
@@ -69,8 +69,8 @@ class Table:
         return {name: as_text(cells) for name, cells in self.as_typed(names).items()}
 
 
-def by_name_or_position(wanted: str, names: list[str], noun: str) -> str:
-    """Positions count from 1."""
+def find_item(wanted: str, names: list[str], noun: str) -> str:
+    """The column or sheet with this name, or at this position counted from 1."""
     if (name := find_name(wanted, names)) is not None:
         return name
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):

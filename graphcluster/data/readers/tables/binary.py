@@ -1,4 +1,4 @@
-"""Excel workbooks, whose cells come with their types."""
+"""Excel, Parquet and NumPy files, whose cells come with their types."""
 
 import datetime
 import io
@@ -8,11 +8,12 @@ import zipfile
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from graphcluster.data.readers.contents import check_unpacked_size
+from graphcluster.data.readers.contents import Contents, check_unpacked_size
 from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid
-from graphcluster.data.readers.tables.table import by_name_or_position
+from graphcluster.data.readers.tables.table import Table, default_names, find_item, typed_table
 from graphcluster.support.extras import require
 from graphcluster.support.phrases import listing
 
@@ -20,6 +21,39 @@ Rows = list[dict[int, Any]]  # The filled cells of each, by position.
 
 MAX_CELLS = 100_000_000
 _UNCALCULATED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
+
+
+def read_binary(contents: Contents, sheet: str | None) -> Table | Grid | None:
+    """None if the file is text."""
+    data = contents.data
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("this is an old or password-protected workbook: save it as .xlsx or CSV")
+    if data.startswith(b"PK\x03\x04"):
+        return Sheet(data, sheet)
+    if data.startswith(b"PAR1\x15") or contents.suffix == ".parquet":
+        import pyarrow.parquet
+
+        try:
+            return typed_table(pyarrow.parquet.read_table(io.BytesIO(data)))
+        except (pyarrow.ArrowException, OSError) as error:
+            raise ValueError(f"the Parquet file is damaged: {error}") from None
+    return _read_npy(data) if data.startswith(b"\x93NUMPY") else None
+
+
+def _read_npy(data: bytes) -> Table:
+    try:
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise ValueError(f"the .npy file is cut short, or is not plain numbers: {error}") from None
+    if array.ndim not in (1, 2) or array.dtype.kind == "c":
+        raise ValueError(f"expected rows of real numbers, not {array.dtype} of shape {array.shape}")
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.dtype.names:
+        return typed_table(pd.DataFrame(array))
+    frame = pd.DataFrame(array.view(np.uint8) if array.dtype == bool else array, copy=False)
+    frame.columns = default_names(frame.shape[1])
+    frame.index += 1
+    return Table(frame, named=False)
 
 
 class Sheet(Grid):
@@ -31,15 +65,12 @@ class Sheet(Grid):
             sizes = {name: sum(map(len, sheets[name])) for name in visible or sheets}
             name = next(name for name, size in sizes.items() if 5 * size >= max(sizes.values()))
         else:
-            name = by_name_or_position(wanted, list(sheets), "sheet")
+            name = find_item(wanted, list(sheets), "sheet")
         _check_formulas_have_values(data, name)
         self._rows = rows = sheets[name]
         width = 1 + max(map(max, filter(None, rows)), default=0)
         if width * len(rows) > MAX_CELLS:
-            raise ValueError(
-                f"sheet {name!r} spans {len(rows):,} rows and {width:,} columns, over the limit of "
-                f"{MAX_CELLS:,} cells: delete stray cells far from the table"
-            )
+            raise ValueError(f"sheet {name!r} spans over {MAX_CELLS:,} cells: delete stray cells")
         end = next(islice((n for n, row in enumerate(rows) if row), HEAD_ROWS, None), None)
         self.head = [[_shown(row.get(place, "")) for place in range(width)] for row in rows[:end]]
         if others := [other for other in sheets if other != name and any(sheets[other])]:
