@@ -170,9 +170,6 @@ def _value(placeholder: str, text: str) -> Any:
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
-
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see '{self.prog} --help')")
 
@@ -183,6 +180,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         prog="graphcluster",
         description="Find the clusters in a table of points, or the communities in a graph.",
         epilog="\n".join(["examples:", *(text.split("\n")[1] for text in _COMMANDS.values())]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -190,7 +188,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         purpose, examples = text.split("\n", 1)
         command = commands.add_parser(name, help=purpose, description=purpose)
         command.usage = f"%(prog)s {'MODEL ' * (name == 'predict')}FILE [options]"
-        command.epilog = "examples:\n" + examples
+        command.epilog, command.formatter_class = "examples:\n" + examples, parser.formatter_class
         if name == "predict":
             command.add_argument("model", metavar="MODEL", help="a file written by --save")
         command.add_argument("file", metavar="FILE", help="may be gzipped; - is standard input")

@@ -5,7 +5,7 @@ from functools import partial
 
 from graphcluster.cli import methods
 from graphcluster.cli.outputs import Output, naming
-from graphcluster.cli.points import table_options
+from graphcluster.cli.points import open_input
 from graphcluster.data.inputs.edge_table import node_ids, settle_weights
 from graphcluster.data.inputs.features import id_column
 from graphcluster.data.inputs.listed import ListedGraph, as_columns
@@ -29,8 +29,7 @@ def run(arguments: Namespace) -> None:
     if distance == "":
         weight, distance = "auto", weight
     with naming(arguments.file):
-        contents = read_contents(arguments.file, arguments.encoding)
-        listed = list_graph(contents, arguments.format, table_options(arguments))
+        listed = list_graph(*open_input(arguments), arguments.format)
     _read_nodes(listed, arguments)
     with naming(arguments.file):
         weight = None if weight.lower() == "none" else weight
@@ -90,11 +89,9 @@ def _add_nodes(graph: ListedGraph, table: Table) -> None:
 
 def _node_columns(graph: ListedGraph, everything: bool) -> dict[str, list[str]]:
     """Each node's id and attributes, without those that only draw it or repeat its id."""
-    ids = list(map(str, graph.nodes))
-    names, columns = ["node"], [ids]
+    ids, columns = list(map(str, graph.nodes)), {}
     for name, values in as_columns(graph.nodes.values()).items():
         cells = ["" if value is None else as_text(value) for value in values]
         if everything or (name not in _DRAWING and cells != ids):
-            names.append(name)
-            columns.append(cells)
-    return dict(zip(distinct(names), columns, strict=True))
+            columns[name] = cells
+    return dict(zip(distinct(["node", *columns]), [ids, *columns.values()], strict=True))

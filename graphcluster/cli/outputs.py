@@ -142,13 +142,10 @@ class Output:
             self.facts["stability"] = (values := result.stability()).tolist()
             values = values[result.sizes > 0]
             self.lines.append(f"stability: {listing((f'{value:.2f}' for value in values), 50)}")
-        self.writers |= {
-            "graphml": result.write_graphml,
-            "cluster_graph": result.write_cluster_graph,
-            "hierarchy": result.write_hierarchy,
-            "plot": lambda path: result.plot(self.arguments.plot_kind or "clusters", path=path),
-            "save": result.save,
-        }
+        for option in "graphml", "cluster_graph", "hierarchy":
+            self.writers[option] = getattr(result, f"write_{option}")
+        kind: Any = self.arguments.plot_kind or "clusters"
+        self.writers |= {"save": result.save, "plot": lambda path: result.plot(kind, path=path)}
 
     def add_result(self, result: Result, about: Any = None) -> Result:
         """`about` describes the clusters. Returns the result, which `--about` renames."""

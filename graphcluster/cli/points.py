@@ -17,7 +17,7 @@ from graphcluster.data.inputs.dispatch import as_source
 from graphcluster.data.inputs.frames import source_from_columns
 from graphcluster.data.inputs.labelled import checked_weights
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source
-from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.contents import Contents, read_contents
 from graphcluster.data.readers.tables import Table, TableOptions, read_table
 from graphcluster.data.readers.tables.table import is_default_name
 from graphcluster.data.tables import columns as schema
@@ -35,7 +35,7 @@ from graphcluster.support.phrases import counted, listing
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
     with naming(arguments.file):
-        table = read_input(arguments)
+        table = read_table(*open_input(arguments))
         missing = "error" if arguments.metric in MATRIX_METRICS else arguments.missing
         rows = Rows(table, choose_columns(table, arguments), arguments, missing)
         carried = rows.carried()
@@ -61,12 +61,9 @@ def run(arguments: Namespace) -> None:
     return output.deliver(carried)
 
 
-def read_input(arguments: Namespace) -> Table:
-    return read_table(read_contents(arguments.file, arguments.encoding), table_options(arguments))
-
-
-def table_options(arguments: Namespace) -> TableOptions:
-    return TableOptions(*(getattr(arguments, option.name) for option in fields(TableOptions)))
+def open_input(arguments: Namespace) -> tuple[Contents, TableOptions]:
+    options = TableOptions(*(getattr(arguments, option.name) for option in fields(TableOptions)))
+    return read_contents(arguments.file, arguments.encoding), options
 
 
 def _known_column(table: Table, arguments: Namespace) -> str | None:

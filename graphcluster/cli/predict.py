@@ -11,9 +11,10 @@ import graphcluster
 from graphcluster.api.result import Result
 from graphcluster.chameleon.refine.rows import UNFAMILIAR
 from graphcluster.cli.outputs import Output, naming
-from graphcluster.cli.points import Rows, is_scaled, read_input
+from graphcluster.cli.points import Rows, is_scaled, open_input
 from graphcluster.data.inputs.new_rows import as_fitted
 from graphcluster.data.inputs.source import PointSource, TableSource
+from graphcluster.data.readers.tables import read_table
 from graphcluster.data.readers.tables.table import Table, default_names, is_default_name
 from graphcluster.data.tables.columns import ID, NUMBER, NUMERIC_KINDS, UNSEEN, Column, used
 from graphcluster.data.tables.kinds import recognise
@@ -30,7 +31,7 @@ _MARGIN = 0.1  # of a column's range: new rows often pass the fitted ones by a l
 def run(arguments: Namespace) -> None:
     model, facts = load_model(arguments.model)
     with naming(arguments.file):
-        table = read_input(arguments)
+        table = read_table(*open_input(arguments))
         rows = Rows(table, match_columns(model, table, arguments), arguments)
         new_rows, output = rows.for_predicting(model.point_source.columns), rows.output([], facts)
         labels = model.predict(new_rows) if len(new_rows) else np.empty(0, np.int64)

@@ -83,12 +83,12 @@ def read_graph(
         [('a', 'b'), ('b', 'c')]
     """
     options = TableOptions(delimiter, decimal, header, sheet, source, target)
-    graph = list_graph(read_contents(path, encoding), format, options)
+    graph = list_graph(read_contents(path, encoding), options, format)
     settle_weights(graph, weight, distance, negative)
     return graph.to_networkx()
 
 
-def list_graph(contents: Contents, format: str | None, options: TableOptions) -> ListedGraph:
+def list_graph(contents: Contents, options: TableOptions, format: str | None) -> ListedGraph:
     """The graph as the file lists it, before its weights are chosen."""
     if format is not None and format not in FORMATS:
         raise ValueError(f"format={format!r} is not one of {listing(FORMATS)}")

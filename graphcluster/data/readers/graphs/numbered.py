@@ -72,8 +72,7 @@ def read_pajek(text: str) -> ListedGraph:
 
 
 def _vertex(field: str, nodes: Nodes) -> int:
-    digits = field.removeprefix("-")
-    if not digits.isdecimal() or (vertex := int(digits)) not in nodes:
+    if not field.isdecimal() or (vertex := int(field)) not in nodes:
         raise ValueError(f"vertex {field[:40]} is not a number from 1 to {len(nodes)}")
     return vertex
 
@@ -81,9 +80,9 @@ def _vertex(field: str, nodes: Nodes) -> int:
 def _pajek_links(fields: list[str], section: str, nodes: Nodes) -> Edges:
     if fields[0].endswith(":") and fields[1:]:  # The number of a relation.
         fields = fields[1:]
-    source = _vertex(fields[0], nodes)
+    source = _vertex(fields[0].removeprefix("-"), nodes)
     if section.endswith("list"):
-        return [(source, _vertex(field, nodes), {}) for field in fields[1:]]
+        return [(source, _vertex(field.removeprefix("-"), nodes), {}) for field in fields[1:]]
     if len(fields) < 2:
         raise ValueError("an edge needs two vertices")
     # The weight may be left out before drawing options, such as "c Blue", or a time "[1-3]".

@@ -126,8 +126,10 @@ def read_node_link(text: str) -> ListedGraph:
     """In the dialects of NetworkX, D3, Vega, vis.js, Cytoscape and Graphology."""
     try:
         record = _find_graph(json.loads(text))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"the JSON is not valid, or is nested too deeply: {error}") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"the JSON is not valid: {error}") from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply to be a graph") from None
     nodes = _flattened(listed := record.get("nodes", []), "node")
     links = _flattened(record.get("links", record.get("edges")), "edge")
     ends = [_pop_ends(link) for link in links]

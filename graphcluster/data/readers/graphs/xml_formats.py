@@ -95,8 +95,7 @@ def _described(root: Element, graph: Element, tag: str) -> Iterator[tuple[Elemen
                 values[name] = value = _typed(text, kind)
                 if is_gexf and (tag, name) == ("edge", "weight") and not isinstance(value, str):
                     periods.append(value)  # A dynamic graph's weights add up like parallel edges.
-                    values[name] = sum(periods)
-        yield element, values
+        yield element, values | {"weight": sum(periods)} if periods else values
 
 
 def _yed_values(drawing: Element) -> Attributes:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.data.readers.contents import Contents, check_unpacked_size
-from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid
+from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid
 from graphcluster.data.readers.tables.table import Table, default_names, find_item, typed_table
 from graphcluster.support.extras import require
 from graphcluster.support.phrases import listing
@@ -73,14 +73,16 @@ class Sheet(Grid):
             raise ValueError(f"sheet {name!r} spans over {MAX_CELLS:,} cells: delete stray cells")
         end = next(islice((n for n, row in enumerate(rows) if row), HEAD_ROWS, None), None)
         self.head = [[_shown(row.get(place, "")) for place in range(width)] for row in rows[:end]]
-        if others := [other for other in sheets if other != name and any(sheets[other])]:
-            self.notes = [f"Sheet: {name} (--sheet chooses another: {listing(others)})"]
+        others = listing(other for other in sheets if other != name and any(sheets[other]))
+        self._notes = [f"Sheet: {name} (--sheet chooses another: {others})"] * bool(others)
 
-    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Table:
         numbers = range(first + 1, len(self._rows) + 1)
         cells = pd.DataFrame(self._rows[first:], numbers, range(len(columns)), object)
         cells.columns = columns
-        return cells.infer_objects(), lambda names: cells[names].map(_shown, na_action="ignore")
+        table = Table(cells.infer_objects(), notes=list(self._notes))
+        table.retype = lambda names: cells[names].map(_shown, na_action="ignore")
+        return table
 
 
 def _check_formulas_have_values(data: bytes, name: str) -> None:
@@ -90,10 +92,8 @@ def _check_formulas_have_values(data: bytes, name: str) -> None:
         if not any(_UNCALCULATED.search(archive.read(part)) for part in parts):
             return
     load = require("openpyxl", "excel").load_workbook
-    values, formulas = (
-        load(io.BytesIO(data), read_only=True, data_only=only)[name] for only in (True, False)
-    )
-    for row, written in zip(values.iter_rows(), formulas.iter_rows(), strict=False):
+    books = (load(io.BytesIO(data), read_only=True, data_only=only) for only in (True, False))
+    for row, written in zip(*(book[name].iter_rows() for book in books), strict=False):
         for cell, formula in zip(row, written, strict=False):
             if formula.data_type == "f" and cell.value is None and cell.data_type == "n":
                 problem = f"cell {formula.coordinate} is a formula with no saved value"

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from graphcluster.data.readers.tables.layout import HEAD_ROWS, Cells, Grid, Layout, Row, usual_width
+from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid, Layout, Row, usual_width
 from graphcluster.data.readers.tables.table import Table, TableOptions
 from graphcluster.data.tables.cells import refuse
 from graphcluster.data.tables.numbers import is_number, is_numeric
@@ -75,7 +75,7 @@ class Delimited(Grid):
         width, share = usual_width(rows)
         return share < 0.5 or width == 1 or 2 * len(rows[0]) <= width
 
-    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Table:
         rows, data = self.head[first:], self._data
         has_padding = cache(lambda: b"+" in data or _PADDED.search(data))
 
@@ -99,7 +99,7 @@ class Delimited(Grid):
         cells = self._read_csv(first, columns, dtype=texts, decimal=mark)
         if mixed := [name for name in columns if name not in texts and not is_numeric(cells[name])]:
             cells[mixed] = as_text(mixed)
-        return cells, retype
+        return Table(cells, retype=retype)
 
     def _read_csv(self, skip: int, columns: list[str], **settings: Any) -> pd.DataFrame:
         try:

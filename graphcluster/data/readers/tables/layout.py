@@ -1,7 +1,4 @@
-"""Where the table lies among the cells of a text file or a sheet.
-
-It is below any titles, the header and units, and above any notes and totals.
-"""
+"""Where a table lies in a text file or a sheet: below titles and units, and above totals."""
 
 import re
 from abc import ABC, abstractmethod
@@ -13,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphcluster.data.readers.tables.table import Retype, Table, TableOptions, default_names
+from graphcluster.data.readers.tables.table import Table, TableOptions, default_names
 from graphcluster.data.tables import numbers
 from graphcluster.data.tables.kinds import is_number_column
 from graphcluster.data.tables.numbers import is_missing, is_number
@@ -22,7 +19,6 @@ from graphcluster.support.phrases import counted
 
 Row = list[str]
 Numeric = dict[int, list[str]]  # The filled cells of each column that mostly holds numbers.
-Cells = tuple[pd.DataFrame, Retype]
 
 HEAD_ROWS = 120
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -40,11 +36,10 @@ class Grid(ABC):
     head: list[Row]  # The first rows as text, which show where the table lies.
     delimiter = ","
     commented_names: Sequence[str] = ()  # The cells of the last comment above the data.
-    notes: Sequence[str] = ()
 
     @abstractmethod
-    def read(self, first: int, columns: list[str], decimal: str | None) -> Cells:
-        """The rows from `first` on, under their row numbers, and a way to get them as typed."""
+    def read(self, first: int, columns: list[str], decimal: str | None) -> Table:
+        """The rows from `first` on, before empty ones are dropped and numbers are read."""
 
     def table(self, layout: Layout, options: TableOptions, names: Row | None = None) -> Table:
         """The rows from `layout.first_data` on, under the declared `names` or the header's."""
@@ -60,12 +55,11 @@ class Grid(ABC):
         given = [" ".join(name.split()) for name in names] + [""] * (len(fallback) - len(names))
         columns = distinct(name or other for name, other in zip(given, fallback, strict=True))
         decimal = options.decimal or _find_decimal(rows, self.delimiter)
-        cells, retype = self.read(layout.first_data, columns, decimal)
+        table = self.read(layout.first_data, columns, decimal)
 
-        filled = cells.notna()
+        filled = table.cells.notna()
         kept = [c for c, name in zip(columns, given, strict=True) if name or filled[c].any()]
-        table = Table(cells.loc[filled.any(axis=1), kept], bool(names), retype=retype)
-        table.notes += self.notes
+        table.cells, table.named = table.cells.loc[filled.any(axis=1), kept], bool(names)
         top = layout.first_data if layout.header is None else layout.header
         if skipped := sum(map(any, self.head[:top])):
             table.notes.append(f"Skipped {counted(skipped, 'row')} above the table")
@@ -114,7 +108,8 @@ def _read_numbers(table: Table, decimal: str | None, is_given: bool) -> None:
 
 def _find_decimal(rows: list[Row], delimiter: str) -> str | None:
     """The file's decimal mark, or None if its numbers could be read either way."""
-    numeric = list(_numeric_columns(rows).values())
+    columns = zip_longest(*(row[:_COLUMNS_JUDGED] for row in rows), fillvalue="")
+    numeric = [cells for cells in columns if 2 * sum(map(is_number, cells)) > _filled(cells)]
     if mark := numbers.decimal_mark(chain(*numeric)):
         return mark
     # What is left looks like 1.234 or 1,234.
@@ -122,7 +117,7 @@ def _find_decimal(rows: list[Row], delimiter: str) -> str | None:
         if marked := [cells for cells in numeric if any(mark in cell for cell in cells)]:
             # If every number has the mark, a wrong guess would only change their common unit.
             judged = chain(*(marked if mark == "," else numeric))
-            return mark if all(mark in cell for cell in judged) else None
+            return mark if all(mark in cell for cell in judged if cell) else None
     return "."
 
 
@@ -158,12 +153,12 @@ def usual_width(rows: list[Row]) -> tuple[int, float]:
     return width, count / max(1, widths.total())
 
 
-def _filled(row: Row) -> int:
+def _filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
 def _numeric_columns(rows: list[Row]) -> Numeric:
-    columns = zip_longest(*(row[:_COLUMNS_JUDGED] for row in rows), fillvalue="")
+    columns = zip_longest(*rows, fillvalue="")
     filled = enumerate([cell for cell in column if not is_missing(cell)] for column in columns)
     return {c: cells for c, cells in filled if 2 * sum(map(is_number, cells)) >= len(cells) > 0}
 
@@ -214,9 +209,8 @@ def _has_numbered_header(rows: list[Row]) -> bool:
         return False
     skip = 0 if rows[0][0].isdecimal() else 1
     first, *others = (row[skip:] for row in rows)
-    if len(first) < 2 or not all(cell.isdecimal() and len(cell) < 5 for cell in first):
-        return False
-    if (np.diff(list(map(int, first))) != 1).any():
+    short = [int(cell) for cell in first if cell.isdecimal() and len(cell) < 5]
+    if len(short) < max(2, len(first)) or (np.diff(short) != 1).any():
         return False
     if first[0] not in ("0", "1"):
         is_year = [bool(_YEAR.fullmatch(row[0])) for row in (first, *others) if row]

@@ -12,8 +12,6 @@ from graphcluster.data.tables.numbers import as_text
 from graphcluster.support.names import distinct, find_name
 from graphcluster.support.phrases import listing
 
-Retype = Callable[[list[str]], pd.DataFrame]
-
 
 @dataclass(frozen=True)
 class TableOptions:
@@ -34,7 +32,7 @@ class Table:
     keys: list[str] = field(default_factory=list)  # The columns that are the file's own index.
     notes: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # Why a column's numbers cannot be read.
-    retype: Retype | None = None  # Numbers forget their spelling, such as 007 or 1.50.
+    retype: Callable[[list[str]], pd.DataFrame] | None = None  # Numbers lose spellings like 1.50.
 
     @property
     def names(self) -> list[str]:
