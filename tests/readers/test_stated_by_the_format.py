@@ -216,3 +216,8 @@ def test_an_adjacency_list_has_one_delimiter(tmp_path, delimiter, names):
 def test_neighbours_may_have_a_delimiter_of_their_own(tmp_path, text):
     (tmp_path / "a.adjlist").write_text(text)
     assert list(gc.read_graph(tmp_path / "a.adjlist").edges) == [("1", "2"), ("1", "3")]
+
+
+def test_a_period_with_no_weight_adds_nothing(tmp_path):
+    (tmp_path / "a.gexf").write_text(GEXF.replace('value="1"', 'value=""'))
+    assert list(gc.read_graph(tmp_path / "a.gexf").edges(data="weight")) == [("a", "b", 4)]
