@@ -99,6 +99,15 @@ def test_a_column_with_gaps_counts_among_noise():
     assert_finds(table.assign(age=table["age"] + 9 * groups), groups)
 
 
+def test_related_columns_are_found_in_a_long_and_wide_table():
+    rng, groups = np.random.default_rng(0), np.arange(5000) % 3
+    codes = rng.integers(3, size=(5000, 90))
+    for column in 7, 44, 89:
+        codes[:, column] = np.where(rng.random(5000) < 0.9, groups, codes[:, column])
+    weights = gc.cluster(pd.DataFrame(codes).astype("category"), 3).columns["weight"]
+    assert np.flatnonzero(weights > 0.5).tolist() == [7, 44, 89]
+
+
 def test_skewed_money():
     rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], 300)
     money = rng.lognormal(np.array([3, 5.5, 8])[groups], 0.35, (2, 900))

@@ -34,14 +34,12 @@ def _matched(wanted: Sequence[Any], ids: Sequence[Any], labels: Ints, noun: str)
         return labels.tolist()
     if len(wanted) != len(ids) and range in (type(wanted), type(ids)):
         raise ValueError(
-            f"{len(ids):,} were clustered, and there are {len(wanted):,} {noun}s, with no names to "
-            f"match them by: cluster a subset whose {noun}s have names, or annotate that subset"
+            f"the result has {len(ids):,} labels for {len(wanted):,} {noun}s, and no names to "
+            f"match them by: give the {noun}s names before taking a subset, or annotate the subset"
         )
     by_id, present = dict(zip(ids, labels.tolist(), strict=True)), set(wanted)
     if len(by_id) < len(ids) or len(present) < len(wanted):
-        raise ValueError(
-            f"the names of the {noun}s repeat, so they cannot be matched: make them unique"
-        )
+        raise ValueError(f"the names of the {noun}s repeat: make them unique, so as to match them")
     if missing := [each for each in ids if each not in present]:
         holder = "graph" if noun == "node" else "AnnData"
         raise ValueError(f"the {holder} has no {noun} {missing[0]!r}, which was clustered")

@@ -18,20 +18,19 @@ def column_names(data: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def as_matrix(data: Any, columns: Sequence[Any] | None = None) -> Matrix:
+def as_matrix(data: Any) -> Matrix:
     """A numeric 2-D array, without a copy where possible, or a CSR array of floats."""
     if isinstance(data, str | bytes | os.PathLike):
         raise ValueError(
-            f"data={data!r} is not data: pass an array, a table, a sparse matrix or a "
-            "graph (graphcluster.read_graph reads graph files)"
+            f"data={data!r} is a file name or a text: pass an array, a table, a sparse matrix or "
+            "a graph (graphcluster.read_graph reads graph files)"
         )
-    if is_sparse(data):
-        table = data
-    else:
-        try:
-            table = np.asarray(data.astype(float).filled(np.nan) if _is_masked(data) else data)
-        except ValueError as error:
-            raise ValueError("data must have the same number of values in every row") from error
+    is_masked = isinstance(data, np.ndarray) and hasattr(data, "filled")
+    table = data.astype(float).filled(np.nan) if is_masked else data
+    try:
+        table = table if is_sparse(table) else np.asarray(table)
+    except ValueError as error:
+        raise ValueError("data must have the same number of values in every row") from error
     if table.ndim and table.shape[0] == 0:
         raise ValueError("data has 0 rows, so there is nothing to cluster")
     if table.ndim == 1 and not is_sparse(table) and isinstance(table[0], str):
@@ -50,12 +49,8 @@ def as_matrix(data: Any, columns: Sequence[Any] | None = None) -> Matrix:
         table = csr_array(table, dtype=np.float64, copy=True)
         table.sum_duplicates()
     elif table.dtype.kind not in "biuf":
-        table = _to_numbers(table, columns)
+        table = _to_numbers(table, column_names(data))
     return table
-
-
-def _is_masked(data: Any) -> bool:
-    return isinstance(data, np.ndarray) and hasattr(data, "filled")
 
 
 def _to_numbers(table: np.ndarray, columns: Sequence[Any] | None) -> np.ndarray:

@@ -1,25 +1,14 @@
 """Telling what kind of data the caller passed, without importing the libraries that it is from."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from graphcluster.data.inputs.arrays import as_matrix
 from graphcluster.data.inputs.labelled import checked_weights
 from graphcluster.data.inputs.listed import from_igraph, from_networkx, igraph_ids
-from graphcluster.data.inputs.source import (
-    MATRIX_METRICS,
-    MatrixSource,
-    NetworkSource,
-    PointSource,
-    Source,
-    TableSource,
-)
+from graphcluster.data.inputs.source import NetworkSource, PointSource, Source, array_source
 from graphcluster.support.arrays import Matrix, is_sparse
 
 _CELL_GRAPHS = {"precomputed": "distances", "adjacency": "connectivities"}  # scanpy's names
@@ -84,29 +73,16 @@ def as_source(
     elif is_anndata(data):
         source = _from_anndata(data, metric)
     else:
-        source = _from_array(data, metric)
+        source = array_source(as_matrix(data), metric)
         if metric == "euclidean" and standardize == "auto":
             _refuse_a_graph_as_points(source.data)
     if not len(source.ids):
         raise ValueError("the graph has 0 nodes, so there is nothing to cluster")
-    source = source.kept_safe()
-    if sample_weight is None or isinstance(source, TableSource):
+    if sample_weight is None or source.sample_weight is not None:
         return source
     if isinstance(source, NetworkSource) or metric == "adjacency":
-        raise ValueError(
-            "sample_weight is for points or distances: a graph has weights on its edges"
-        )
+        raise ValueError("sample_weight is not for a graph, which has weights on its edges")
     return replace(source, sample_weight=checked_weights(sample_weight, source.ids))
-
-
-def _from_array(data: Any, metric: str) -> Source:
-    matrix = as_matrix(data)
-    n_rows, n_columns = matrix.shape
-    if metric in MATRIX_METRICS:
-        if n_rows != n_columns:
-            raise ValueError(f"metric={metric!r} needs a square matrix, got shape {matrix.shape}")
-        return MatrixSource(range(n_rows), matrix)
-    return PointSource(range(n_rows), matrix)
 
 
 def _refuse_a_graph_as_points(matrix: Matrix) -> None:
@@ -124,24 +100,26 @@ def _from_anndata(cells: Any, metric: str) -> Source:
     if name := _CELL_GRAPHS.get(metric):
         if name not in cells.obsp:
             raise ValueError(f"metric={metric!r} needs the AnnData's obsp[{name!r}]")
-        return replace(_from_array(cells.obsp[name], metric), ids=cells.obs_names)
+        return array_source(as_matrix(cells.obsp[name]), metric, cells.obs_names)
+    points = cell_points(cells)
     if "X_pca" in cells.obsm:
-        return PointSource(cells.obs_names, as_matrix(cells.obsm["X_pca"]))
-    points = expression(cells)
+        return array_source(points, metric, cells.obs_names)
+    from graphcluster.data.tables.numbers import are_whole
+
     values = points.data if is_sparse(points) else points
-    are_whole = not any((np.floor(part) < part).any() for part in (values[:100], values))
-    if are_whole and values.min(initial=0) == 0 and values.max(initial=0) > 1:
+    if are_whole(values) and values.min(initial=0) == 0 and values.max(initial=0) > 1:
         raise ValueError(
             "the AnnData's X holds raw counts, which would cluster by sequencing depth: run "
             "scanpy's normalize_total, log1p and pca first, or pass X itself to use it as it is"
         )
-    return PointSource(cells.obs_names, points, columns=gene_names(cells))
+    return array_source(points, metric, cells.obs_names, gene_names(cells))
 
 
-def expression(cells: Any) -> Matrix:
-    """An AnnData's X, which may have to be read from disk."""
-    if (matrix := cells.X) is None:
-        raise ValueError("the AnnData has no X, nor an obsm['X_pca'] that could stand for it")
+def cell_points(cells: Any, by_gene: bool = False) -> Matrix:
+    """An AnnData's principal components, or else its X, which may have to be read from disk."""
+    matrix = cells.obsm["X_pca"] if "X_pca" in cells.obsm and not by_gene else cells.X
+    if matrix is None:
+        raise ValueError("the AnnData has no X, and no obsm['X_pca'] to use in its place")
     return as_matrix(matrix.to_memory() if hasattr(matrix, "to_memory") else matrix)
 
 

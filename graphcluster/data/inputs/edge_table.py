@@ -18,7 +18,7 @@ from graphcluster.support.phrases import counted, listing
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,19})(\.0+)?", re.ASCII)
 _END_NAMES = [("source", "target"), ("from", "to")]
 _EXACT_FLOATS = 2**53
-NEGATIVE_CHOICES = ("error", "drop", "abs")
+_NEGATIVE_CHOICES = ("error", "drop", "abs")
 _WEIGHT_NAMES = [
     *("weight", "weights", "edge weight", "w", "wt", "value", "strength", "similarity"),
     *("count", "frequency", "freq", "score", "combined score", "correlation", "cor", "corr"),
@@ -37,8 +37,9 @@ def edge_columns(frame: pd.DataFrame) -> list[str]:
     names = [name for name in frame.columns if isinstance(name, str)]
     for pair in _END_NAMES:
         ends = [name for end in pair if (name := find_name(end, names))]
-        is_span = any(c.dtype.kind in "mM" or are_measurements(c) for _, c in frame[ends].items())
-        if len(ends) == 2 and not is_span:
+        if len(ends) == 2 and not any(
+            cells.dtype.kind in "mM" or are_measurements(cells) for _, cells in frame[ends].items()
+        ):
             return ends
     return []
 
@@ -107,8 +108,8 @@ def settle_weights(
     graph: ListedGraph, weight: Any, distance: str | None = None, negative: str = "error"
 ) -> None:
     """Set the column `weight`, keep what it replaces, and note where it came from."""
-    if negative not in NEGATIVE_CHOICES:
-        raise ValueError(f"negative={negative!r} is not one of {listing(NEGATIVE_CHOICES)}")
+    if negative not in _NEGATIVE_CHOICES:
+        raise ValueError(f"negative={negative!r} is not one of {listing(_NEGATIVE_CHOICES)}")
     if distance is not None and weight != "auto":
         raise ValueError("give either a weight or a distance, not both")
     names = graph.edge_attributes()

@@ -1,9 +1,6 @@
 """What is known of a graph's nodes, matched to them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +8,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from graphcluster.data.inputs.arrays import as_matrix
-from graphcluster.data.inputs.dispatch import expression, is_anndata, is_table
-from graphcluster.data.inputs.frames import schema, source_from_columns
+from graphcluster.data.inputs.dispatch import cell_points, is_anndata, is_table
+from graphcluster.data.inputs.frames import source_from_columns
+from graphcluster.data.inputs.labelled import as_index
+from graphcluster.data.inputs.listed import as_columns
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.data.tables.frames import as_frame
+from graphcluster.data.tables.kinds import schema
 from graphcluster.support.arrays import Ints, Matrix, is_sparse
 from graphcluster.support.names import find_name
 from graphcluster.support.phrases import listing
@@ -26,26 +26,19 @@ def node_features(features: Any, graph: Source, standardize: Any) -> PointSource
     """A row for each node that has any features. Its id is the node's position in the graph."""
     features = [features] if isinstance(features, str) else features
     if isinstance(features, list | tuple | pd.Index) and all(isinstance(f, str) for f in features):
-        return _from_table(
-            _attributes(graph, list(features)), np.arange(len(graph.ids)), standardize
-        )
-    features = features.to_frame() if isinstance(features, pd.Series) else features
-    if is_table(features):
-        frame, is_indexed = as_frame(features), isinstance(features, pd.DataFrame)
-        is_numbered = not is_indexed or (frame.index.name is None and frame.index.dtype.kind == "i")
+        frame, labels = as_frame(_attributes(graph, list(features))), None
+    elif isinstance(features, pd.Series) or is_table(features):
+        frame = as_frame(features.to_frame() if isinstance(features, pd.Series) else features)
+        labels = frame.index if isinstance(features, pd.Series | pd.DataFrame) else None
+        is_numbered = labels is None or (labels.name is None and labels.dtype.kind == "i")
         if is_numbered and (key := id_column(frame.columns)):
-            frame, is_indexed = frame.set_index(key), True
-        nodes = _positions(frame.index if is_indexed else None, len(frame), graph.ids)
-        return _from_table(frame, nodes, standardize)
-    names = None
-    if is_anndata(features):
-        names = features.obs_names
-        features = features.obsm["X_pca"] if "X_pca" in features.obsm else expression(features)
-    try:
-        matrix = as_matrix(features)
-    except ValueError as error:
-        raise ValueError(f"features cannot be used: {error}") from None
-    return _from_matrix(matrix, _positions(names, matrix.shape[0], graph.ids))
+            frame, labels = frame.drop(columns=key), pd.Index(frame[key])
+    else:
+        return _from_matrix(features, graph.ids)
+    nodes = _positions(labels, len(frame), graph.ids)
+    frame = frame.iloc[kept := _filled(frame.notna().any(axis=1).to_numpy(), nodes)]
+    columns = schema(frame, "euclidean", standardize)
+    return source_from_columns(frame, columns, nodes[kept].tolist(), None)
 
 
 def id_column(names: Sequence[Any]) -> str | None:
@@ -55,25 +48,21 @@ def id_column(names: Sequence[Any]) -> str | None:
 
 
 def _attributes(graph: Source, names: list[str]) -> pd.DataFrame:
-    records = graph.graph.nodes.values() if isinstance(graph, NetworkSource) else ()
-    present = dict.fromkeys(name for record in records for name in record)
+    present = as_columns(graph.graph.nodes.values() if isinstance(graph, NetworkSource) else ())
     if unknown := [name for name in names if name not in present]:
         raise ValueError(
             f"features names {unknown[0]!r}, which no node has: their attributes are "
             f"{listing(present, 30) or 'none'}"
         )
-    return as_frame(pd.DataFrame({name: [each.get(name) for each in records] for name in names}))
+    return pd.DataFrame({name: present[name] for name in names}, range(len(graph.ids)))
 
 
 def _positions(labels: pd.Index | None, n_rows: int, ids: Sequence[Any]) -> Ints:
     """Each row's node. Rows go by their order if they have no labels, or the nodes have none."""
     if labels is not None:
-        nodes = pd.Index(ids, tupleize_cols=False)
-        labels = labels.to_flat_index()
-        if not labels.is_unique:
-            raise ValueError(
-                f"features has two rows for {labels[labels.duplicated()].tolist()[0]!r}"
-            )
+        nodes, labels = as_index(ids).to_flat_index(), labels.to_flat_index()
+        if repeated := labels[labels.duplicated()].tolist():
+            raise ValueError(f"features has two rows for {repeated[0]!r}")
         if (positions := nodes.get_indexer(labels)).max(initial=-1) < 0:  # "7" may stand for 7
             by_text = {str(node): position for position, node in enumerate(ids)}
             positions = np.array([by_text.get(str(label), -1) for label in labels], np.int64)
@@ -87,28 +76,24 @@ def _positions(labels: pd.Index | None, n_rows: int, ids: Sequence[Any]) -> Ints
     return np.arange(n_rows)
 
 
-def _from_table(frame: pd.DataFrame, nodes: Ints, standardize: Any) -> PointSource:
-    kept = _filled(frame.notna().any(axis=1).to_numpy(), nodes)
-    frame = frame.iloc[kept]
-    columns = schema(frame, "euclidean", standardize)
-    return source_from_columns(frame, columns, nodes[kept].tolist(), None)
-
-
-def _from_matrix(matrix: Matrix, nodes: Ints) -> PointSource:
+def _from_matrix(features: Any, ids: Sequence[Any]) -> PointSource:
     """A row of NaN has no features, and nor has a row of counts that are all 0."""
+    try:
+        matrix = cell_points(features) if is_anndata(features) else as_matrix(features)
+    except ValueError as error:
+        raise ValueError(f"features cannot be used: {error}") from None
+    nodes = _positions(features.obs_names if is_anndata(features) else None, matrix.shape[0], ids)
     if not is_sparse(matrix):
         kept = _filled(~np.isnan(matrix).all(axis=1), nodes)
         if not np.array_equal(kept, np.arange(len(nodes))):
             matrix, nodes = matrix[kept], nodes[kept]
-    source = PointSource(nodes.tolist(), matrix)
-    if matrix.shape[1] <= _FEW_COLUMNS or not 0 <= matrix.min() <= matrix.max() < np.inf:
-        return source
-    if 2 * (matrix != 0).sum() > matrix.shape[0] * matrix.shape[1]:
-        return source
+    may_count = matrix.shape[1] > _FEW_COLUMNS and 0 <= matrix.min() <= matrix.max() < np.inf
+    if not may_count or 2 * (matrix != 0).sum() > matrix.shape[0] * matrix.shape[1]:
+        return PointSource(nodes.tolist(), matrix)
     counts = csr_array(matrix, dtype=np.float64)
     counts.eliminate_zeros()
     kept = _filled(np.diff(counts.indptr) > 0, nodes)
-    return replace(source, ids=nodes[kept].tolist(), points=_tf_idf(counts[kept]))
+    return PointSource(nodes[kept].tolist(), _tf_idf(counts[kept]))
 
 
 def _filled(is_filled: np.ndarray, nodes: Ints) -> Ints:

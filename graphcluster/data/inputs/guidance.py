@@ -1,7 +1,5 @@
 """What the caller knows before the fit: labels for some rows, and an earlier result."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.data.inputs.dispatch import is_anndata
+from graphcluster.data.inputs.labelled import as_index
 from graphcluster.data.inputs.listed import as_columns
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.support.arrays import Ints, Mask, is_sparse
@@ -34,14 +33,12 @@ def known_labels(known: Any, source: Source, data: Any = None) -> Known | None:
     """From labels by id, one for each row, or the name of a column or a node attribute."""
     import pandas as pd
 
-    if isinstance(known, str) and is_anndata(data) and known in data.obs:
-        known = data.obs[known].to_numpy(object)
-    elif isinstance(known, str):
-        known = _column(known, source)
+    if isinstance(known, str):
+        known = _column(known, source, data)
     if isinstance(known, Mapping):
-        known = pd.Series(list(known.values()), pd.Index(list(known), tupleize_cols=False), object)
+        known = pd.Series(list(known.values()), as_index(list(known)), object)
     if isinstance(known, pd.Series):
-        rows, values = _rows_of(known, source), known.to_numpy(object)
+        rows, values = _rows_of(known, as_index(source.ids)), known.to_numpy(object)
     else:
         values = np.array(list(known) if np.iterable(known) else known, object)
         rows = np.arange(len(source.ids))
@@ -51,12 +48,9 @@ def known_labels(known: Any, source: Source, data: Any = None) -> Known | None:
                 f"{len(rows)} {source.noun}s; or give a mapping from ids to labels"
             )
     classes, labels = pd.factorize(values)
-    is_known = (classes >= 0) & ~np.isin(
-        classes, np.flatnonzero([x in (-1, "-1", "") for x in labels])
-    )
-    if not is_known.any():
+    names = np.array([*map(_as_name, labels), ""], object)  # the last is for empty cells
+    if not (is_known := ((names != "") & (names != "-1"))[classes]).any():
         return None
-    names = np.array([_as_name(label) for label in labels], object)
     names, classes = np.unique(names[classes[is_known]], return_inverse=True)
     return Known(rows[is_known], classes, names.tolist())
 
@@ -88,25 +82,20 @@ def _as_name(label: Any) -> str:
     return str(int(label) if is_whole else label)
 
 
-def _column(name: str, source: Source) -> Any:
+def _column(name: str, source: Source, data: Any) -> list[Any]:
+    columns = data.obs if is_anndata(data) else source.left_out
     if isinstance(source, NetworkSource):
-        columns = as_columns(list(source.graph.nodes.values()))
-        if name in columns:
-            return columns[name]
-    elif source.left_out is not None and name in source.left_out:
-        return source.left_out[name].to_numpy(object)
-    raise ValueError(f"known={name!r} names no column or node attribute of the data")
+        columns = as_columns(source.graph.nodes.values())
+    if columns is None or name not in columns:
+        raise ValueError(f"known={name!r} names no column or node attribute of the data")
+    return list(columns[name])
 
 
-def _rows_of(known: Any, source: Source) -> Ints:
-    import pandas as pd
-
-    ids = source.ids
-    ids = ids if isinstance(ids, pd.Index) else pd.Index(ids, tupleize_cols=False)
+def _rows_of(known: Any, ids: Any) -> Ints:
     if known.index.equals(ids):
         return np.arange(len(ids))
     if not ids.is_unique:
-        raise ValueError("the rows' ids repeat, so known cannot name them: give one for each row")
+        raise ValueError("the rows' ids repeat, so known must be a list with a label for each row")
     rows = ids.get_indexer(known.index)
     if (is_absent := (rows < 0) & known.notna().to_numpy()).any():
         absent = known.index[is_absent].tolist()[0]

@@ -8,6 +8,13 @@ import numpy as np
 from graphcluster.support.arrays import Floats, Ints
 
 
+def as_index(labels: Any) -> Any:
+    """A pandas index in which a tuple is one label."""
+    import pandas as pd
+
+    return labels if isinstance(labels, pd.Index) else pd.Index(labels, tupleize_cols=False)
+
+
 def in_order(values: Any, labels: Sequence[Any] | None, name: str) -> Any:
     """A Series as an array in the order of `labels`, and anything else as it is."""
     if not hasattr(values, "reindex") or values.ndim != 1:
@@ -34,14 +41,13 @@ def places_of(index: Any, labels: Sequence[Any], name: str) -> Ints | None:
         return None
     raise ValueError(
         f"{name} has no value for {wanted[[places.argmin()]].tolist()[0]!r}: it is matched "
-        "by its labels, and its to_numpy() by position"
+        "by its index; pass its to_numpy() to match by position"
     )
 
 
 def checked_weights(values: Any, ids: Sequence[Any]) -> Floats:
     try:
-        weights = np.array(in_order(values, ids, "sample_weight"))
-        weights = weights.astype(np.float64)
+        weights = np.array(in_order(values, ids, "sample_weight")).astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must hold a number for each row: {error}") from None
     weights = np.full(len(ids), weights) if weights.ndim == 0 else weights

@@ -63,24 +63,16 @@ class ListedGraph:
         """If the file does not say, whether it lists some edge both ways and none twice."""
         if self.directed is not None:
             return bool(self.directed)
-        return self._repeats_either_way() and not _has_repeats(self.tails, self.heads)
+        return self._has_repeats(either_way=True) and not self._has_repeats(either_way=False)
 
     def kind(self) -> str:
         """The simplest of NetworkX's classes that loses no edge."""
-        has_keys = self.keys is not None
-        if self.is_directed():
-            return "MultiDiGraph" if has_keys or _has_repeats(self.tails, self.heads) else "DiGraph"
-        return "MultiGraph" if has_keys or self._repeats_either_way() else "Graph"
+        is_directed = self.is_directed()
+        is_multi = self.keys is not None or self._has_repeats(either_way=not is_directed)
+        return "Multi" * is_multi + ("DiGraph" if is_directed else "Graph")
 
     def edge_records(self) -> list[Attributes]:
-        records = self.records or [{} for _ in range(len(self.tails))]
-        for name, values in self.columns.items():
-            for record, value in zip(records, values, strict=True):
-                if value is not None:
-                    record[name] = value
-                else:
-                    record.pop(name, None)
-        return records
+        return _with_columns(self.records or [{} for _ in range(len(self.tails))], self.columns)
 
     def to_networkx(self) -> nx.Graph:
         import networkx as nx
@@ -101,8 +93,21 @@ class ListedGraph:
             warnings.warn(f"no edge has the attribute {weight!r}, so all weigh 1", stacklevel=2)
         return Edges(self.tails, self.heads, np.ones(len(self.tails)))
 
-    def _repeats_either_way(self) -> bool:
-        return _has_repeats(np.minimum(self.tails, self.heads), np.maximum(self.tails, self.heads))
+    def _has_repeats(self, either_way: bool) -> bool:
+        ends = self.tails, self.heads
+        tails, heads = (np.minimum(*ends), np.maximum(*ends)) if either_way else ends
+        return not np.diff(np.sort(tails << 32 | heads)).all()
+
+
+def _with_columns(records: list[Attributes], columns: dict[str, list[Any]]) -> list[Attributes]:
+    """In place. A value of None removes the attribute."""
+    for name, values in columns.items():
+        for record, value in zip(records, values, strict=True):
+            if value is not None:
+                record[name] = value
+            else:
+                record.pop(name, None)
+    return records
 
 
 def as_columns(records: Collection[Attributes], defaults: Any = None) -> dict[Any, list[Any]]:
@@ -147,20 +152,15 @@ def igraph_ids(graph: Any) -> Sequence[Any]:
 
 
 def from_igraph(graph: Any) -> ListedGraph:
-    def column(items: Any, name: str) -> list[Any]:
+    def columns(items: Any) -> dict[str, list[Any]]:
         """igraph's readers leave NaN where a number is absent."""
-        return [None if isinstance(v, float) and v != v else v for v in items[name]]
+        return {
+            name: [None if isinstance(v, float) and v != v else v for v in items[name]]
+            for name in items.attributes()
+        }
 
-    nodes: dict[Hashable, Attributes] = {node: {} for node in igraph_ids(graph)}
-    for name in graph.vs.attributes():
-        for record, value in zip(nodes.values(), column(graph.vs, name), strict=True):
-            if value is not None:
-                record[name] = value
+    records = _with_columns([{} for _ in range(graph.vcount())], columns(graph.vs))
+    nodes = dict(zip(igraph_ids(graph), records, strict=True))
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64, 2 * graph.ecount())
-    columns = {name: column(graph.es, name) for name in graph.es.attributes()}
-    attributes = {name: graph[name] for name in graph.attributes()}
-    return ListedGraph(nodes, ends[::2], ends[1::2], columns, graph.is_directed(), attributes)
-
-
-def _has_repeats(tails: Ints, heads: Ints) -> bool:
-    return not np.diff(np.sort(tails << 32 | heads)).all()
+    directed, attributes = graph.is_directed(), {name: graph[name] for name in graph.attributes()}
+    return ListedGraph(nodes, ends[::2], ends[1::2], columns(graph.es), directed, attributes)

@@ -1,7 +1,5 @@
 """Rows to predict: from the caller's terms to points like the fitted ones."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from graphcluster.data.inputs.arrays import as_matrix, check_points
-from graphcluster.data.inputs.dispatch import expression, gene_names, is_anndata, is_table
+from graphcluster.data.inputs.dispatch import cell_points, gene_names, is_anndata, is_table
+from graphcluster.data.inputs.labelled import as_index
 from graphcluster.data.inputs.source import PointSource, TableSource
 from graphcluster.data.tables.columns import UNSEEN
 from graphcluster.support.arrays import Matrix, is_sparse
@@ -56,55 +55,47 @@ def places_among(names: Sequence[Any], fitted: Sequence[Any]) -> list[int] | sli
 
 def as_fitted(data: Any, fitted: PointSource) -> Matrix:
     """Coordinates, or a table's cells. Columns are matched by name if both sides have names."""
-    names, table = fitted.columns, fitted.table if isinstance(fitted, TableSource) else None
+    names = fitted.columns
     if is_anndata(data):
-        data = _from_anndata(data, names)
-    if table is None and not is_table(data):
-        return _like(as_matrix(data), fitted.points)
-    import pandas as pd
+        genes = gene_names(data)
+        if names and genes and not ("X_pca" in data.obsm and set(genes).isdisjoint(names)):
+            data = cell_points(data, by_gene=True)[:, places_among(genes, names)]
+        else:
+            data = cell_points(data)
+    elif is_table(data):
+        from graphcluster.data.tables.frames import as_frame
 
-    from graphcluster.data.tables.cells import encode
-    from graphcluster.data.tables.frames import as_frame
-
-    if is_table(data):
-        frame = as_frame(data)
-        frame = frame if names is None else frame.iloc[:, places_among(frame.columns, names)]
-    else:
-        rows = data.toarray() if is_sparse(data) else data
-        frame = pd.DataFrame(rows if _is_mixed(rows) else as_matrix(rows), copy=False)
-        if table and frame.shape[1] == len(table.columns) > len(table.used):
-            frame = frame.loc[:, [column.is_used for column in table.columns]]
-    if table is None:
-        return _like(as_matrix(frame, list(frame.columns)), fitted.points)
-    _check_width(frame.shape[1], len(table.used))
-    if not len(frame):
-        raise ValueError("data has 0 rows, so there is nothing to label")
-    return encode(frame.set_axis(pd.Index(names, tupleize_cols=False), axis=1), table.used)
-
-
-def _from_anndata(cells: Any, names: Sequence[Any] | None) -> Matrix:
-    genes, has_components = gene_names(cells), "X_pca" in cells.obsm
-    if names and genes and not (has_components and set(genes).isdisjoint(names)):
-        return expression(cells)[:, places_among(genes, names)]
-    return as_matrix(cells.obsm["X_pca"]) if has_components else expression(cells)
-
-
-def _like(rows: Matrix, points: Matrix) -> Matrix:
-    _check_width(rows.shape[1], points.shape[1])
-    if is_sparse(points):
+        data = as_frame(data)
+        data = data if names is None else data.iloc[:, places_among(data.columns, names)]
+    if isinstance(fitted, TableSource):
+        return _as_cells(data, fitted)
+    rows = as_matrix(data)
+    _check_width(rows.shape[1], fitted.points.shape[1])
+    if is_sparse(fitted.points):
         from scipy.sparse import csr_array
 
         return csr_array(rows, dtype=np.float64).sorted_indices()
     return rows.toarray() if is_sparse(rows) else rows
 
 
+def _as_cells(rows: Any, fitted: TableSource) -> np.ndarray:
+    import pandas as pd
+
+    from graphcluster.data.tables.cells import encode
+
+    if not isinstance(rows, pd.DataFrame):  # rows of Python objects may hold categories
+        rows = rows.toarray() if is_sparse(rows) else rows
+        is_nested = isinstance(rows, list) and all(isinstance(row, list | tuple) for row in rows)
+        is_mixed = isinstance(rows, np.ndarray) and rows.dtype.kind in "OU" and rows.ndim == 2
+        rows = pd.DataFrame(rows if is_nested or is_mixed else as_matrix(rows), copy=False)
+        if rows.shape[1] == len(fitted.table.columns) > len(fitted.used):
+            rows = rows.loc[:, [column.is_used for column in fitted.table.columns]]
+    _check_width(rows.shape[1], len(fitted.used))
+    if not len(rows):
+        raise ValueError("data has 0 rows, so there is nothing to label")
+    return encode(rows.set_axis(as_index(fitted.columns), axis=1), fitted.used)
+
+
 def _check_width(new: int, fitted: int) -> None:
     if new != fitted:
         raise ValueError(f"the new rows have {new} columns, but the fitted rows have {fitted}")
-
-
-def _is_mixed(rows: Any) -> bool:
-    """Whether it is rows of Python objects, among which may be categories."""
-    if isinstance(rows, np.ndarray):
-        return rows.dtype.kind in "OU" and rows.ndim == 2
-    return isinstance(rows, list) and all(isinstance(row, list | tuple) for row in rows)

@@ -1,7 +1,5 @@
 """The caller's data as it was at the fit, with a type for each kind of input."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
@@ -68,17 +66,6 @@ class Source:
         """Whether any clusters in it are known to be chance."""
         return False
 
-    def kept_safe(self) -> Self:
-        """The caller may change an array later: copy a small one, and checksum a large one."""
-        if not isinstance(rows := self.data, np.ndarray):
-            return self
-        if rows.nbytes > _LARGEST_COPY:
-            return replace(self, checksum=checksum(rows))
-        return self._holding(rows.copy(order="K"))
-
-    def _holding(self, data: Matrix) -> Self:
-        raise NotImplementedError
-
     def check_unchanged(self) -> None:
         """Call before reading rows that were too large to copy."""
         if self.checksum is not None and checksum(self.data) != self.checksum:
@@ -120,13 +107,10 @@ class PointSource(Source):
         """Some of the rows in the caller's own terms, which another result can predict from."""
         return self.points[rows]
 
-    def without_rows(self) -> PointSource:
+    def without_rows(self) -> "PointSource":
         """Just what is needed to make points of other rows."""
         points = self.points[:0] if is_sparse(self.points) else np.empty((0, self.points.shape[1]))
         return PointSource((), points, columns=self.columns)
-
-    def _holding(self, data: Matrix) -> Self:
-        return replace(self, points=data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,6 +135,10 @@ class TableSource(PointSource):
     def used(self) -> list[Column]:
         return self.table.used
 
+    def kept_safe(self) -> Self:
+        cells, check = _kept_safe(self.table.cells)
+        return replace(self, points=cells, table=replace(self.table, cells=cells), checksum=check)
+
     def prepared_as(self, table: CodedTable) -> Self:
         return replace(self, table=table, points=table.points(table.cells))
 
@@ -165,12 +153,9 @@ class TableSource(PointSource):
         frame = pd.DataFrame(dict(enumerate(map(decode, self.used, self.data[rows].T))))
         return frame.set_axis(pd.Index(self.columns, tupleize_cols=False), axis=1)
 
-    def without_rows(self) -> TableSource:
+    def without_rows(self) -> "TableSource":
         table = replace(self.table, cells=self.data[:0].copy(), counts=None)
         return TableSource((), super().without_rows().points, table, columns=self.columns)
-
-    def _holding(self, data: np.ndarray) -> Self:
-        return replace(self, points=data, table=replace(self.table, cells=data))
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,9 +171,6 @@ class MatrixSource(Source):
     def edges(self) -> Edges:
         """For similarities: the arcs between different rows that have any weight."""
         return matrix_edges(self.matrix, self.ids)
-
-    def _holding(self, data: Matrix) -> Self:
-        return replace(self, matrix=data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,5 +191,17 @@ class NetworkSource(Source):
         arcs = self.graph.arcs(self.weight)
         return arcs.where(arcs.tails != arcs.heads)
 
-    def kept_safe(self) -> Self:
-        return self  # its graph is a copy already
+
+def _kept_safe(rows: Matrix) -> tuple[Matrix, int | None]:
+    """The caller may change an array later: copy a small one, and checksum a large one."""
+    if is_sparse(rows):  # it is a copy already
+        return rows, None
+    return (rows, checksum(rows)) if rows.nbytes > _LARGEST_COPY else (rows.copy(order="K"), None)
+
+
+def array_source(matrix: Matrix, metric: str, ids: Any = None, columns: Any = None) -> Source:
+    if metric in MATRIX_METRICS and matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(f"metric={metric!r} needs a square matrix, got shape {matrix.shape}")
+    kind = MatrixSource if metric in MATRIX_METRICS else PointSource
+    ids, (matrix, check) = range(matrix.shape[0]) if ids is None else ids, _kept_safe(matrix)
+    return kind(ids, matrix, columns=columns, checksum=check)

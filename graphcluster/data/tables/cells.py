@@ -23,14 +23,14 @@ from graphcluster.support.names import folded
 
 _TRUTHS = {"true": "True", "TRUE": "True", "false": "False", "FALSE": "False"}
 _FLAGS = {"1": "True", "1.0": "True", "0": "False", "0.0": "False"}
-_DAY = pd.Timedelta(days=1)
 
 
 def encode(frame: pd.DataFrame, columns: Sequence[Column]) -> np.ndarray:
     """The frame has just these columns. Messages name a row by the frame's index."""
-    are_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in frame.dtypes)
+    dtypes = set(frame.dtypes)
+    are_plain = all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in dtypes)
     if are_plain and all(c.kind in NUMERIC_KINDS and not c.empty_codes for c in columns):
-        precision = np.float32 if (frame.dtypes == np.float32).all() else np.float64
+        precision = np.float32 if dtypes == {np.dtype(np.float32)} else np.float64
         cells = frame.to_numpy(precision)  # often no copy
     else:
         cells = np.empty(frame.shape, order="F")
@@ -84,10 +84,10 @@ def encode_column(cells: pd.Series, column: Column, is_strict: bool = True) -> F
         places[places < 0] = UNSEEN if column.kind == CATEGORY else np.nan
         return np.append(places, np.nan)[codes]
     if column.kind == DATE:
-        values, expected = _days(cells, column.date_format), "a date like the others"
-        expected += f" ({column.date_format or '%Y-%m-%d'})"
+        values = _days(cells, column.date_format)
+        expected = f"a date like the others ({column.date_format or '%Y-%m-%d'})"
     elif cells.dtype.kind == "m":
-        return (cells / _DAY).to_numpy(float, na_value=np.nan)
+        return (cells / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
     else:
         values, expected = column_numbers(cells), "a number"
     if column.empty_codes:
@@ -111,7 +111,7 @@ def _days(cells: pd.Series, date_format: str | None) -> Floats:
         codes, texts = spellings(cells)
         moments = pd.to_datetime(texts, "coerce", format=date_format or "ISO8601", utc=True)
         return np.append(_days(pd.Series(moments), None), np.nan)[codes]
-    moments = cells.dt.tz_convert("UTC").dt.tz_localize(None) if cells.dt.tz else cells
+    moments = cells.dt.tz_convert(None) if cells.dt.tz else cells  # in UTC
     return (moments.to_numpy("datetime64[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "D")
 
 

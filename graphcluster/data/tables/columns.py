@@ -1,7 +1,5 @@
 """What is known about one column of a table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -19,7 +17,7 @@ AMBIGUOUS_DATE, SAMPLE_WEIGHT = "date with day and month in either order", "samp
 
 NUMERIC_KINDS = (NUMBER, LATITUDE, LONGITUDE)
 UNSEEN = -1  # the code of a category that the fit did not meet
-_LEAST_WEIGHT, _MOST_WEIGHT = 0.001, 1000
+_LIGHTEST, _HEAVIEST = 0.001, 1000
 EPOCH = datetime(1970, 1, 1)
 EMBED_TEXTS = (
     "embed texts first, as with an embedding model or scikit-learn's TfidfVectorizer, "
@@ -72,26 +70,21 @@ def with_given_weights(columns: list[Column], weights: Any) -> list[Column]:
     for name, weight in weights.items():
         if name not in by_name:
             raise ValueError(f"there is no column {name!r} to weight, only {listing(by_name, 30)}")
-        if not isinstance(weight, Real) or (
-            weight and not _LEAST_WEIGHT <= float(weight) <= _MOST_WEIGHT
-        ):
+        if not isinstance(weight, Real) or (weight and not _LIGHTEST <= float(weight) <= _HEAVIEST):
             raise ValueError(
                 f"column {name!r} cannot have the weight {weight!r}: give a number from "
-                f"{_LEAST_WEIGHT} to {_MOST_WEIGHT}, or 0 to leave it out"
+                f"{_LIGHTEST} to {_HEAVIEST}, or 0 to leave it out"
             )
-        if weight and not by_name[name].is_used:
-            raise ValueError(
-                f"column {name!r} has a weight, but is not clustered ({by_name[name].kind})"
-            )
-    columns = [
+        if weight and not (column := by_name[name]).is_used:
+            raise ValueError(f"column {name!r} has a weight, but is not clustered ({column.kind})")
+    if used(columns) and not any(weights.get(column.name, 1) for column in used(columns)):
+        raise ValueError("every column has the weight 0, so there is nothing to cluster")
+    return [
         replace(column, given_weight=float(weight))
         if (weight := weights.get(column.name, 1))
-        else replace(column, kind=IGNORED, is_used=False)
+        else Column(column.name, IGNORED, is_used=False)
         for column in columns
     ]
-    if not used(columns) and used(list(by_name.values())):
-        raise ValueError("every column has the weight 0, so there is nothing to cluster")
-    return columns
 
 
 def are_places(columns: Sequence[Column]) -> bool:

@@ -4,18 +4,15 @@ A mean or a median would put all such rows on one line, often in the gap between
 they would pass for a third.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from graphcluster.support.arrays import Floats, Mask
+from graphcluster.support.arrays import Floats, Ints, Mask
 from graphcluster.support.runtime import kernel
 
-_DONORS, _CROWD = 256, 10
-_UNKNOWN_STEP = 1.0  # squared: a donor's own empty cell is about one deviation from the median
-_CATEGORY_STEP = 1.0  # squared: no more, as a category that is wrong must not outvote the numbers
+_DONORS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +24,9 @@ class Donors:
     bandwidths: Floats  # a copied value is moved by up to this, so that copies form no clumps
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats, is_category: Mask, is_discrete: Mask) -> Donors:
+    def of(cls, values: Floats, weights: Floats, is_category: Mask, is_discrete: Mask) -> Self:
         """From scaled rows in a random order."""
-        values = np.ascontiguousarray(values[:_DONORS].T)
+        values = values[:_DONORS].T.copy()
         is_empty = np.isnan(values) & ~is_category[:, None]
         for position in np.flatnonzero(is_empty.any(axis=1)):
             known = values[position, ~is_empty[position]]
@@ -43,56 +40,36 @@ class Donors:
         products = points.T @ points
         np.fill_diagonal(squares := np.diag(products) - 2 * products, np.inf)
         gaps = np.median(abs(shares - shares[:, squares.round(9).argmin(axis=1)]), axis=1)
-        # The first donor wins ties, as for a row with no values, so it should be a typical one.
-        squares += np.diag(products)[:, None]
-        crowding = np.sort(squares, axis=1)[:, min(_CROWD, len(squares) - 1)].round(9)
-        order = np.lexsort((crowding, is_empty.sum(axis=0)))
+        order = np.argsort(is_empty.sum(axis=0), kind="stable")  # the fullest donor wins a tie
         values, is_empty = values.take(order, axis=1), is_empty.take(order, axis=1)
-        return cls(
-            values, is_empty, weights, weights / deviations / spans, gaps * spans * ~is_discrete
-        )
+        rates, bandwidths = weights / deviations / spans, gaps * spans * ~is_discrete
+        return cls(values, is_empty, weights, rates, bandwidths)
 
     def fill(self, values: Floats, is_category: Mask) -> None:
         """In place. An empty category is a value like any other, and stays."""
-        _fill(
-            values,
-            self.values,
-            self.is_empty,
-            self.weights,
-            self.rates,
-            self.bandwidths,
-            is_category,
-        )
+        if np.isnan(values.min(initial=0)):  # so a full table never compiles the kernel
+            rows = np.flatnonzero((np.isnan(values) & ~is_category).any(axis=1))
+            source = self.values, self.is_empty, self.weights, self.rates, self.bandwidths
+            _fill(values, rows, is_category, source)
 
 
 @kernel
-def _fill(
-    values: Floats,
-    donors: Floats,
-    is_empty: Mask,
-    weights: Floats,
-    rates: Floats,
-    bandwidths: Floats,
-    is_category: Mask,
-) -> None:
+def _fill(values: Floats, rows: Ints, is_category: Mask, source: tuple) -> None:
+    donors, is_empty, weights, rates, bandwidths = source
     n_columns, n_donors = donors.shape
     squares = np.empty(n_donors)
-    for row in values:
-        has_gap = False
-        for column in range(n_columns):
-            has_gap |= np.isnan(row[column]) and not is_category[column]
-        if not has_gap:
-            continue
+    for number in rows:
+        row = values[number]
         squares[:] = 0
         for column in range(n_columns):
             value, rate = row[column], rates[column]
             if np.isnan(value) or rate == 0:
                 continue
-            if is_category[column]:
+            if is_category[column]:  # a wrong one is a single step, and cannot outvote the numbers
                 for donor in range(n_donors):
-                    squares[donor] += _CATEGORY_STEP * rate**2 * (donors[column, donor] != value)
-            else:
-                unknown = _UNKNOWN_STEP * weights[column] ** 2
+                    squares[donor] += rate**2 * (donors[column, donor] != value)
+            else:  # a donor's own empty cell is about one deviation from the median
+                unknown = weights[column] ** 2
                 for donor in range(n_donors):
                     square = ((donors[column, donor] - value) * rate) ** 2
                     squares[donor] += square + unknown * is_empty[column, donor]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 # The steps of a DuckDB plan that put rows in order, and those that give them in any order.
 _ORDER_STEP = re.compile(
@@ -29,8 +30,6 @@ def as_frame(table: Any) -> pd.DataFrame:
 
 def to_pandas(table: Any) -> pd.DataFrame:
     """The table in pandas' own types, which keep what the other library's types declare."""
-    import pyarrow as pa
-
     if isinstance(table, pd.DataFrame):
         frame = table.copy(deep=False)
         for position, dtype in enumerate(table.dtypes):
@@ -62,8 +61,6 @@ def _collected(query: Any) -> Any:
 
 
 def _from_arrow(column: Any) -> pd.Series:
-    import pyarrow as pa
-
     if pa.types.is_decimal(column.type) and column.type.scale:
         column = column.cast(pa.string()).cast(pa.float64())  # as text, it is rounded only once
     if pa.types.is_dictionary(kind := column.type):  # pandas has no unsigned codes, as Polars does

@@ -30,9 +30,11 @@ from graphcluster.data.tables.columns import (
     TEXT,
     Column,
     used,
+    with_given_weights,
 )
 from graphcluster.data.tables.frames import first_filled
 from graphcluster.data.tables.numbers import (
+    are_whole,
     as_text,
     column_numbers,
     holds_numbers,
@@ -68,6 +70,24 @@ _FEWEST_ROWS_WITH_CODES = 30
 _SHORTEST_RUN = 8  # fewer whole numbers are consecutive by chance
 
 
+def schema(
+    frame: pd.DataFrame,
+    metric: str,
+    standardize: Any,
+    column_weights: Any = None,
+    counts: Floats | None = None,
+    n_rows: int | None = None,
+    left_out: dict[str, str] | None = None,
+) -> list[Column]:
+    """With no scaling, or the caller's own, every column is a number, as in an array."""
+    if (standardize is False or isinstance(standardize, tuple)) and metric != "haversine":
+        reasons = left_out or {}
+        columns = [Column(name, reasons.get(name, NUMBER), name not in reasons) for name in frame]
+        return with_given_weights(columns, column_weights)
+    columns = recognise(frame, counts, (), n_rows, left_out)
+    return for_metric(with_given_weights(columns, column_weights), metric)
+
+
 def recognise(
     frame: pd.DataFrame,
     counts: Floats | None = None,
@@ -86,19 +106,20 @@ def recognise(
         if name in left_out:
             columns.append(Column(name, left_out[name], is_used=False))
             continue
-        column, reason = _by_values(name, cells, counts), None
+        column = _typed(name, cells, counts)
+        has_numbers = column.kind == NUMBER and cells.dtype.kind != "m"
+        values, reason = column_numbers(cells) if has_numbers else np.empty(0), None
         if name not in chosen and (chosen or len(names) > 1):
-            reason = _reason_to_leave_out(column, cells, names, n_rows or len(frame))
+            reason = _reason_to_leave_out(column, cells, values, names, n_rows or len(frame))
             reason = reason or (IGNORED if chosen and column.is_used else None)
         if reason:
             column = Column(name, reason, is_used=False)
-        elif column.kind == NUMBER and cells.dtype.kind != "m":
-            column = replace(column, empty_codes=_empty_codes(name, column_numbers(cells), counts))
+        elif has_numbers:
+            column = replace(column, empty_codes=_empty_codes(name, values, counts))
         columns.append(column)
-    if used(columns):  # beside others, a chosen text is a category
-        is_wanted = [column.kind == TEXT and column.name in chosen for column in columns]
-        for position in np.flatnonzero(is_wanted):
-            columns[position] = replace(columns[position], kind=CATEGORY, is_used=True)
+    for position, column in enumerate(columns) if used(columns) else ():
+        if column.kind == TEXT and column.name in chosen:  # beside others, it is a category
+            columns[position] = replace(column, kind=CATEGORY, is_used=True)
     return _with_places([c if c.is_used else Column(c.name, c.kind, False) for c in columns], frame)
 
 
@@ -116,8 +137,8 @@ def is_number_column(cells: pd.Series) -> bool:
     if not is_word.any() or len(texts) > min(len(cells) / 2, _LONGEST_MIXED_SCALE):
         return True
     n_recurring = int(np.sum(np.bincount(codes + 1)[1:][is_word] > 1))
-    are_whole = not np.any(np.floor(values := column_numbers(pd.Series(texts))) < values)
-    return bool((~is_word).sum() > _LONGEST_SCALE * max(n_recurring, are_whole))
+    n_scales = max(n_recurring, are_whole(column_numbers(pd.Series(texts))))
+    return bool((~is_word).sum() > _LONGEST_SCALE * n_scales)
 
 
 def for_metric(columns: list[Column], metric: str, numbers_only: bool = False) -> list[Column]:
@@ -147,7 +168,6 @@ def _is_measure(name: object) -> bool:
 
 def _empty_codes(name: object, values: Floats, counts: Floats | None) -> tuple[float, ...]:
     """Codes such as 99 or -999, in a minority of the rows and far from the scale of the rest."""
-    values = np.ascontiguousarray(values)
     if _EMPTY_CODES.isdisjoint([np.fmin.reduce(values).item(), np.fmax.reduce(values).item()]):
         return ()
     scale, rows = Tally.of(values, np.ones(len(values)) if counts is None else counts)
@@ -162,24 +182,26 @@ def _empty_codes(name: object, values: Floats, counts: Floats | None) -> tuple[f
     return tuple(codes[is_far].tolist()) if rows[is_code][is_far].sum() < rows.sum() / 3 else ()
 
 
-def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
-    if cells.dtype.kind == "c":
+def _typed(name: object, cells: pd.Series, counts: Floats | None) -> Column:
+    """The column as its type and its values show it to be."""
+    type_code, declared = cells.dtype.kind, list[str]()
+    if type_code == "c":
         raise ValueError(f"column {name!r} must hold real numbers, got {cells.dtype}")
-    if cells.iloc[:100].isna().all() and cells.isna().all():
+    if pd.isna(cells.array[:100]).all() and cells.isna().all():
         return Column(name, EMPTY, is_used=False)
-    is_declared = isinstance(cells.dtype, pd.CategoricalDtype)
-    categories = cells.cat.categories if is_declared else cells[:0]
-    declared = tuple(dict.fromkeys(filter(None, as_text(categories))))
-    if is_declared and cells.cat.ordered:
-        return Column(name, ORDERED, levels=declared)
-    if cells.dtype.kind == "M" or isinstance(cells.dtype, pd.PeriodDtype):
+    if is_declared := isinstance(cells.dtype, pd.CategoricalDtype):
+        declared = list(dict.fromkeys(filter(None, as_text(cells.cat.categories))))
+        if cells.cat.ordered:
+            return Column(name, ORDERED, levels=tuple(declared))
+    if type_code == "M" or isinstance(cells.dtype, pd.PeriodDtype):
         return Column(name, DATE)
-    if cells.dtype.kind == "m":
-        return Column(name, NUMBER)
-    if cells.dtype.kind in "OV" and not is_hashable(first_filled(cells)):
+    if type_code in "OV" and not is_hashable(first_filled(cells)):
         return Column(name, LIST, is_used=False)
-    if is_number_column(cells):
-        return Column(name, DATE, date_format="%Y%m%d") if _is_day(cells) else Column(name, NUMBER)
+    is_named_date = is_numeric(cells) and _DATE_WORDS.intersection(words(str(name)))
+    if is_named_date and cells.dropna().between(10_000_101, 29_991_231).all():
+        return Column(name, DATE, date_format="%Y%m%d")
+    if type_code in "iufm" or is_number_column(cells):
+        return Column(name, NUMBER)
     codes, texts = spellings(cells, declared)
     if not len(texts):
         return Column(name, EMPTY, is_used=False)
@@ -192,13 +214,6 @@ def _by_values(name: object, cells: pd.Series, counts: Floats | None) -> Column:
     repeats = np.bincount(codes + 1)[1:] if counts is None else rows
     is_text = np.count_nonzero((repeats > 0) & (repeats <= 1)) > repeats.sum() / 2
     return Column(name, TEXT if is_text else CATEGORY, not is_text, levels)
-
-
-def _is_day(cells: pd.Series) -> bool:
-    """Whether a column that is named as a date holds numbers such as 20240131."""
-    if not (is_numeric(cells) and _DATE_WORDS.intersection(words(str(cells.name)))):
-        return False
-    return bool(cells.dropna().between(10_000_101, 29_991_231).all())
 
 
 def _date_formats(texts: np.ndarray) -> list[str]:
@@ -222,19 +237,17 @@ def _date_formats(texts: np.ndarray) -> list[str]:
 
 
 def _reason_to_leave_out(
-    column: Column, cells: pd.Series, names: list[Any], n_rows: int
+    column: Column, cells: pd.Series, values: Floats, names: list[Any], n_rows: int
 ) -> str | None:
+    """`values` are the cells as numbers, and empty for a column of another kind."""
     if column.kind in (EMPTY, DATE, LIST):
         return None
     parts = words(str(column.name))
     name, last = " ".join(parts).removeprefix("input "), "".join(parts[-1:])
     if name == "strength" and "subcluster" in names:  # the output of an earlier run
         return LABEL
-    values = np.empty(0)
-    if column.kind == NUMBER and cells.dtype.kind != "m":
-        values = column_numbers(cells)
-        if any((np.floor(part) < part).any() for part in (values[:100], values)):
-            return None
+    if not are_whole(values):
+        return None
     if name in _ID_NAMES or _ID_WORDS.intersection(parts[:1] + parts[-1:]):
         return ID
     if name in _LABEL_NAMES or (len(values) and (name in _CODE_NAMES or last in _CODE_WORDS)):
@@ -243,7 +256,8 @@ def _reason_to_leave_out(
         return None
     if is_zero_padded(cells):
         return ID
-    if not _are_distinct(values):
+    are_distinct = ((np.diff(np.sort(part)) > 0).all() for part in (values[:1000], values))
+    if len(values) <= 2 or not all(are_distinct):
         return None
     low, high = values.min(), values.max()
     is_run = 0.999 * n_rows <= high - low + 1 <= n_rows
@@ -253,23 +267,16 @@ def _reason_to_leave_out(
     return ID if is_key or _ID_IF_DISTINCT.fullmatch(last) else None
 
 
-def _are_distinct(values: Floats) -> bool:
-    return len(values) > 2 and all(
-        (np.diff(np.sort(part)) > 0).all() for part in (values[:1000], values)
-    )
-
-
 def _with_places(columns: list[Column], frame: pd.DataFrame) -> list[Column]:
     """Pairs such as pickup_lat and pickup_lon, if most of their values can be degrees."""
     pairs: dict[tuple[str, ...], dict[str, int]] = {}
     for position, column in enumerate(columns):
         parts = words(str(column.name)) if column.kind == NUMBER else []
         for kind, axis, limit in (LATITUDE, _LATITUDES, 90), (LONGITUDE, _LONGITUDES, 360):
-            if axis.intersection(parts):
-                values = column_numbers(frame.iloc[:, position])
-                if np.mean(abs(values) > limit) < 0.5:
-                    rest = tuple(part for part in parts if part not in axis and part.isalnum())
-                    pairs.setdefault(tuple(p for p in rest if p not in "nesw"), {})[kind] = position
+            values = column_numbers(frame.iloc[:, position]) if axis.intersection(parts) else None
+            if values is not None and np.mean(abs(values) > limit) < 0.5:
+                stem = (p for p in parts if p not in axis and p.isalnum() and p not in "nesw")
+                pairs.setdefault(tuple(stem), {})[kind] = position
     for pair in pairs.values():
         for kind, position in pair.items() if len(pair) == 2 else ():
             columns[position] = replace(columns[position], kind=kind)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -54,26 +54,23 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def parse_numbers(cells: Iterable[str], mark: str | None) -> np.ndarray:
+def parse_numbers(cells: Collection[str], mark: str | None) -> np.ndarray:
     """Each cell's value, or NaN. With no decimal mark given, no cell may depend on it."""
-    values = []
-    column_unit = ""
-    for cell in cells:
+    values, column_unit = np.full(len(cells), np.nan), ""
+    for position, cell in enumerate(cells):
         digits, unit = _undress(cell)
         if not _PATTERNS[mark or "."].fullmatch(digits):
-            values.append(np.nan)
             continue
         if mark is None and ("," in digits or "." in digits):
             raise ValueError(
                 f"{cell!r} could hold a decimal mark or a thousands separator: "
                 "say which with --decimal point or --decimal comma"
             )
-        value = float(digits.translate(_TO_PLAIN[mark or "."]))
         column_unit = column_unit or unit
-        if unit not in ("", column_unit):
-            value = np.nan  # 2 km among metres is not 2.
-        values.append(value / 100 if unit == "%" else value)
-    return np.array(values, dtype=np.float64)
+        if unit in ("", column_unit):  # 2 km among metres is not 2
+            value = float(digits.translate(_TO_PLAIN[mark or "."]))
+            values[position] = value / 100 if unit == "%" else value
+    return values
 
 
 def _marks(digits: str) -> str:
@@ -82,8 +79,7 @@ def _marks(digits: str) -> str:
 
 def _undress(cell: str) -> tuple[str, str]:
     """Split a cell into its digits, with any sign in front, and its unit."""
-    text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
-    unit = ""
+    text, unit = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip(), ""
     if text.endswith("%"):
         text, unit = text[:-1].rstrip(), "%"
     elif not text[-2:].isdigit() and (match := _UNIT.search(text)):
@@ -105,6 +101,11 @@ def as_objects(column: pd.Series, empty: object = None) -> list[Any]:
 
 def as_text(column: pd.Series) -> list[str]:
     return list(map(str.strip, map(str, as_objects(column, ""))))
+
+
+def are_whole(values: np.ndarray) -> bool:
+    """Whether none has a fraction. The first few nearly always settle it."""
+    return not any((np.floor(part) < part).any() for part in (values[:100], values))
 
 
 def is_zero_padded(column: pd.Series) -> bool:

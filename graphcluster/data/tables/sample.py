@@ -1,18 +1,16 @@
 """The rows that a preparation is learnt from, whatever their order, units or repeats."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from graphcluster.data.tables.columns import CATEGORY, Column
 from graphcluster.support.arrays import Floats, block_rows, sum_by, without_rounding_noise
 from graphcluster.support.hashing import row_hashes
 from graphcluster.support.runtime import map_blocks
 
-_ROWS, _CELLS, _FEWEST_ROWS = 10_000, 5_000_000, 500
+_ROWS, _CELLS, _FEWEST_ROWS = 4000, 5_000_000, 500
 _FEW_VALUES = 12
 _TRUSTED_ROWS, _TRUSTED_ROWS_IF_CODED = 100, 1000
 
@@ -24,7 +22,7 @@ class Tally(NamedTuple):
     counts: Floats
 
     @classmethod
-    def of(cls, cells: Floats, counts: Floats) -> Tally:
+    def of(cls, cells: Floats, counts: Floats) -> Self:
         filled = ~np.isnan(cells)
         values, places = np.unique(cells[filled], return_inverse=True)
         return cls(values, sum_by(places, counts[filled]))
@@ -34,70 +32,53 @@ class Tally(NamedTuple):
         return self.values[np.searchsorted(ends, np.array(shares) * ends[-1] * (1 - 1e-12))]
 
 
-@dataclass(frozen=True, eq=False)
 class Sample:
-    """Distinct rows in a random order, and the number of rows that each stands for."""
+    """The distinct rows with the lowest hashes, and the number of rows that each stands for."""
 
-    cells: Floats
-    counts: Floats
-
-    @classmethod
-    def of(cls, cells: np.ndarray, counts: Floats | None) -> Sample:
-        """The rows with the lowest hashes, or all of them if they are few."""
+    def __init__(self, cells: np.ndarray, counts: Floats | None, columns: Sequence[Column]) -> None:
         if counts is not None and not counts.all():
             cells, counts = cells[counts > 0], counts[counts > 0]
+        most = np.clip(_CELLS // len(columns), _FEWEST_ROWS, _ROWS)
         hashes = _unit_free_hashes(cells)
-        ordered = np.sort(hashes)
-        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-        distinct = distinct[: np.clip(_CELLS // cells.shape[1], _FEWEST_ROWS, _ROWS)]
-        rows = np.flatnonzero(hashes <= distinct[-1])
-        places, examples = np.searchsorted(distinct, hashes[rows]), np.empty(len(distinct), int)
+        lowest = np.unique(hashes, return_counts=True)[0][:most]  # without counts it is slower
+        rows = np.flatnonzero(hashes <= lowest[-1])
+        places, examples = np.searchsorted(lowest, hashes[rows]), np.empty(len(lowest), int)
         examples[places] = rows
-        totals = np.bincount(places, None if counts is None else counts[rows]).astype(float)
-        return cls(np.ascontiguousarray(cells[examples], np.float64), totals)
-
-    @cached_property
-    def size(self) -> float:
-        """The rows' worth as evidence (Kish). Repeating a table does not make it surer.
-
-        A table of a few categories repeats its rows by nature, so some copies do count.
-        """
-        total, is_coded = self.counts.sum(), all(len(t.values) <= _FEW_VALUES for t in self.tallies)
-        trusted = _TRUSTED_ROWS_IF_CODED if is_coded else _TRUSTED_ROWS
-        return float(min(total, max(total**2 / (self.counts @ self.counts), trusted)))
-
-    @property
-    def varies(self) -> np.ndarray:
-        return np.array([len(tally.values) > 1 for tally in self.tallies])
-
-    @cached_property
-    def tallies(self) -> list[Tally]:
-        return [Tally.of(column, self.counts) for column in self.cells.T]
+        self.cells, self.columns = cells[examples].astype(np.float64), columns
+        self.counts = np.bincount(places, None if counts is None else counts[rows]).astype(float)
+        self.tallies = [Tally.of(column, self.counts) for column in self.cells.T]
+        self.n_values = np.array([len(tally.values) for tally in self.tallies])
+        self.is_category = np.array([column.kind == CATEGORY for column in columns])
+        # The rows' worth as evidence (Kish): repeating a table does not make it surer. But a
+        # table of a few categories repeats its rows by nature, so some copies do count.
+        trusted = _TRUSTED_ROWS_IF_CODED if self.n_values.max() <= _FEW_VALUES else _TRUSTED_ROWS
+        total = self.counts.sum()
+        self.size = float(min(total, max(total**2 / (self.counts @ self.counts), trusted)))
 
 
 def _unit_free_hashes(cells: np.ndarray) -> np.ndarray:
     """Of each cell's distance from its column's middle value, as a rounded share of its range."""
 
     def measure(span: slice) -> Floats:
-        columns = np.array(cells[:, span].T, np.float64, order="C") / 2
-        columns.sort()  # NumPy's sort is faster than its selection, and puts NaN last
-        n_filled = np.maximum(np.count_nonzero(columns == columns, axis=1), 1)
-        rows = np.arange(len(columns))
-        spans = columns[rows, n_filled - 1] - columns[:, 0]
-        spans[~(spans > 0) & np.isnan(columns[:, -1])] = 1  # it varies by being empty
-        # The middle of the distinct values, which repeating or weighting rows does not move.
-        ranks = np.cumsum(columns[:, 1:] > columns[:, :-1], axis=1, dtype=np.int32)
-        middles = (ranks < (ranks[:, -1:] + 1) // 2).sum(axis=1) + ranks.any(axis=1)
-        return np.array([columns[rows, middles], spans])
+        return np.array([_middle_and_range(column) for column in cells[:, span].T])
 
-    middles, spans = np.hstack(map_blocks(measure, cells.shape[1], 1 + 2**18 // len(cells)))
+    middles, spans = np.vstack(map_blocks(measure, cells.shape[1], 1 + 2**18 // len(cells))).T
     if not len(varying := np.flatnonzero(spans)):
         return np.zeros(len(cells), np.uint64)
-    middles, spans = middles[varying], spans[varying]
 
     def hash_block(span: slice) -> np.ndarray:
         # An irrational factor keeps values such as 1/2 from lying just where rounding flips.
-        places = (cells[span, varying] / 2 - middles) / spans * (np.pi / 4)
-        return row_hashes(without_rounding_noise(np.nan_to_num(places, copy=False, nan=2)))
+        places = (cells[span, varying] / 2 - middles[varying]) / spans[varying] * (np.pi / 4)
+        places[np.isnan(places)] = 2
+        return row_hashes(without_rounding_noise(places))
 
     return np.concatenate(map_blocks(hash_block, len(cells), block_rows(cells)))
+
+
+def _middle_and_range(column: np.ndarray) -> tuple[float, float]:
+    """Halved, lest they overflow. Of the distinct values, so that repeats do not move them."""
+    values = np.unique(np.divide(column, 2, dtype=np.float64))  # any NaN comes once, and last
+    filled = values[~np.isnan(values)]
+    if len(values) < 2:
+        return 0, 0
+    return filled[len(filled) // 2], filled[-1] - filled[0] or 1  # or it varies by being empty

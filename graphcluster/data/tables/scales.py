@@ -1,16 +1,16 @@
 """Putting numbers on one scale: units are divided out, and long tails drawn in."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from graphcluster.data.tables.columns import CATEGORY, LATITUDE, LONGITUDE, NUMBER, Column
+from graphcluster.data.tables.columns import LATITUDE, LONGITUDE, NUMBER, NUMERIC_KINDS, Column
 from graphcluster.data.tables.relations import has_gap
 from graphcluster.data.tables.sample import Sample, Tally
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, Mask
 from graphcluster.support.names import words
 
 _AXES = {"x", "y", "z", "easting", "northing", "lat", "latitude", "lon", "lng", "long", "longitude"}
@@ -38,10 +38,8 @@ class Scales:
     spreads: Floats
 
     @classmethod
-    def none(cls, n_columns: int) -> Scales:
-        return cls(
-            np.zeros(n_columns), np.zeros(n_columns), np.zeros(n_columns), np.ones(n_columns)
-        )
+    def none(cls, count: int) -> Self:
+        return cls(np.zeros(count), np.zeros(count), np.zeros(count), np.ones(count))
 
     def apply(self, cells: np.ndarray, columns: Sequence[Column]) -> Floats:
         values = np.array(cells, np.float64, order="C")
@@ -58,45 +56,38 @@ class Scales:
         return values
 
 
-def find_discrete(sample: Sample, columns: Sequence[Column]) -> np.ndarray:
-    """Categories, and numbers whose steps would part the rows as those of a category do."""
-    is_discrete = np.array(
-        [_tie_chance(t) > _TIES and not _shows_groups(t, sample.size) for t in sample.tallies]
-    )
-    is_discrete &= 1 < len(columns) <= _WIDE_TABLE
-    for series, is_space in _series(sample, columns):
+def discrete_and_grouped(sample: Sample) -> tuple[Mask, list[Ints]]:
+    """Which columns are discrete, and the groups that share a unit and so keep their proportions.
+
+    A number is discrete if its steps would part the rows as those of a category do.
+    """
+    columns, varies = sample.columns, (sample.n_values > 1) & ~sample.is_category
+    if len(columns) == 1:
+        return sample.is_category, [np.array([0])] if varies[0] else []
+    is_narrow, groups = len(columns) <= _WIDE_TABLE, []
+    is_discrete = np.array([is_narrow and _is_discrete(t, sample.size) for t in sample.tallies])
+    for series, is_space in _series(sample):
         is_discrete[series] &= not (is_space or len(series) > _WIDE_SERIES)
-    return is_discrete | [column.kind == CATEGORY for column in columns]
-
-
-def fit_scales(
-    sample: Sample, columns: Sequence[Column], is_discrete: np.ndarray
-) -> tuple[Scales, list[Ints]]:
-    """The scales, and the groups of columns that share a unit and so keep their proportions."""
-    scales, tallies = Scales.none(len(columns)), list(sample.tallies)
-    varies = sample.varies & [column.kind != CATEGORY for column in columns]
-    groups = []
-    for series, is_space in _series(sample, columns):
         series = series[varies[series] & ~is_discrete[series]]
         ratio = _RATIO_FOR_AXES if is_space else _RATIO
-        if len(series) > 1 and (
-            columns[series[0]].kind != NUMBER or _are_alike(sample, series, ratio)
-        ):
+        is_place = any(columns[position].kind != NUMBER for position in series)
+        if len(series) > 1 and (is_place or _are_alike(sample, series, ratio)):
             groups.append(series)
-    if len(columns) == 1:
-        groups = [np.flatnonzero(varies)] * int(varies[0])
-    is_grouped = np.isin(np.arange(len(columns)), np.concatenate([[], *groups]))
+    return is_discrete | sample.is_category, groups
 
-    for position in np.flatnonzero(varies).tolist():
-        values, counts = tallies[position]
+
+def fit_scales(sample: Sample, groups: list[Ints]) -> Scales:
+    columns, scales = sample.columns, Scales.none(len(sample.columns))
+    grouped = {position for group in groups for position in group}
+    for position in np.flatnonzero((sample.n_values > 1) & ~sample.is_category).tolist():
+        values, counts = tally = sample.tallies[position]
         if columns[position].kind == LONGITUDE:
             scales.origins[position] = cut = emptiest_meridian(values)
-            tallies[position] = Tally.of(east_of(values, cut), counts)
-        elif not is_grouped[position] and (knee := _knee(tallies[position])):
-            origin = _tame(tallies[position])[0 if knee > 0 else -1]
-            scales.origins[position], scales.knees[position] = origin, knee
-            tallies[position] = Tally(_logarithm(values, origin, knee), counts)
-        scales.centres[position], scales.spreads[position] = _centre_and_spread(tallies[position])
+            tally = Tally.of(east_of(values, cut), counts)
+        elif position not in grouped and (bend := _origin_and_knee(tally)):
+            scales.origins[position], scales.knees[position] = bend
+            tally = Tally(_logarithm(values, *bend), counts)
+        scales.centres[position], scales.spreads[position] = _centre_and_spread(tally)
 
     for group in groups:
         lengths = np.ones(len(group))
@@ -104,14 +95,14 @@ def fit_scales(
         is_longitude = [columns[position].kind == LONGITUDE for position in group]
         lengths[is_longitude] = max(np.cos(np.radians(sum(latitudes[:1]))), 0.01)
         scales.spreads[group] = (scales.spreads[group] * lengths).max() / lengths
-    return scales, groups
+    return scales
 
 
 def emptiest_meridian(longitudes: Floats) -> float:
     """Where a map of these longitudes is best cut: 0 if at 180, as usual."""
-    around = np.unique(east_of(longitudes[~np.isnan(longitudes)], -180))
+    around = np.unique(east_of(known := longitudes[~np.isnan(longitudes)], -180))
     gaps = np.diff(around, append=around[:1] + 360)
-    if np.ptp(longitudes[~np.isnan(longitudes)]) <= 361 - gaps.max():
+    if np.ptp(known) <= 361 - gaps.max():
         return 0.0
     return float(around[gaps.argmax()] + gaps.max() / 2) or 1e-9
 
@@ -120,26 +111,23 @@ def east_of(longitudes: Floats, meridian: float) -> Floats:
     return (longitudes - meridian) % 360 + meridian if meridian else longitudes
 
 
-def _series(sample: Sample, columns: Sequence[Column]) -> Iterator[tuple[Ints, bool]]:
+def _series(sample: Sample) -> list[tuple[Ints, bool]]:
     """Columns whose names differ only by a number or a letter, and whether they are axes.
 
     So are many columns of much the same range, such as markers or genes, whatever their names.
     """
-    numbers = np.flatnonzero(sample.varies & [column.kind == NUMBER for column in columns])
+    numbers = np.flatnonzero((sample.n_values > 1) & [c.kind == NUMBER for c in sample.columns])
     if len(numbers) > _MANY and _are_alike(sample, numbers, _RATIO_UNNAMED):
-        yield numbers, False
-        return
+        return [(numbers, False)]
     by_stem: dict[tuple[object, ...], list[int]] = {}
-    for position, column in enumerate(columns):
-        if column.kind in (NUMBER, LATITUDE, LONGITUDE):
+    for position, column in enumerate(sample.columns):
+        if column.kind in NUMERIC_KINDS:
             parts = words(str(column.name))
             stem = [part for part in parts if part.isalpha() and part[1:] and part not in _AXES]
             is_axis = bool(_AXES.intersection(parts)) and not "".join(parts[-1:]).isdecimal()
             key = is_axis or column.kind != NUMBER, column.kind == NUMBER, *stem
             by_stem.setdefault(key, []).append(position)
-    for key, positions in by_stem.items():
-        if len(positions) > 1:
-            yield np.array(positions), bool(key[0])
+    return [(np.array(series), bool(key[0])) for key, series in by_stem.items() if len(series) > 1]
 
 
 def _are_alike(sample: Sample, positions: Ints, ratio: float) -> bool:
@@ -147,15 +135,12 @@ def _are_alike(sample: Sample, positions: Ints, ratio: float) -> bool:
     return bool(ranges[-1] / ratio <= ranges[len(ranges) // 4])
 
 
-def _tie_chance(tally: Tally) -> float:
-    total = tally.counts.sum()
-    return float(tally.counts @ np.maximum(tally.counts - 1, 0) / max(total * (total - 1), 1))
-
-
-def _shows_groups(tally: Tally, size: float) -> bool:
-    """Whether it is a scale, such as a rating, whose rows gather at both ends."""
-    steps = np.diff(tally.values)
-    return len(steps) > 2 and steps.max() <= 2 * steps.min() and has_gap(tally, size)
+def _is_discrete(tally: Tally, size: float) -> bool:
+    """Whether rows often tie, unless on a scale, such as a rating, with groups at both ends."""
+    total, steps = tally.counts.sum(), np.diff(tally.values)
+    if tally.counts @ np.maximum(tally.counts - 1, 0) / max(total * (total - 1), 1) <= _TIES:
+        return False
+    return not (len(steps) > 2 and steps.max() <= 2 * steps.min() and has_gap(tally, size))
 
 
 def _tame(tally: Tally) -> Floats:
@@ -174,29 +159,28 @@ def _centre_and_spread(tally: Tally) -> tuple[float, float]:
     return centre, half_range * float(np.sqrt(((values - centre) / half_range) ** 2 @ shares))
 
 
-def _knee(tally: Tally) -> float:
-    """The gentlest logarithm that makes a skewed column about symmetric; 0 for none.
+def _origin_and_knee(tally: Tally) -> tuple[float, float] | None:
+    """The gentlest logarithm that makes a skewed column about symmetric, if it needs one.
 
     The bulk must lean as well, by crowding towards its short end. If it thins out there as a bell
     does, the tail is another group, and is better left far away.
     """
-    if len(tally.values) <= 2:
-        return 0.0
     values, shares = _tame(tally), tally.counts / tally.counts.sum()
     spread = _centre_and_spread(tally)[1]
-    skew = _skewness(values / spread, shares)
-    if abs(skew) < _SKEWED:
-        return 0.0
+    if len(values) <= 2 or abs(skew := _skewness(values / spread, shares)) < _SKEWED:
+        return None
     side, finest = np.sign(skew), np.diff(tally.values).min()
     origin = values[0 if side > 0 else -1]
     end, quartile, median = tally.quantiles(*(0.5 - side * np.array([0.45, 0.25, 0])))
     if abs(quartile - end) > _CROWDED * max(abs(median - quartile), finest):
-        return 0.0
-    for knee in side * spread * 2 ** np.arange(2, -8, -0.5):
-        is_even = side * _skewness(_logarithm(values, origin, knee), shares) < _SYMMETRIC
-        if is_even or abs(knee) < finest:
-            break
-    return float(knee)
+        return None
+
+    def is_enough(knee: float) -> bool:
+        skew = side * _skewness(_logarithm(values, origin, knee), shares)
+        return skew < _SYMMETRIC or abs(knee) < finest
+
+    knees = side * spread * 2 ** np.arange(2, -8, -0.5)
+    return origin, knees[bisect_left(knees[:-1], True, key=is_enough)]
 
 
 def _logarithm(values: Floats, origin: float, knee: float) -> Floats:

@@ -1,10 +1,8 @@
 """A Dask array or DataFrame as chunks of whole rows, and passes over them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import dask
 import dask.array as da
@@ -32,16 +30,11 @@ def as_dask_rows(data: Any) -> da.Array:
     return data.rechunk({1: -1}) if data.numblocks[1] > 1 else data
 
 
-def is_frame(data: Any) -> bool:
-    return hasattr(data, "columns") and data.ndim == 2
-
-
 def measure(rows: da.Array, metric: str) -> tuple[da.Array, Extent]:
     """Check every row. Returns the array with its chunk lengths known, and its extent."""
     blocks = rows.to_delayed().ravel()
-    lengths, extents = zip(
-        *compute([dask.delayed(_measure)(block, metric) for block in blocks]), strict=True
-    )
+    found = compute([dask.delayed(_measure)(block, metric) for block in blocks])
+    lengths, extents = zip(*found, strict=True)
     if not sum(lengths):
         raise ValueError("data has 0 rows, so there is nothing to cluster")
     for number, extent in enumerate(extents):
@@ -77,7 +70,7 @@ def combined(results: list[Any], combine: Callable[[list[T]], T]) -> T:
     while len(results) > 1:
         groups = (results[start : start + _FAN_IN] for start in range(0, len(results), _FAN_IN))
         results = [dask.delayed(combine)(group) for group in groups]
-    return cast(T, compute(results[0]))
+    return compute(results[0])
 
 
 def _work_on(work: Callable[[np.ndarray], T], block: Any) -> T:

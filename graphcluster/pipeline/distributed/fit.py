@@ -1,7 +1,5 @@
 """Fitting and predicting for Dask data: the usual pipeline, on sites that the workers make."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from graphcluster import pipeline
+from graphcluster.data.inputs.dispatch import is_table
 from graphcluster.data.inputs.new_rows import RowJob, as_new_rows, places_among
 from graphcluster.data.inputs.source import PointSource, Source
 from graphcluster.data.inputs.space import FEATURE_METRICS, Space, column_sums
-from graphcluster.pipeline.distributed.chunks import as_dask_rows, fold, is_frame, map_rows, measure
+from graphcluster.pipeline.distributed.chunks import as_dask_rows, fold, map_rows, measure
 from graphcluster.pipeline.distributed.condense import sites_from_chunks
 from graphcluster.pipeline.distributed.tables import lazy_table
 from graphcluster.pipeline.options import Options, check_choice, check_cluster_count, check_count
@@ -31,12 +30,10 @@ def fit_out_of_core(
     if not options.uses_metis:
         raise ValueError("Dask data needs partition='metis': the others need every row at once")
     progress.stage("checking the rows")
-    if not isinstance(data, Source):
-        data = (
-            lazy_table(data, options, column_weights)
-            if is_frame(data)
-            else PointSource((), as_dask_rows(data))
-        )
+    if is_table(data):
+        data = lazy_table(data, options, column_weights)
+    elif not isinstance(data, Source):
+        data = PointSource((), as_dask_rows(data))
     return first_model(data, options, n_clusters)
 
 
@@ -58,7 +55,7 @@ def first_model(source: Source, options: Options, n_clusters: int | None) -> pip
 
 def predict_lazily(job: RowJob, points: Any) -> Any:
     """A Dask Series for a Dask DataFrame, and an array for an array."""
-    if is_frame(points):
+    if is_table(points):
         if (names := job.fitted.columns) is not None:
             # A column of vectors is only spread, into v_0, v_1 and so on, once it is read.
             held = points.columns
@@ -69,7 +66,7 @@ def predict_lazily(job: RowJob, points: Any) -> Any:
         return points.map_partitions(_Partitionwise(job), meta=(None, job.dtype))
     rows = as_dask_rows(points)
     as_new_rows(np.zeros((1, rows.shape[1])), job.fitted)  # a wrong width is refused now, not later
-    return map_rows(rows, partial(run_job, job), job.dtype)
+    return map_rows(rows, job, job.dtype)
 
 
 class _Partitionwise:

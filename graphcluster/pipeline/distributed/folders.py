@@ -29,15 +29,8 @@ class Piece:
     n_rows: int
     first_row: int  # its number in the file, counted from 1
     start: int  # among all the folder's rows
-    number: int
-
-    @property
-    def file(self) -> str:
-        return self.fragment.path
-
-    @property
-    def label_file(self) -> str:
-        return _PART.format(f"{self.number:06}")
+    file: str
+    label_file: str
 
     def read(self) -> Any:
         return self.fragment.to_table(schema=self.schema, use_threads=False)
@@ -66,7 +59,8 @@ def list_pieces(folder: Path) -> list[Piece]:
         for first in range(0, len(groups), step):
             part = fragment.subset(row_group_ids=[g.id for g in groups[first : first + step]])
             n_rows = sum(group.num_rows for group in part.row_groups)
-            pieces.append(Piece(part, schema, n_rows, start - file_start + 1, start, len(pieces)))
+            names = fragment.path, _PART.format(f"{len(pieces):06}")
+            pieces.append(Piece(part, schema, n_rows, start - file_start + 1, start, *names))
             start += n_rows
     if not pieces:
         raise ValueError("the folder holds no Parquet file with rows")
@@ -81,14 +75,12 @@ def _common_schema(schemas: list[Any]) -> Any:
     notes = [each.pandas_metadata for each in schemas if each.pandas_metadata]
     stored = (name for note in notes for name in note["index_columns"] if isinstance(name, str))
     index = list(dict.fromkeys(stored))
-    if set(index) < {*_UNNAMED_INDEXES} and all(
-        pa.types.is_integer(schema.field(n).type) for n in index
-    ):
+    are_unnamed = set(index) < {*_UNNAMED_INDEXES}
+    if are_unnamed and all(pa.types.is_integer(schema.field(name).type) for name in index):
         # Row numbers, which each file may count for itself, tell nothing apart.
         schema, index = pa.schema([field for field in schema if field.name not in index]), []
-    return schema.with_metadata(
-        {"pandas": json.dumps((notes or [{}])[0] | {"index_columns": index})}
-    )
+    note = (notes or [{}])[0] | {"index_columns": index}
+    return schema.with_metadata({"pandas": json.dumps(note)})
 
 
 def check_label_folder(path: Path) -> None:

@@ -1,7 +1,5 @@
 """A Dask DataFrame as a table: its preparation is learnt from a sample, and applied lazily."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.data.inputs.edge_table import edge_columns
-from graphcluster.data.inputs.frames import encode_used, schema, source_from_columns
+from graphcluster.data.inputs.frames import encode_used, source_from_columns
 from graphcluster.data.inputs.source import TableSource
 from graphcluster.data.tables.columns import Column
 from graphcluster.data.tables.frames import as_frame
+from graphcluster.data.tables.kinds import schema
 from graphcluster.data.tables.numbers import is_numeric
 from graphcluster.data.tables.preparation import CodedTable
 from graphcluster.pipeline.distributed.chunks import combined, map_rows
@@ -55,21 +54,15 @@ def lazy_table(data: Any, options: Options, column_weights: Any) -> LazyTable:
     drawn = draw(parts)
     if options.standardize == "auto" and edge_columns(drawn.frame):
         raise ValueError("a Dask table of edges cannot be clustered: call compute() on it first")
-    columns = schema(
-        drawn.frame,
-        options.metric,
-        options.standardize,
-        drawn.counts,
-        drawn.n_rows,
-        column_weights=column_weights,
-    )
+    sample, _, counts, n_rows = drawn
+    columns = schema(sample, options.metric, options.standardize, column_weights, counts, n_rows)
     encode = dask.delayed(partial(encode_used, columns=columns), traverse=False)
     return replace(lazy_source(list(map(encode, parts)), drawn, columns), frame=data)
 
 
 def draw(parts: Sequence[Any]) -> Drawn:
     """One pass over delayed DataFrames."""
-    drawn: Drawn = combined([dask.delayed(_draw)(part) for part in parts], _join)
+    drawn: Drawn = combined([dask.delayed(_draw)(part) for part in parts], _lowest)
     if not drawn.n_rows:
         raise ValueError("data has 0 rows, so there is nothing to cluster")
     return drawn
@@ -92,21 +85,17 @@ def _draw(frame: pd.DataFrame) -> Drawn:
         cells = cells.astype(str) if cells.dtype == object else cells
         own = pd.util.hash_pandas_object(cells, index=False).to_numpy()
         hashes = pd.util.hash_array(hashes ^ own)
-    return _lowest(Drawn(frame, hashes, np.ones(len(frame)), len(frame)))
+    return _lowest([Drawn(frame, hashes, np.ones(len(frame)), len(frame))])
 
 
-def _join(draws: list[Drawn]) -> Drawn:
+def _lowest(draws: list[Drawn]) -> Drawn:
     frames, hashes, counts, n_rows = zip(*[d for d in draws if d.n_rows] or draws[:1], strict=True)
     joined = pd.concat(frames)
     for name, dtype in frames[0].dtypes.items():  # each partition may know other categories
         if isinstance(dtype, pd.CategoricalDtype) and joined[name].dtype != dtype:
             is_ordered = dtype.ordered and is_numeric(dtype.categories)
             joined[name] = pd.Categorical(joined[name], ordered=is_ordered)
-    return _lowest(Drawn(joined, np.concatenate(hashes), np.concatenate(counts), sum(n_rows)))
-
-
-def _lowest(drawn: Drawn) -> Drawn:
-    most = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, drawn.frame.shape[1]))
-    hashes, firsts, places = np.unique(drawn.hashes, return_index=True, return_inverse=True)
-    counts = np.bincount(places, drawn.counts).astype(float)
-    return Drawn(drawn.frame.iloc[firsts[:most]], hashes[:most].copy(), counts[:most], drawn.n_rows)
+    most = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, joined.shape[1]))
+    lowest, firsts, places = np.unique(np.hstack(hashes), return_index=True, return_inverse=True)
+    totals = np.bincount(places, np.hstack(counts)).astype(float)
+    return Drawn(joined.iloc[firsts[:most]], lowest[:most].copy(), totals[:most], sum(n_rows))
