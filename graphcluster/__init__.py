@@ -13,19 +13,8 @@ if TYPE_CHECKING:
     from graphcluster.data.readers.graphs import read_graph
 
 __version__ = "0.1.0"
-__all__ = [
-    "Chameleon",
-    "KMeans",
-    "MChameleon",
-    "Result",
-    "cluster",
-    "knn_graph",
-    "load",
-    "merge",
-    "partition",
-    "read_graph",
-    "strategies",
-]
+__all__ = ["Result", "cluster", "knn_graph", "load", "merge", "partition", "strategies"]
+__all__ += ["Chameleon", "KMeans", "MChameleon", "read_graph"]  # loaded on first use
 
 # These import scikit-learn or NetworkX, which take longer to load than most fits take to run.
 _LAZY = {

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,9 +23,8 @@ from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.pipeline.options import check_cluster_count, check_range
 from graphcluster.strategies.default.memberships import RowMemberships, edge_shares, led_by
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, inverse, is_sparse, majority
+from graphcluster.support.phrases import counted
 from graphcluster.support.runtime import using_threads
-
-Self = TypeVar("Self", bound="Clustering")
 
 _ALTERNATIVES = 5
 
@@ -54,7 +52,7 @@ class Clustering:
 
     @classmethod
     def at(
-        cls: type[Self],
+        cls,
         model: pipeline.Model,
         n_clusters: int | None,
         known: Known | None = None,
@@ -63,31 +61,15 @@ class Clustering:
         """Cut a model at `n_clusters`, or at its best level."""
         n_distinct = model.sites.graph.n_nodes
         if n_clusters is not None and n_clusters > n_distinct:
-            warnings.warn(
-                f"n_clusters={n_clusters}, but the data has only {n_distinct} distinct "
-                f"row{'s' * (n_distinct > 1)}: returning that many clusters",
-                stacklevel=3,
-            )
+            fewer = f"but the data has only {counted(n_distinct, 'distinct row')}"
+            message = f"n_clusters={n_clusters}, {fewer}: returning that many clusters"
+            warnings.warn(message, stacklevel=3)
             n_clusters = n_distinct
         cut = pipeline.cut(model, n_clusters)
-        if known or start:
-            return cls._steered(model, cut, n_clusters, known, start)
-        is_outlier: Mask | None
-        if model.options.finds_hot_spots:
-            cut, is_outlier = hot_spots(model, cut, n_clusters)
-        else:
-            is_outlier = pipeline.find_outliers(model, cut.labels, n_clusters)
-        return cls.of(model, cut, is_outlier)
-
-    @classmethod
-    def _steered(
-        cls: type[Self],
-        model: pipeline.Model,
-        cut: Cut,
-        n_clusters: int | None,
-        known: Known | None,
-        start: Start | None,
-    ) -> Self:
+        if not known and not start:
+            if model.options.finds_hot_spots:
+                return cls.of(model, *hot_spots(model, cut, n_clusters))
+            return cls.of(model, cut, pipeline.find_outliers(model, cut.labels, n_clusters))
         labels, given = pipeline.steer(model, cut.labels, n_clusters, known, start)
         is_outlier = pipeline.find_outliers(model, labels, n_clusters or labels.max() + 1)
         result = cls.of(model, Cut(cut.splits, labels), is_outlier)
@@ -105,8 +87,8 @@ class Clustering:
             result.names = kept | dict(zip(clusters, known.labels, strict=True))
         return replace(result, known=known, start=start)
 
-    def with_rows(self: Self, labels: Ints) -> Self:
-        """With these labels for the rows. Those that differ from their sites' are pinned."""
+    def with_rows(self, labels: Ints) -> Self:
+        """A copy with these row labels. A row whose label differs from its site's is pinned."""
         slots = replace(self, pinned=None)._rows_by_slot()[0]
         assert slots is not None
         pinned = np.flatnonzero(labels != slots - 1)
@@ -117,7 +99,7 @@ class Clustering:
         return replace(result, row_labels=labels, sizes=sizes)
 
     @classmethod
-    def of(cls: type[Self], model: pipeline.Model, cut: Cut, is_outlier: Mask | None) -> Self:
+    def of(cls, model: pipeline.Model, cut: Cut, is_outlier: Mask | None) -> Self:
         """Label the rows, and number the clusters from the largest; ties go by the first site."""
         slots, counts, weights = cls(model, *cut, is_outlier)._rows_by_slot()
         order = np.lexsort((np.unique(cut.labels, return_index=True)[1], -weights[1:]))
@@ -143,13 +125,9 @@ class Clustering:
         return slots, counts, np.bincount(slots, source.sample_weight, len(counts))
 
     def renumbered(
-        self: Self,
-        numbers: Ints,
-        changes: Changes | None,
-        n_earlier: int,
-        names: Mapping[int, str] | None = None,
+        self, numbers: Ints, changes: Changes | None, n_earlier: int, names: Any = None
     ) -> Self:
-        """With `numbers[c]` for cluster c. The first `n_earlier` numbers are kept, used or not.
+        """A copy in which cluster c is `numbers[c]`. Numbers below `n_earlier` stay reserved.
 
         A cluster keeps its own name, or else takes that of its new number from `names`.
         """
@@ -169,19 +147,18 @@ class Clustering:
             metadata=dict(self.metadata),
         )
 
-    def cut(self: Self, n_clusters: int | tuple[int, int]) -> Self:
+    def cut(self, n_clusters: int | tuple[int, int]) -> Self:
         """The result that fitting with `n_clusters` gives, from the hierarchy already built."""
         self.source.check_unchanged()
         options, counts = self.model.options, check_range(n_clusters)
-        count = check_cluster_count(
-            None if counts else n_clusters, self.source.n_rows, options.min_size
-        )
+        count = None if counts else n_clusters
+        count = check_cluster_count(count, self.source.n_rows, options.min_size)
         with using_threads(options.n_jobs):
             result = self.at(self._model_for(count), count, self.known, self.start)
         return replace(result.within(counts), metadata=dict(self.metadata))
 
-    def within(self: Self, counts: tuple[int, int] | None) -> Self:
-        """For the result with no count: itself if it is in the range, or the best cut that is."""
+    def within(self, counts: tuple[int, int] | None) -> Self:
+        """This result if its count is in the range `counts`, or else the best cut that is."""
         if counts is None or counts[0] <= self.n_clusters <= counts[1]:
             return self
         least = max(counts[0], min(self.possible_counts.start, counts[1]))
@@ -231,9 +208,8 @@ class Clustering:
 
     def names_of(self, labels: Ints) -> np.ndarray:
         """The name that each label was given, or an empty text."""
-        return np.array([*(self.names.get(c, "") for c in range(len(self.sizes))), ""], object)[
-            labels
-        ]
+        names = [self.names.get(cluster, "") for cluster in range(len(self.sizes) + 1)]
+        return np.array(names, object)[labels]
 
     @cached_property
     def subclusters(self) -> Ints:
@@ -268,15 +244,14 @@ class Clustering:
 
     @property
     def possible_counts(self) -> range:
-        """Those that the known labels and the least size of a cluster allow."""
+        """The numbers of clusters that `known` and `min_cluster_size` allow."""
         least = len(self.known.labels) if self.known else 1
         return range(least, self.source.n_rows // self.model.options.min_size + 1)
 
     @property
     def site_labels_with_noise(self) -> Ints:
-        if self.is_outlier is None:
-            return self.site_labels
-        return np.where(self.is_outlier, -1, self.site_labels)
+        labels = self.site_labels
+        return labels if self.is_outlier is None else np.where(self.is_outlier, -1, labels)
 
     @property
     def table_labels(self) -> Ints:
@@ -287,7 +262,7 @@ class Clustering:
 
     @cached_property
     def row_sites(self) -> Sites:
-        """Sites for every distinct row, which the fit did not need if it was condensed."""
+        """A site for every distinct row, even if the fit condensed the rows into fewer."""
         self.source.check_unchanged()
         if self.source.coordinates is not None:
             return self.model.linked
@@ -308,7 +283,7 @@ class Clustering:
         return np.flatnonzero([] if weights is None else weights == 0)
 
     def labeller(self) -> RowLabeller:
-        """What labels points that are no sites."""
+        """Labels new rows, and rows that were condensed, from the sites around them."""
         assert isinstance(sites := self.model.sites, PointSites)
         options = self.model.options
         votes = self.model.refine and options.min_size == 1 and not options.finds_hot_spots
@@ -336,6 +311,6 @@ class Clustering:
         return RowMemberships(sites, self.site_labels, len(self.sizes))
 
     def row_strengths(self) -> RowStrengths:
-        """What tells how firmly such points belong."""
+        """Measures how firmly new rows belong to their clusters."""
         assert isinstance(sites := self.model.sites, PointSites)
         return RowStrengths(sites, self.site_labels, membership.strengths(sites, self.site_labels))

@@ -1,9 +1,9 @@
-"""Finding each row's earlier cluster: by its id if that names it, and else by where it lies."""
+"""Finding each row's cluster in an earlier result: by its id, or else by predicting it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +16,7 @@ from graphcluster.data.inputs.source import PointSource, Source, TableSource
 from graphcluster.support.arrays import Floats, Ints, Mask
 
 COMPARED_ROWS = 50_000
-
-
-class Sample(NamedTuple):
-    rows: Any  # in the caller's own terms
-    labels: Ints
-    weights: Floats
+Sample = tuple[Any, Ints, Floats]  # rows in the caller's own terms, their labels, their weights
 
 
 def labels_side_by_side(
@@ -31,10 +26,8 @@ def labels_side_by_side(
     source, old = clustering.source, earlier.source
     can_predict = _has_the_columns_of(source, old)
     if not can_predict or (_are_names(source.ids) and _are_names(old.ids)):
-        places = _earlier_places(source.ids, old.ids)
-        # Unless most ids are shared, points are matched by where they lie.
-        if places is not None and 2 * (places >= 0).mean() > can_predict:
-            before = np.where(places < 0, -1, np.asarray(earlier.labels)[places])
+        before, is_shared = _by_id(earlier, source)
+        if 2 * is_shared.mean() > can_predict:  # or else points are matched by where they lie
             weights = np.ones(len(before)) if source.sample_weight is None else source.sample_weight
             return np.asarray(clustering.labels), before, weights
     if not can_predict or not isinstance(old, PointSource):
@@ -49,22 +42,19 @@ def start_from(earlier: Clustering, source: Source) -> Start:
     old, clusters = earlier.source, np.full(len(source.ids), -1)
     can_predict = _has_the_columns_of(source, old)
     is_familiar = clusters >= 0
-    # Positions may be other rows by now, so the columns that two tables still share must do.
-    lacks_some = (
-        not can_predict and isinstance(source, TableSource) and isinstance(old, TableSource)
-    )
-    lacks_some &= not set(source.columns or ()).isdisjoint(old.columns or ())
+    # Row numbers may mean other rows by now, so two tables go by the columns that they share.
+    are_tables = isinstance(source, TableSource) and isinstance(old, TableSource)
+    shares_some = not set(source.columns or ()).isdisjoint(old.columns or ())
+    lacks_some = are_tables and shares_some and not can_predict
     can_predict |= lacks_some and not (_are_names(source.ids) and _are_names(old.ids))
     if isinstance(source, PointSource) and can_predict:
         rows = source.as_given(np.arange(len(source.ids)))
         rows = rows.reindex(columns=old.columns) if lacks_some else rows
         clusters, is_familiar = _predicted(earlier, source, rows)
     elif earlier.row_labels is not None:
-        places = _earlier_places(source.ids, old.ids)
-        if places is not None:
-            clusters, is_familiar = np.where(places < 0, -1, earlier.labels[places]), places >= 0
+        clusters, is_familiar = _by_id(earlier, source)
     if not can_predict and not is_familiar.any():
-        raise ValueError("the data shares neither ids nor columns with start, so it cannot go on")
+        raise ValueError("the data shares neither ids nor columns with the start result")
     return Start(clusters, ~is_familiar | (clusters < 0), earlier.sizes, dict(earlier.names))
 
 
@@ -95,9 +85,9 @@ def _are_names(ids: Sequence[Any]) -> bool:
     return not is_numbered or getattr(ids, "name", None) is not None
 
 
-def _earlier_places(ids: Sequence[Any], earlier: Sequence[Any]) -> Ints | None:
-    """Each id's position among the earlier ones, or -1. None if ids repeat."""
-    place = {each: position for position, each in enumerate(earlier)}
-    if len(place) < len(earlier):
-        return None
-    return np.fromiter((place.get(each, -1) for each in ids), np.int64, len(ids))
+def _by_id(earlier: Clustering, source: Source) -> tuple[Ints, Mask]:
+    """Each row's earlier label or -1, and whether its id was found. None is, if ids repeat."""
+    place = {each: position for position, each in enumerate(earlier.source.ids)}
+    place = place if len(place) == len(earlier.source.ids) else {}
+    places = np.fromiter((place.get(each, -1) for each in source.ids), np.int64, len(source.ids))
+    return np.where(places < 0, -1, np.asarray(earlier.labels)[places]), places >= 0

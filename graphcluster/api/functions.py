@@ -3,24 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from graphcluster import pipeline
 from graphcluster.analysis.continuity import start_from
-from graphcluster.api.arguments import (
-    Data,
-    Features,
-    Merge,
-    Metric,
-    Network,
-    Partition,
-    Parts,
-    Points,
-    Scaling,
-    Seed,
-    Weights,
-)
+from graphcluster.api import hints
 from graphcluster.api.result import Result
 from graphcluster.chameleon.partitioning.subclusters import bounded_subclusters
 from graphcluster.data.inputs.arrays import column_names
@@ -29,17 +17,10 @@ from graphcluster.data.inputs.guidance import known_labels
 from graphcluster.data.inputs.labelled import in_order
 from graphcluster.data.inputs.source import NetworkSource, TableSource
 from graphcluster.data.inputs.space import FEATURE_METRICS
-from graphcluster.outputs.views.network import to_networkx, unique_ids
-from graphcluster.pipeline.options import (
-    Options,
-    check_choice,
-    check_cluster_count,
-    check_count,
-    check_range,
-    make_seed,
-)
+from graphcluster.outputs.views.network import id_sets, to_networkx
+from graphcluster.pipeline import options as checks
+from graphcluster.pipeline.options import Options, make_seed
 from graphcluster.strategies import Strategy
-from graphcluster.support.arrays import members
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.extras import require
 from graphcluster.support.progress import showing
@@ -50,23 +31,23 @@ if TYPE_CHECKING:
 
 
 def cluster(
-    data: Data,
+    data: hints.Data,
     n_clusters: int | tuple[int, int] | None = None,
     *,
-    merge: Merge = "auto",
-    partition: Partition = "metis",
-    metric: Metric = "euclidean",
+    merge: hints.Merge = "auto",
+    partition: hints.Partition = "metis",
+    metric: hints.Metric = "euclidean",
     n_neighbors: int | None = None,
     weight: str | None = "weight",
-    standardize: Scaling = "auto",
-    sample_weight: Weights | None = None,
+    standardize: hints.Scaling = "auto",
+    sample_weight: hints.Weights | None = None,
     column_weights: Mapping[Any, float] | None = None,
     known: Any = None,
     start: Result | None = None,
-    features: Features | None = None,
+    features: hints.Features | None = None,
     min_cluster_size: int | None = None,
     noise: bool | float = False,
-    seed: Seed = 0,
+    seed: hints.Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Result:
@@ -95,12 +76,12 @@ def cluster(
         known: labels for some rows or nodes: a mapping or Series by id, the name of a column or
             node attribute, or an array in which -1, None and NaN mean unknown. Rows with the same
             label share a cluster, which takes the label as its name.
-        start: an earlier result, whose clusters go on with their numbers and names.
+        start: an earlier result. Clusters that continue its own keep their numbers and names.
         features: for a graph, what is known of its nodes: names of their attributes, a table
             indexed by node, a dense or sparse matrix in the nodes' order, or an AnnData.
         min_cluster_size: the fewest rows that a cluster may have.
-        noise: give outliers the label -1. A share such as 0.95 makes that much of the rows noise,
-            the sparsest first, and the hot spots that are left the clusters.
+        noise: give outliers the label -1. With a share such as 0.95, the sparsest 95% of the rows
+            are noise, and each dense patch that is left is a cluster.
         seed: an integer, a random generator, or None for a different run each time.
         n_jobs: threads; None or -1 is every core.
         progress: show a bar; None shows it for long runs on a terminal.
@@ -113,12 +94,12 @@ def cluster(
         <Result: 15 nodes in 3 clusters of 5, 5, 5>
     """
     standardize = in_order(standardize, column_names(data), "standardize")
+    seed = make_seed(seed)
     options = Options(
-        merge, partition, metric, n_neighbors, standardize, min_cluster_size, noise,
-        make_seed(seed), n_jobs,
-    )  # fmt: skip
-    check_choice("progress", progress, (None, False, True))
-    counts = check_range(n_clusters)
+        merge, partition, metric, n_neighbors, standardize, min_cluster_size, noise, seed, n_jobs
+    )
+    checks.check_choice("progress", progress, (None, False, True))
+    counts = checks.check_range(n_clusters)
     count: Any = None if counts else n_clusters
     if start is not None and not isinstance(start, Result):
         raise ValueError(f"start needs an earlier Result, not a {type(start).__name__}")
@@ -139,9 +120,9 @@ def cluster(
             data, metric, weight, options.standardize, sample_weight, column, column_weights
         )
         if column_weights is not None and not isinstance(source, TableSource):
-            raise ValueError("column_weights is for a table of rows, not of edges or distances")
+            raise ValueError("column_weights does not work with a table of edges or distances")
         options = replace(options, partition=in_order(partition, source.ids, "partition"))
-        count = check_cluster_count(count, source.n_rows, options.min_size)
+        count = checks.check_cluster_count(count, source.n_rows, options.min_size)
         labels = None if known is None else known_labels(known, source, data)
         earlier = None if start is None else start_from(start, source)
         if features is None:
@@ -154,23 +135,23 @@ def cluster(
 
 
 def knn_graph(
-    points: Points,
+    points: hints.Points,
     n_neighbors: int | None = None,
     *,
-    metric: Metric = "euclidean",
-    standardize: Scaling = "auto",
+    metric: hints.Metric = "euclidean",
+    standardize: hints.Scaling = "auto",
     n_jobs: int | None = None,
 ) -> nx.Graph:
     """The graph that joins two points when either is among the other's nearest.
 
-    Edges have a `weight` and a `distance`. Nodes have a `spacing`, the distance between the points
-    around them, from which `partition` and `merge` find density valleys.
+    Edges have a `weight` and a `distance`. Nodes have a `spacing`, the typical distance between the
+    points around them, which tells `partition` and `merge` where the data is sparse.
 
     Example:
         >>> sorted(gc.knn_graph([[0], [1], [5], [7]], n_neighbors=1).edges)
         [(0, 1), (2, 3)]
     """
-    check_choice("metric", metric, (*FEATURE_METRICS, "precomputed"))
+    checks.check_choice("metric", metric, (*FEATURE_METRICS, "precomputed"))
     standardize = in_order(standardize, column_names(points), "standardize")
     options = Options(
         metric=metric, n_neighbors=n_neighbors, standardize=standardize, n_jobs=n_jobs
@@ -185,7 +166,11 @@ def knn_graph(
 
 
 def partition(
-    graph: Network, max_size: int | None = None, *, weight: str | None = "weight", seed: Seed = 0
+    graph: hints.Network,
+    max_size: int | None = None,
+    *,
+    weight: str | None = "weight",
+    seed: hints.Seed = 0,
 ) -> list[set[Hashable]]:
     """Cut a graph into sub-clusters by min-cut bisection: node sets of at most `max_size`.
 
@@ -193,15 +178,16 @@ def partition(
         >>> sorted(map(sorted, gc.partition(nx.barbell_graph(3, 0), max_size=3)))
         [[0, 1, 2], [3, 4, 5]]
     """
-    check_count("max_size", max_size)
+    checks.check_count("max_size", max_size)
     source = as_source(graph, "adjacency", weight)
     sites = pipeline.make_sites(source, Options(metric="adjacency"), None)
     size = max_size or Strategy().max_subcluster_size(sites)
-    parts, ids = bounded_subclusters(sites, size, make_seed(seed)), unique_ids(source)
-    return [{ids[row] for row in rows.tolist()} for rows in members(parts[sites.of_row])]
+    return id_sets(source, bounded_subclusters(sites, size, make_seed(seed))[sites.of_row])
 
 
-def merge(graph: Network, parts: Parts, n_clusters: int | None = None, **options: Any) -> Result:
+def merge(
+    graph: hints.Network, parts: hints.Parts, n_clusters: int | None = None, **options: Any
+) -> Result:
     """Merge the sub-clusters `parts` of a graph. Takes the other keywords of `cluster`.
 
     Example:
@@ -226,7 +212,7 @@ def load(path: StrPath) -> Result:
 
     clustering = read(path)
     kind = Result if clustering.row_labels is not None else _lazy_result()
-    return kind(**{field.name: getattr(clustering, field.name) for field in fields(clustering)})
+    return kind(**vars(clustering))
 
 
 def _lazy_result() -> type[Result]:

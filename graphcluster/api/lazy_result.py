@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from graphcluster import pipeline
 from graphcluster.analysis.continuity import COMPARED_ROWS, Sample
 from graphcluster.api.result import PlotKind, Result
-from graphcluster.chameleon.refine.rows import RowLabeller
 from graphcluster.chameleon.sites.condense import nearest_sites
 from graphcluster.chameleon.sites.sites import CondensedSites, PointSites, Sites, budget_of
 from graphcluster.data.inputs.dispatch import is_lazy
@@ -25,18 +24,8 @@ from graphcluster.pipeline.distributed.fit import first_model, predict_lazily
 from graphcluster.pipeline.distributed.tables import LazyTable
 from graphcluster.pipeline.options import Options
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats
 from graphcluster.support.atomic import StrPath
-
-
-def _needs_every_row(name: str) -> Any:
-    def refuse(*_: Any, **__: Any) -> NoReturn:
-        raise ValueError(
-            f"{name} needs every row at once, which a result for Dask data never holds: "
-            "use labels, or cluster a sample in memory"
-        )
-
-    return refuse
 
 
 class LazyResult(Result):
@@ -44,10 +33,10 @@ class LazyResult(Result):
 
     def _rows_by_slot(self) -> tuple[None, np.ndarray, np.ndarray]:
         sites, n_slots = self.model.sites, int(self.site_labels.max()) + 2
-        if self._has_rows and isinstance(sites, CondensedSites):
+        if is_lazy(self.source) and isinstance(sites, CondensedSites):
             progress.stage("counting")
-            count = partial(_count_slots, self.labeller(), n_slots)
-            counts = fold(self._rows, count, partial(np.sum, axis=0))
+            label = self.labeller().label_new
+            counts = _total(self._rows, lambda rows: np.bincount(label(rows) + 1, None, n_slots))
         else:
             counts = np.bincount(self.site_labels_with_noise + 1, sites.masses, n_slots)
         return None, counts, counts
@@ -55,20 +44,16 @@ class LazyResult(Result):
     def _sample(self) -> Sample:
         if isinstance(source := self.source, TableSource) and source.table.counts is not None:
             rows = source.as_given(np.arange(len(source.data)))
-            return Sample(rows, self.table_labels, source.table.counts)
+            return rows, self.table_labels, source.table.counts
         rows = sample_rows(self._rows, COMPARED_ROWS)
-        return Sample(rows, self.predict(rows), np.ones(len(rows)))
+        return rows, self.predict(rows), np.ones(len(rows))
 
     def _repr_html_(self) -> Any:
         return None  # notebooks then show the repr
 
     @property
-    def _has_rows(self) -> bool:
-        return is_lazy(self.source)
-
-    @property
     def _rows(self) -> Any:
-        if not self._has_rows:
+        if not is_lazy(self.source):
             raise ValueError("a saved result for Dask data holds no rows: pass them to predict")
         return self.point_source.points
 
@@ -82,20 +67,14 @@ class LazyResult(Result):
             return predict_lazily(replace(self._job(), work=work, dtype=dtype), self.source.frame)
         return map_rows(self._rows, work, dtype)
 
-    def _cluster_means(self) -> Floats:
+    def _cluster_sums(self) -> Floats:
         rows = self.source.cells if isinstance(self.source, LazyTable) else self._rows
         as_points = self.point_source.without_rows().as_points
-        labeller, count = self.labeller(), len(self.sizes)
-        sums, counts = fold(
-            rows,
-            lambda cells: cluster_sums(cells, labeller.label_new(as_points(cells)), count, None),
-            partial(np.sum, axis=0),
-        )
-        return sums / np.where(counts > 0, counts, np.nan)
+        label, count = self.labeller().label_new, len(self.sizes)
+        return _total(rows, lambda cells: cluster_sums(cells, label(as_points(cells)), count, None))
 
     def _by_site(self, values: np.ndarray) -> Any:
-        sites = self.model.sites
-        assert isinstance(sites, PointSites)
+        assert isinstance(sites := self.model.sites, PointSites)
         space, index = sites.space, sites.search
         return self._for_each_row(
             lambda rows: values[nearest_sites(rows, space, index)[0]], values.dtype
@@ -108,9 +87,9 @@ class LazyResult(Result):
 
     def _model_for(self, n_clusters: int | None) -> pipeline.Model:
         source, earlier = self.point_source, self.model
-        if self._has_rows and not pipeline.suits(source, n_clusters):
+        if is_lazy(self.source) and not pipeline.suits(source, n_clusters):
             return first_model(source, earlier.options, n_clusters)
-        if not self._has_rows:  # their shape still decides how many sites a cut needs
+        if not is_lazy(self.source):  # their shape still decides how many sites a cut needs
             shape = len(source.ids), np.shape(source.points)[1]
             source = replace(source, points=np.broadcast_to(np.nan, shape))
         model = pipeline.model_for(
@@ -121,34 +100,35 @@ class LazyResult(Result):
     def _make_sites(
         self, source: Source, options: Options, space: Space, budget: int | None
     ) -> Sites:
-        sites = self.model.sites
-        if self._has_rows:
+        if is_lazy(self.source):
             return sites_from_chunks(source, options, space, budget)
-        if (budget or np.inf) > (budget_of(sites) or np.inf):
+        if (budget or np.inf) > (budget_of(self.model.sites) or np.inf):
             raise ValueError("so many clusters need the rows, which a saved result does not hold")
-        return sites
+        return self.model.sites
 
     def plot(self, kind: PlotKind = "clusters", **where: Any) -> Any:
         if kind in ("clusters", "stages"):
-            _needs_every_row(f"the plot of {kind}")()
+            _refuse(f"the plot of {kind}")
         return super().plot(kind, **where)
 
     def write_hierarchy(self, path: StrPath) -> None:
         if str(path).lower().endswith(".json"):
-            _needs_every_row("the hierarchy as JSON, unlike Newick,")()
+            _refuse("the hierarchy as JSON, unlike Newick,")
         super().write_hierarchy(path)
 
-    communities = property(_needs_every_row("communities"))  # type: ignore[assignment]
-    graph = property(_needs_every_row("graph"))  # type: ignore[assignment]
-    row_graph = property(_needs_every_row("row_graph"))  # type: ignore[assignment]
-    cluster_graph = property(_needs_every_row("cluster_graph"))  # type: ignore[assignment]
-    memberships = property(_needs_every_row("memberships"))  # type: ignore[assignment]
-    annotate = _needs_every_row("annotate")
-    summary = _needs_every_row("summary")
-    write_html = _needs_every_row("write_html")
-    write_graphml = _needs_every_row("write_graphml")
-    write_cluster_graph = _needs_every_row("write_cluster_graph")
+
+def _total(rows: Any, work: Callable[[np.ndarray], np.ndarray]) -> Any:
+    return fold(rows, work, partial(np.sum, axis=0))
 
 
-def _count_slots(labeller: RowLabeller, n_slots: int, rows: np.ndarray) -> Ints:
-    return np.bincount(labeller.label_new(rows) + 1, minlength=n_slots)
+def _refuse(name: str, *_: Any, **__: Any) -> Any:
+    raise ValueError(
+        f"{name} needs every row at once, which a result for Dask data never holds: "
+        "use labels, or cluster a sample in memory"
+    )
+
+
+for _name in "communities", "graph", "row_graph", "cluster_graph", "memberships":
+    setattr(LazyResult, _name, property(partial(_refuse, _name)))
+for _name in "annotate", "summary", "write_html", "write_graphml", "write_cluster_graph":
+    setattr(LazyResult, _name, partial(_refuse, _name))

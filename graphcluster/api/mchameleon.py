@@ -1,9 +1,9 @@
 """Exact M-Chameleon: the pipeline with one sub-cluster for each point."""
 
-from typing import Literal
+from typing import Any
 
-from graphcluster.api.arguments import Points
 from graphcluster.api.functions import cluster
+from graphcluster.api.hints import Points
 from graphcluster.api.result import Result
 from graphcluster.data.inputs.dispatch import as_source, is_lazy
 from graphcluster.data.inputs.source import NetworkSource
@@ -13,16 +13,9 @@ MAX_POINTS = MAX_SUBCLUSTERS
 
 
 def mchameleon(
-    points: Points,
-    n_clusters: int | None = None,
-    stop: Literal["max", "first-drop"] = "max",
-    n_jobs: int | None = None,
+    points: Points, n_clusters: int | None = None, stop: Any = "max", n_jobs: int | None = None
 ) -> Result:
-    """Cluster z-scored points by structural equivalence on their complete graph.
-
-    The result's `modularity` is Q on that complete graph. Memory is quadratic and time cubic in
-    the number of points, which may be `MAX_POINTS` at most.
-    """
+    """Cluster z-scored points by structural equivalence on their complete graph."""
     if is_lazy(points):
         raise ValueError("M-Chameleon needs every row at once: call compute() on the Dask data")
     source = as_source(points, "euclidean", standardize=True)

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, overload
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 import numpy as np
 
-from graphcluster import pipeline
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, labels_side_by_side
-from graphcluster.analysis.stability import stability
-from graphcluster.api.arguments import About, AnnData, DaskCollection, Network, Points
+from graphcluster.analysis.validity import stability
+from graphcluster.api.hints import About, AnnData, DaskCollection, Network, Points
 from graphcluster.chameleon.hierarchy.matching import match
 from graphcluster.data.inputs.annotate import annotate
 from graphcluster.data.inputs.dispatch import is_lazy
 from graphcluster.data.inputs.new_rows import RowJob
 from graphcluster.data.inputs.source import TableSource
-from graphcluster.outputs.views.columns import as_frame, uses_in
-from graphcluster.outputs.views.network import cluster_graph, to_networkx, unique_ids
+from graphcluster.outputs.views.columns import ColumnUse, uses_in
+from graphcluster.outputs.views.network import cluster_links, id_sets, to_networkx
 from graphcluster.outputs.views.traits import cluster_sums
 from graphcluster.pipeline.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
 from graphcluster.strategies.default.memberships import led_by
-from graphcluster.support.arrays import Floats, Ints, Matrix, inverse, members, sample_rows
+from graphcluster.support.arrays import Floats, Ints, Matrix, inverse, sample_rows
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.phrases import counted, listing
 from graphcluster.support.runtime import using_threads
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from graphcluster.outputs.views.summary import Summary
 
 PlotKind = Literal["clusters", "stages", "dendrogram", "scores"]
+Panels: TypeAlias = "Axes | np.ndarray"
 
 
 class Result(Clustering):
@@ -65,12 +65,9 @@ class Result(Clustering):
     def __repr__(self) -> str:
         sizes = self.sizes[self.sizes > 0].tolist()
         noise = len(self.source.ids) - sum(sizes)
-        whole = counted(sum(sizes) + noise, self.source.noun)
-        shown = " of " * bool(sizes) + listing(sizes)
-        left_out = f"; {noise} noise" * (noise > 0)
-        return (
-            f"<{type(self).__name__}: {whole} in {counted(len(sizes), 'cluster')}{shown}{left_out}>"
-        )
+        rows = counted(len(self.source.ids), self.source.noun)
+        details = f" of {listing(sizes)}" * bool(sizes) + f"; {noise} noise" * (noise > 0)
+        return f"<{type(self).__name__}: {rows} in {counted(len(sizes), 'cluster')}{details}>"
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
@@ -78,9 +75,7 @@ class Result(Clustering):
     @cached_property
     def communities(self) -> list[set[Hashable]]:
         """One set of the caller's ids for each cluster. Noise is in none."""
-        ids = unique_ids(self.source)
-        groups = members(self.labels + 1)[1:]
-        return [{ids[row] for row in group.tolist()} for group in groups if len(group)]
+        return id_sets(self.source, self.labels)
 
     @cached_property
     def graph(self) -> nx.Graph:
@@ -91,7 +86,14 @@ class Result(Clustering):
     @cached_property
     def cluster_graph(self) -> nx.Graph:
         """One node for each cluster, with its `size`; an edge's `weight` is the cut between two."""
-        return cluster_graph(self)
+        import networkx as nx
+
+        network, sizes = nx.Graph(), enumerate(self.sizes.tolist())
+        network.add_nodes_from((cluster, {"size": size}) for cluster, size in sizes if size)
+        nx.set_node_attributes(network, self.names, "name")
+        edges = zip(*(column.tolist() for column in cluster_links(self)), strict=True)
+        network.add_weighted_edges_from(edges)
+        return network
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -99,10 +101,12 @@ class Result(Clustering):
         if not isinstance(self.source, TableSource):
             raise AttributeError("columns needs a result fitted on a table")
         self.source.check_unchanged()
-        return as_frame(uses_in(self))
+        import pandas as pd
+
+        return pd.DataFrame(uses_in(self), columns=ColumnUse._fields).set_index("column")
 
     def split(self, cluster: int, n: int | None = None) -> Result:
-        """Divide one cluster into `n`, or into as many as it shows and at least two.
+        """Divide one cluster into `n` pieces. With no `n`, the count is chosen, and is at least 2.
 
         The largest piece keeps the cluster's number and name, and the others get new numbers.
         """
@@ -156,20 +160,18 @@ class Result(Clustering):
 
     def _check_exists(self, cluster: int) -> None:
         if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
-            raise ValueError(
-                f"there is no cluster {cluster!r}, only {listing(np.flatnonzero(self.sizes))}"
-            )
+            present = listing(np.flatnonzero(self.sizes))
+            raise ValueError(f"there is no cluster {cluster!r}, only {present}")
 
     def _edited(self) -> Result:
-        """A copy in which new rows are still voted on by the clusters as they were fitted."""
+        """A copy that remembers the fitted clusters, whose borders `predict` goes on using."""
         unsplit = self.site_labels if self.unsplit is None else self.unsplit
         return replace(self, unsplit=unsplit, metadata=dict(self.metadata), names=dict(self.names))
 
     def matched_to(self, earlier: Result) -> Result:
         """The same clusters, with the numbers of the `earlier` ones that they continue.
 
-        Its `changes` say which are new, gone, split or joined. New ones get numbers that were
-        never used, and those of clusters that are gone stay free.
+        Its `changes` say which are new, gone, split or joined. No number is ever used again.
         """
         if not isinstance(earlier, Result):
             raise ValueError(f"matched_to needs an earlier Result, not a {type(earlier).__name__}")
@@ -185,23 +187,17 @@ class Result(Clustering):
         self.source.check_unchanged()
         rows, weights = sample_rows(self.labels, COMPARED_ROWS), self.source.sample_weight
         weights = np.ones(len(rows)) if weights is None else weights[rows]
-        return Sample(self.point_source.as_given(rows), self.labels[rows], weights)
+        return self.point_source.as_given(rows), self.labels[rows], weights
 
     def stability(self, n_resamples: int = 5) -> Floats:
         """For each cluster, from 0 to 1, how well it comes back when the data is resampled.
 
-        Each resample is a fit of 70% of the rows, or of a graph with 70% of its edges. A cluster
-        scores its Jaccard index with the best match among the groups that have real borders,
-        scaled so that 0 is no better than matching all the data.
+        Each resample is a fit of 70% of the rows, or of 70% of a graph's edges. A cluster scores
+        its overlap (the Jaccard index) with the most similar new cluster, corrected for chance.
         """
         check_count("n_resamples", n_resamples)
         with using_threads(self.model.options.n_jobs):
-            is_counted = self.site_labels_with_noise >= 0
-            fitted = self.site_labels if self.unsplit is None else self.unsplit
-            fitted = pipeline.cut(self.model, None).labels if self.start else fitted
-            n_fitted = len(np.unique(fitted[is_counted]))
-            found = stability(self.model, self.site_labels, is_counted, n_resamples or 1, n_fitted)
-        return np.pad(found, (0, len(self.sizes)))[: len(self.sizes)]
+            return stability(self, n_resamples or 1)
 
     @overload
     def predict(self, points: DaskCollection) -> Any: ...
@@ -217,11 +213,12 @@ class Result(Clustering):
     def predict_strengths(self, points: Points) -> Floats: ...
     def predict_strengths(self, points: Points | DaskCollection) -> Any:
         """How firmly each new point belongs, from 0 (unlike anything fitted, or noise) to 1."""
-        job = replace(self._job(), dtype=np.float64, discounts_gaps=True)
-        work: Callable[[Matrix], Floats] = self.row_strengths().of
-        if self.is_outlier is not None:
-            work = partial(_unless_noise, work, job.work)
-        return self._run(replace(job, work=work), points)
+        job, strengths, has_noise = self._job(), self.row_strengths(), self.is_outlier is not None
+
+        def work(rows: Matrix) -> Floats:
+            return strengths.of(rows) * (job.work(rows) >= 0 if has_noise else 1)
+
+        return self._run(replace(job, work=work, dtype=np.float64, discounts_gaps=True), points)
 
     def predict_memberships(self, points: Points) -> Matrix:
         """A sparse matrix of each new point's probability of belonging to each cluster."""
@@ -236,7 +233,6 @@ class Result(Clustering):
         return self._run(replace(job, work=work), points)
 
     def _job(self) -> RowJob:
-        """What labels new rows."""
         fitted = self.point_source.without_rows()
         return RowJob(self.labeller().label_new, fitted, self.model.options.metric, np.int64)
 
@@ -248,12 +244,10 @@ class Result(Clustering):
         with using_threads(self.model.options.n_jobs):
             return job(rows)
 
-    def _cluster_means(self) -> Floats:
-        """Of the rows' own values; NaN where a cluster has none."""
+    def _cluster_sums(self) -> Floats:
         self.source.check_unchanged()
         source = self.source
-        sums, counts = cluster_sums(source.data, self.labels, len(self.sizes), source.sample_weight)
-        return sums / np.where(counts > 0, counts, np.nan)
+        return cluster_sums(source.data, self.labels, len(self.sizes), source.sample_weight)
 
     def annotate(self, graph: Network | AnnData, attribute: str = "cluster") -> None:
         """Write each cluster onto the caller's own NetworkX graph, igraph graph or AnnData."""
@@ -278,12 +272,8 @@ class Result(Clustering):
         return side_table(about, self.source.ids)
 
     def plot(
-        self,
-        kind: PlotKind = "clusters",
-        *,
-        ax: Axes | np.ndarray | None = None,
-        path: StrPath | None = None,
-    ) -> Axes | np.ndarray:
+        self, kind: PlotKind = "clusters", *, ax: Panels | None = None, path: StrPath | None = None
+    ) -> Panels:
         """Draw the "clusters", "stages", "dendrogram" or "scores" with Matplotlib.
 
         Returns the Axes, or for "stages" an array of three; `ax` is of the same kind.
@@ -291,7 +281,7 @@ class Result(Clustering):
         self.source.check_unchanged()
         from graphcluster.outputs.views.plots import plot
 
-        return plot(self, kind, ax=ax, path=path)
+        return plot(self, kind, ax, path)
 
     def write_html(self, path: StrPath, about: About | None = None) -> None:
         """Write a self-contained page for exploring the clusters. `about` is as for `summary`."""
@@ -326,9 +316,3 @@ class Result(Clustering):
         from graphcluster.outputs.saved import save
 
         save(self, path)
-
-
-def _unless_noise(
-    strengths: Callable[[Matrix], Floats], labels: Callable[[Matrix], Ints], rows: Matrix
-) -> Floats:
-    return strengths(rows) * (labels(rows) >= 0)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_score
 
 import graphcluster as gc
-from graphcluster.outputs.views.layout import positions
+from graphcluster.outputs.views.layout import layout
 
 rng = np.random.default_rng(0)
 GROUPS = np.repeat([0, 1, 2], 300)
@@ -79,8 +79,8 @@ def test_stability_depends_on_the_data_alone(tmp_path):
 @pytest.mark.parametrize("kind", ["many columns", "graph"])
 def test_a_picture_draws_no_islands_for_a_forced_cut(kind):
     result = gc.cluster(STRUCTURELESS[kind], 4)
-    assert silhouette_score(positions(result), result.labels) < 0.15
-    assert np.array_equal(positions(result), positions(result.cut(2)))
+    assert silhouette_score(layout(result).xy, result.labels) < 0.15
+    assert np.array_equal(layout(result).xy, layout(result.cut(2)).xy)
 
 
 def test_hot_spots_are_trusted_only_where_they_are_real():

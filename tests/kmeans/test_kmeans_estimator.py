@@ -1,9 +1,11 @@
 import pickle
 from types import SimpleNamespace
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -31,6 +33,22 @@ def test_column_names_are_checked():
     frame = pd.DataFrame(POINTS, columns=["a", "b"])
     with pytest.raises(ValueError, match="feature names"):
         KMeans(2).fit(frame).predict(frame[["b", "a"]])
+
+
+def test_an_anndata_is_clustered_by_its_principal_components():
+    cells = anndata.AnnData(sparse.csr_matrix((60, 5)), obsm={"X_pca": POINTS})
+    model, expected = KMeans(3).fit(cells), KMeans(3).fit(POINTS)
+    assert np.array_equal(model.cluster_centers_, expected.cluster_centers_)
+    for fitted, rows in (model, cells), (model, POINTS), (expected, cells):
+        assert np.array_equal(fitted.predict(rows), expected.labels_)
+
+
+def test_without_components_genes_are_matched_by_name_and_must_be_dense():
+    cells = anndata.AnnData(POINTS, var=pd.DataFrame(index=["a", "b"]))
+    model = KMeans(3).fit(cells)
+    assert np.array_equal(model.predict(cells[:, ["b", "a"]]), model.labels_)
+    with pytest.raises(ValueError, match="needs dense points: run scanpy's pca"):
+        KMeans(3).fit(anndata.AnnData(sparse.csr_matrix(POINTS)))
 
 
 def test_the_callers_arrays_are_unchanged():

@@ -20,7 +20,9 @@ from sklearn.neighbors import kneighbors_graph
 import graphcluster as gc
 from graphcluster import pipeline
 from graphcluster.chameleon.sites import condense, points
-from graphcluster.outputs.saved import data, fitted
+from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
+from graphcluster.outputs import saved
+from graphcluster.outputs.saved import data
 from graphcluster.outputs.saved.archive import VERSION
 from graphcluster.strategies import RIRC, NearestPairs
 
@@ -74,48 +76,36 @@ def test_a_loaded_result_is_whole(name, reload, path):
     assert str(loaded.summary()) == str(result.summary())
     for count in 2, 55:
         assert np.array_equal(loaded.cut(count).labels, result.cut(count).labels)
-    if isinstance(result.source, data.PointSource):
+    if isinstance(result.source, PointSource):
         assert np.array_equal(loaded.predict(rows * 1.01), result.predict(rows * 1.01))
     loaded.save(path)
     assert path.read_bytes() == first_bytes
 
 
 def test_every_fitted_field_is_saved():
-    saved_or_rebuilt = {
-        fitted.Options: (*fitted.OPTION_FIELDS, "merge", "partition"),
-        data.TableSource: (*data.SOURCE_FIELDS, "points", "table", "left_out", "checksum"),
-        data.NetworkSource: (*data.SOURCE_FIELDS, "graph", "weight", "left_out", "checksum"),
-        data.Column: data.COLUMN_FIELDS,
-        data.CodedTable: (*data.TABLE_FIELDS, "columns", "preparation"),
-        data.Preparation: (*data.PREPARATION_FIELDS, "scales", "donors"),
-        data.Scales: data.SCALE_FIELDS,
-        data.Donors: data.DONOR_FIELDS,
-        fitted.CondensedSites: (*fitted.SITE_FIELDS, "graph", "space", "n_neighbors", "jittered"),
-        fitted.Graph: fitted.GRAPH_FIELDS,
-        fitted.Space: fitted.SPACE_FIELDS,
-        fitted.Hierarchy: (*fitted.HIERARCHY_FIELDS, "details"),
-        fitted.Model: (
-            *fitted.MODEL_FIELDS,
-            "source",
-            "options",
-            "sites",
-            "hierarchy",
-            "known_learnt",
+    listed_and_others = {
+        saved.Options: (saved.OPTIONS, "merge partition"),
+        TableSource: (data.SOURCE, "points table left_out checksum"),
+        NetworkSource: (data.SOURCE, "graph weight left_out checksum"),
+        data.Column: (("", data.COLUMN_FIELDS), ""),
+        data.CodedTable: (data.TABLE, "columns preparation"),
+        data.Preparation: (data.PREPARATION, "scales donors"),
+        data.Scales: (data.SCALES, ""),
+        data.Donors: (data.DONORS, ""),
+        saved.site_types.CondensedSites: (
+            saved.SITES,
+            f"{saved.CONDENSED[1]} graph space n_neighbors jittered",
         ),
-        fitted.Clustering: (
-            *fitted.CLUSTERING_FIELDS,
-            "model",
-            "row_labels",
-            "sizes",
-            "names",
-            "known",
-            "start",
-        ),
-        fitted.Known: fitted.KNOWN_FIELDS,
-        fitted.Start: fitted.START_FIELDS,
+        saved.Graph: (saved.GRAPH, ""),
+        saved.Space: (saved.SPACE, ""),
+        saved.Hierarchy: (saved.HIERARCHY, "details"),
+        saved.Model: (saved.MODEL, "source options sites hierarchy known_learnt"),
+        saved.Clustering: (saved.CLUSTERING, "model row_labels sizes known start"),
+        saved.Known: (saved.KNOWN, ""),
+        saved.Start: (saved.START, ""),
     }
-    for kind, names in saved_or_rebuilt.items():
-        assert {field.name for field in fields(kind)} == set(names)
+    for kind, ((_, listed), others) in listed_and_others.items():
+        assert {field.name for field in fields(kind)} == {*listed.split(), *others.split()}
 
 
 def test_loading_runs_no_stage_of_the_method(path, monkeypatch):

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from graphcluster.outputs.views.colors import cluster_colors, hex_codes
+from graphcluster.outputs.views.colors import hex_codes
 from graphcluster.outputs.writers.explorer import MOST_SHOWN
 from graphcluster.support.arrays import sample_rows
 
@@ -44,7 +44,7 @@ def test_the_slider_has_few_stops_and_among_them_the_nearby_counts(shapes, tmp_p
 def test_colours_start_as_in_the_plot_and_mostly_stay_from_cut_to_cut(shapes, tmp_path):
     data = written(shapes, tmp_path)
     cuts = data["cuts"][5:8]
-    assert [data["palette"][n] for n in cuts[0]["colors"][1:]] == hex_codes(cluster_colors(shapes))
+    assert [data["palette"][n] for n in cuts[0]["colors"][1:]] == hex_codes(range(6))
     colors = np.array([np.take(cut["colors"], labels_of(data, cut) + 1) for cut in cuts])
     assert (colors[1:] == colors[:-1]).mean(axis=1).min() > 0.8
 

@@ -16,7 +16,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import graphcluster as gc
 from graphcluster.cli import main
-from graphcluster.outputs.views.colors import NOISE_COLOR, cluster_colors
+from graphcluster.outputs.views.colors import NOISE_COLOR, rgb
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +132,7 @@ def test_the_slider_recolours_and_the_download_equals_the_cut(page, shapes):
     assert page["headline"].text == "3,000 rows in 6 clusters"
     assert page.download(6) == (list(map(str, range(3000))), shapes.labels.tolist())
     dots = [int(shapes.summary()[cluster].typical[0]) for cluster in range(6)]
-    assert [page.color(dot)[:3] for dot in dots] == cluster_colors(shapes).tolist()
+    assert [page.color(dot)[:3] for dot in dots] == rgb(np.arange(len(shapes.sizes))).tolist()
 
     page["level"].send_keys(Keys.RIGHT * 2)
     assert page["headline"].text == "3,000 rows in 8 clusters"
@@ -518,5 +518,5 @@ def test_whole_number_classes_each_have_a_colour_that_is_no_clusters(page):
     Select(page["color-by"]).select_by_visible_text("Colour by digit")
     assert page["color-key"].text.split() == list(map(str, range(15)))
     colors = {tuple(page.color(dot)[:3]) for dot in range(15)}
-    assert len(colors - set(map(tuple, cluster_colors(result).tolist()))) == 15
+    assert len(colors - set(map(tuple, rgb(np.arange(len(result.sizes))).tolist()))) == 15
     assert not page["legend"].find_element("tag name", "i").is_displayed()

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import graphcluster as gc
-from graphcluster.outputs.views.colors import NOISE_COLOR, cluster_colors
+from graphcluster.outputs.views.colors import NOISE_COLOR, rgb
 
 KINDS = ["clusters", "stages", "dendrogram", "scores"]
 
@@ -31,7 +31,7 @@ def test_each_dot_has_its_cluster_colour_and_noise_is_grey(shapes):
         for dots in shapes.plot(ax=Figure().subplots()).collections
         for place in dots.get_offsets()
     }
-    palette = np.vstack((cluster_colors(shapes), NOISE_COLOR))
+    palette = np.vstack((rgb(np.arange(len(shapes.sizes))), NOISE_COLOR))
     assert (shapes.labels < 0).any()
     assert np.array_equal(
         [drawn[tuple(row)] for row in shapes.source.points], palette[shapes.labels]
@@ -42,7 +42,9 @@ def test_the_dendrogram_is_cut_across_one_branch_for_each_cluster(shapes):
     *branches, cut = shapes.plot("dendrogram", ax=Figure().subplots()).lines
     level = cut.get_ydata()[0]
     crossed = [b.get_color() for b in branches if min(b.get_ydata()) < level < max(b.get_ydata())]
-    assert sorted(crossed) == sorted(f"#{bytes(color).hex()}" for color in cluster_colors(shapes))
+    assert sorted(crossed) == sorted(
+        f"#{bytes(color).hex()}" for color in rgb(np.arange(len(shapes.sizes)))
+    )
 
 
 def test_scores_mark_the_cut_and_give_the_modularity_of_the_callers_weights():

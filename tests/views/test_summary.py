@@ -85,7 +85,7 @@ result = graphcluster.cluster(numpy.random.default_rng(0).random((50, 5)))
 before = set(sys.modules)
 result.summary().brief()
 from graphcluster.outputs.views import colors, layout
-colors.cluster_colors(result), layout.positions(result)
+colors.rgb(result.labels), layout.layout(result)
 print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

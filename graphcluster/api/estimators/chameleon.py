@@ -11,36 +11,14 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from graphcluster.api.arguments import (
-    Data,
-    Features,
-    Merge,
-    Metric,
-    Partition,
-    Points,
-    Scaling,
-    Seed,
-    Weights,
-)
+from graphcluster.api import hints
 from graphcluster.api.functions import cluster
 from graphcluster.api.mchameleon import mchameleon
 from graphcluster.api.result import Result
+from graphcluster.data.inputs import dispatch
 from graphcluster.data.inputs.arrays import as_matrix
-from graphcluster.data.inputs.dispatch import (
-    in_pandas,
-    is_anndata,
-    is_igraph,
-    is_lazy,
-    is_networkx,
-    is_table,
-)
 from graphcluster.data.inputs.new_rows import as_new_rows
-from graphcluster.data.inputs.source import (
-    MATRIX_METRICS,
-    NetworkSource,
-    PointSource,
-    TableSource,
-)
+from graphcluster.data.inputs.source import MATRIX_METRICS, NetworkSource, PointSource, TableSource
 from graphcluster.data.tables.columns import NUMERIC_KINDS
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.neighbors.search import nearest_others
@@ -59,29 +37,32 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     def _keep(self, X: Any, result: Result) -> Self:
         for stale in "n_features_in_", "feature_names_in_":
             self.__dict__.pop(stale, None)
-        if not isinstance(result.source, NetworkSource) and not is_anndata(X):
+        if not isinstance(result.source, NetworkSource) and not dispatch.is_anndata(X):
             validate_data(self, _with_the_columns_of(X), skip_check_array=True)
         self.result_, self.n_clusters_ = result, result.n_clusters
         self.labels_ = result.labels.copy()  # as in scikit-learn, the caller may change them
         return self
 
     @property
-    def probabilities_(self) -> Floats:
+    def _result(self) -> Result:
         check_is_fitted(self)
-        return self.result_.strengths
+        return self.result_
+
+    @property
+    def probabilities_(self) -> Floats:
+        return self._result.strengths
 
     @property
     def memberships_(self) -> Matrix:
-        check_is_fitted(self)
-        return self.result_.memberships
+        return self._result.memberships
 
     @property
     def cluster_centers_(self) -> Floats:
-        check_is_fitted(self)
-        source = self.result_.source
+        source = self._result.source
         if not isinstance(source, PointSource):
             raise AttributeError("cluster_centers_ needs points, not a graph or a matrix")
-        means = self.result_._cluster_means()
+        sums, counts = self.result_._cluster_sums()
+        means = sums / np.where(counts > 0, counts, np.nan)
         if not isinstance(source, TableSource):
             return means
         centres = np.full((len(means), len(source.table.columns)), np.nan)
@@ -89,48 +70,48 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         centres[:, [column.kind not in NUMERIC_KINDS for column in source.table.columns]] = np.nan
         return centres
 
-    def predict(self, X: Points) -> Ints:
+    def predict(self, X: hints.Points) -> Ints:
         """Labels for new points, by the clustered points nearest to them."""
-        check_is_fitted(self)
-        if isinstance(self.result_.source, PointSource) and not is_anndata(X):
+        if isinstance(self._result.source, PointSource) and not dispatch.is_anndata(X):
             X = _checked(X)
             validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
         return self.result_.predict(X)
 
-    def predict_memberships(self, X: Points) -> Matrix:
+    def predict_memberships(self, X: hints.Points) -> Matrix:
         """A sparse matrix of each point's probability of belonging to each cluster."""
-        check_is_fitted(self)
-        return self.result_.predict_memberships(X)
+        return self._result.predict_memberships(X)
 
-    def score(self, X: Points, y: None = None) -> float:
+    def score(self, X: hints.Points, y: None = None) -> float:
         """Modularity of the predicted labels on the 10-nearest-neighbour graph of X.
 
         Larger is better. The graph is unweighted and does not depend on the strategy or on
         `n_neighbors`, so the scores of different settings can be compared.
         """
-        if is_lazy(X):
+        if dispatch.is_lazy(X):
             raise ValueError("score needs every row at once: pass a sample of the Dask data")
-        labels = self.predict(X := in_pandas(X))
-        space, n_rows = self.result_.model.space, len(labels)
+        labels = self.predict(X := dispatch.in_pandas(X))
+        space = self.result_.model.space
         assert space is not None
         points = space.embed(as_new_rows(X, self.result_.point_source))
         with using_threads(self.n_jobs):
             neighbors = nearest_others(points, _SCORE_NEIGHBORS, space.manhattan).indices
         tails, places = np.nonzero(neighbors >= 0)
         heads, ones = neighbors[tails, places], np.ones(len(tails))
-        graph = Graph.from_edges(n_rows, tails, heads, ones, add=False)
-        return graph.modularity(labels)
+        return Graph.from_edges(len(labels), tails, heads, ones, add=False).modularity(labels)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        is_matrix = getattr(self, "metric", None) in MATRIX_METRICS
+        tags.input_tags.pairwise = tags.input_tags.positive_only = is_matrix
         return tags
 
 
 def _checked(X: Any) -> Any:
-    """Refuse a malformed array in scikit-learn's words, or in ours where they name the cell."""
-    if any(is_kind(X) for is_kind in (is_table, is_networkx, is_igraph, is_anndata, is_lazy)):
-        return in_pandas(X)
+    """Refuse a malformed array with scikit-learn's message, or ours if that names the cell."""
+    is_graph = dispatch.is_networkx(X) or dispatch.is_igraph(X)
+    if is_graph or dispatch.is_table(X) or dispatch.is_anndata(X) or dispatch.is_lazy(X):
+        return dispatch.in_pandas(X)
     try:
         check_array(X, accept_sparse=["csr", "csc", "coo"], ensure_all_finite=False)
     except (TypeError, ValueError) as error:
@@ -141,9 +122,9 @@ def _checked(X: Any) -> Any:
 
 
 def _with_the_columns_of(X: Any) -> Any:
-    """For scikit-learn's record of the columns, which must not compute Dask data."""
-    if is_lazy(X):
-        return X._meta if is_table(X) else np.empty((0, X.shape[-1]))
+    """What scikit-learn reads the columns from: for Dask data, a stand-in with no rows."""
+    if dispatch.is_lazy(X):
+        return X._meta if dispatch.is_table(X) else np.empty((0, X.shape[-1]))
     return X
 
 
@@ -155,8 +136,7 @@ class Chameleon(_Clusterer):
     ----------
     n_clusters : int, pair of int or None, default=None
         Exactly this many clusters, or the best count in a range. None chooses the number.
-    merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise
-        As in `graphcluster.cluster`.
+    merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise,
     column_weights, features, n_jobs, progress
         As in `graphcluster.cluster`.
     random_state : int, Generator, RandomState or None, default=0
@@ -183,25 +163,25 @@ class Chameleon(_Clusterer):
 
     n_clusters: int | tuple[int, int] | None = None
     _: KW_ONLY
-    merge: Merge = "auto"
-    partition: Partition = "metis"
-    metric: Metric = "euclidean"
+    merge: hints.Merge = "auto"
+    partition: hints.Partition = "metis"
+    metric: hints.Metric = "euclidean"
     n_neighbors: int | None = None
     weight: str | None = "weight"
-    standardize: Scaling = "auto"
+    standardize: hints.Scaling = "auto"
     column_weights: Mapping[Any, float] | None = None
-    features: Features | None = None
+    features: hints.Features | None = None
     min_cluster_size: int | None = None
     noise: bool | float = False
-    random_state: Seed = 0
+    random_state: hints.Seed = 0
     n_jobs: int | None = None
     progress: bool | None = None
 
     def fit(
         self,
-        X: Data,
+        X: hints.Data,
         y: None = None,
-        sample_weight: Weights | None = None,
+        sample_weight: hints.Weights | None = None,
         known: Any = None,
         start: Any = None,
     ) -> Self:
@@ -218,11 +198,6 @@ class Chameleon(_Clusterer):
         keywords |= {"known": known, "start": getattr(start, "result_", start)}
         return self._keep(X, cluster(X, seed=seed, sample_weight=sample_weight, **keywords))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric in MATRIX_METRICS
-        return tags
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MChameleon(_Clusterer):
@@ -235,7 +210,7 @@ class MChameleon(_Clusterer):
     Parameters
     ----------
     stop : {"max", "first-drop"}, default="max"
-        Take the level of highest modularity, or the last before modularity first falls.
+        Stop merging at the highest modularity, or just before modularity first falls.
     n_jobs : int or None, default=None
         Threads: None or -1 is every core.
 
@@ -255,12 +230,11 @@ class MChameleon(_Clusterer):
     stop: Literal["max", "first-drop"] = "max"
     n_jobs: int | None = None
 
-    def fit(self, X: Points, y: None = None) -> Self:
+    def fit(self, X: hints.Points, y: None = None) -> Self:
         """Cluster the rows of X."""
         X = _checked(X)
         return self._keep(X, mchameleon(X, stop=self.stop, n_jobs=self.n_jobs))
 
     @property
     def modularity_(self) -> float:
-        check_is_fitted(self)
-        return self.result_.modularity
+        return self._result.modularity

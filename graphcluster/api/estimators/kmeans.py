@@ -2,35 +2,31 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn import base
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from graphcluster.api.arguments import Table, Weights
-from graphcluster.api.kmeans.assignment import Assignment
+from graphcluster.api.hints import Points, Weights
 from graphcluster.api.kmeans.distances import safe_exponent, scaled, to_all_centres
-from graphcluster.api.kmeans.lloyd import lloyd
-from graphcluster.api.kmeans.starts import STARTS, distinct_with_weights
+from graphcluster.api.kmeans.lloyd import Assignment, lloyd
+from graphcluster.api.kmeans.starts import STARTS
 from graphcluster.data.inputs.arrays import largest_magnitude
-from graphcluster.data.inputs.dispatch import as_source, in_pandas, is_table
+from graphcluster.data.inputs.dispatch import as_source, in_pandas, is_anndata, is_table
 from graphcluster.data.inputs.labelled import checked_weights
 from graphcluster.data.inputs.new_rows import as_new_rows
-from graphcluster.data.inputs.source import TableSource
+from graphcluster.data.inputs.ordering import distinct_rows
+from graphcluster.data.inputs.source import PointSource, TableSource
 from graphcluster.data.tables.frames import as_frame
 from graphcluster.pipeline.options import is_integer
+from graphcluster.support.arrays import is_sparse, members
 from graphcluster.support.runtime import using_threads
 
 Record = TypeVar("Record")
@@ -40,7 +36,12 @@ _TABLE = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": 
 
 
 @dataclass(eq=False, repr=False)
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class KMeans(
+    base.ClassNamePrefixFeaturesOutMixin,
+    base.TransformerMixin,
+    base.ClusterMixin,
+    base.BaseEstimator,
+):
     """Lloyd's k-means.
 
     Parameters
@@ -91,22 +92,18 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     n_jobs: int | None = None
     keep_history: bool = False
 
-    def fit(
-        self, X: ArrayLike | Table, y: None = None, sample_weight: Weights | None = None
-    ) -> Self:
+    def fit(self, X: Points, y: None = None, sample_weight: Weights | None = None) -> Self:
         """Cluster the rows of X. A row of weight w counts as w identical rows.
 
         A table with categories or dates is first prepared as by `graphcluster.cluster`, and the
-        centres are then in the prepared coordinates.
+        centres are then in the prepared coordinates. Of an AnnData, `obsm["X_pca"]` is used.
         """
         self._check_parameters()
-        X = in_pandas(X)
-        weights = self._prepare(X, sample_weight)
-        rows = self._points(X, reset=True)
+        weights = self._prepare(X := in_pandas(X), sample_weight)
+        points = rows = self._points(X, reset=True)
         largest = largest_magnitude(rows)
         if weights is None and sample_weight is not None:
             weights = _row_weights(sample_weight, X, len(rows))
-        points = rows
         if weights is not None and not weights.all():
             points, weights = rows[weights > 0], weights[weights > 0]
         if self.n_clusters > max(len(rows), 0 if weights is None else weights.sum()):
@@ -114,71 +111,56 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 f"n_clusters={self.n_clusters} exceeds the number of rows (n_samples={len(rows)})"
             )
         with using_threads(self.n_jobs):
-            if isinstance(self.init, str):
-                exponent = safe_exponent(largest)
-                points, rng = scaled(points, exponent), self._generator()
-                choose, distinct = STARTS[self.init], distinct_with_weights(points, weights)
-                starts = [choose(*distinct, self.n_clusters, rng) for _ in range(self.n_init)]
-            else:
-                given = self._given_centres(points.shape[1])
-                exponent = safe_exponent(max(largest, largest_magnitude(given, name="init")))
-                points, starts = scaled(points, exponent), [scaled(given, exponent)]
-            runs = (
-                lloyd(points, s, self.max_iter, self.tol, self.keep_history, weights)
-                for s in starts
-            )
+            points, starts, exponent = self._starts(points, weights, largest)
+            limits = self.max_iter, self.tol, self.keep_history
+            runs = (lloyd(points, weights, start, *limits) for start in starts)
             best = min(runs, key=lambda run: run.inertia)
 
-        self.cluster_centers_ = scaled(best.centres, -exponent)
+        self.cluster_centers_ = scaled(best.history[-1], -exponent)
         self.labels_ = best.labels if len(points) == len(rows) else self.predict(X)
-        self.inertia_ = _unscaled_inertia(best.inertia, exponent)
+        self.inertia_ = float(scaled(best.inertia, -2 * exponent))
         self.n_iter_ = best.iterations
-        self.history_ = None if best.history is None else scaled(best.history, -exponent)
-        self._n_features_out = found = len(best.centres)
+        self.history_ = scaled(np.stack(best.history), -exponent) if self.keep_history else None
+        self._n_features_out = found = len(self.cluster_centers_)
         if found < self.n_clusters:
-            warnings.warn(
-                f"n_clusters={self.n_clusters} exceeds the number of distinct rows; "
-                f"returning {found}",
-                stacklevel=2,
-            )
+            excess = f"n_clusters={self.n_clusters} exceeds the number of distinct rows"
+            warnings.warn(f"{excess}; returning {found}", stacklevel=2)
         return self
 
-    def predict(self, X: ArrayLike | Table) -> np.ndarray:
+    def predict(self, X: Points) -> np.ndarray:
         """The nearest centre of each row."""
         points, centres, _ = self._beside_centres(X)
         with using_threads(self.n_jobs):
             return Assignment(points, centres).labels
 
-    def transform(self, X: ArrayLike | Table) -> np.ndarray:
+    def transform(self, X: Points) -> np.ndarray:
         """The distance from each row to each centre."""
         points, centres, exponent = self._beside_centres(X)
         with using_threads(self.n_jobs):
             return scaled(np.sqrt(to_all_centres(points, centres).T), -exponent)
 
-    def score(
-        self, X: ArrayLike | Table, y: None = None, sample_weight: Weights | None = None
-    ) -> float:
+    def score(self, X: Points, y: None = None, sample_weight: Weights | None = None) -> float:
         """Minus the sum of squared distances from the rows to their nearest centres."""
         points, centres, exponent = self._beside_centres(X)
         with using_threads(self.n_jobs):
             squares = Assignment(points, centres).squared_distances()
         if sample_weight is not None:
             squares = squares * _row_weights(sample_weight, X, len(points))
-        return -_unscaled_inertia(squares.sum(), exponent)
+        return -float(scaled(squares.sum(), -2 * exponent))
 
     def group(self, records: Iterable[Record], by: str | Sequence[str]) -> list[list[Record]]:
         """Fit on the named attributes of dicts or objects, and return the records in groups.
 
         Group i belongs to `cluster_centers_[i]` and keeps the records' order.
         """
-        records = list(records)
-        self.fit(attribute_table(records, [by] if isinstance(by, str) else by))
-        groups: list[list[Record]] = [[] for _ in self.cluster_centers_]
-        for record, label in zip(records, self.labels_, strict=True):
-            groups[label].append(record)
-        return groups
+        records, names = list(records), [by] if isinstance(by, str) else by
+        if len(names) == 0:
+            raise ValueError("by is empty; name at least one attribute")
+        rows = [[_number(record, name, i) for name in names] for i, record in enumerate(records)]
+        labels = self.fit_predict(np.reshape(rows, (len(records), len(names))))
+        return [[records[row] for row in group] for group in members(labels)]
 
-    def _beside_centres(self, X: ArrayLike | Table) -> tuple[np.ndarray, np.ndarray, int]:
+    def _beside_centres(self, X: Points) -> tuple[np.ndarray, np.ndarray, int]:
         """New points and the centres in one precision and scale, and that scale's exponent."""
         check_is_fitted(self, "cluster_centers_")
         points, centres = self._points(X, reset=False), self.cluster_centers_
@@ -187,43 +169,50 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return scaled(points, exponent), scaled(centres, exponent), exponent
 
     def _prepare(self, X: Any, sample_weight: Any) -> np.ndarray | None:
-        """Learn a mixed table's preparation. Returns its sample weights, if it has both."""
-        self._fitted: TableSource | None = None
-        if not is_table(X) or all(dtype.kind in "biuf" for dtype in as_frame(X).dtypes):
+        """Learn how to make points of a mixed table or an AnnData, and return its rows' weights."""
+        self._fitted: PointSource | None = None
+        is_mixed = is_table(X) and any(dtype.kind not in "biuf" for dtype in as_frame(X).dtypes)
+        if not is_mixed and not is_anndata(X):
             return None
         source = as_source(X, "euclidean", sample_weight=sample_weight)
-        if not isinstance(source, TableSource):
+        if not isinstance(source, PointSource):
             raise ValueError("k-means needs points, but got a table of edges")
-        table = source.table.weighted()
-        table = table.plain("euclidean") if table.needs_every_column(self.n_clusters) else table
-        self._fitted = replace(source, table=table).without_rows()
+        if is_sparse(source.points):
+            raise ValueError("k-means needs dense points: run scanpy's pca, or pass X.toarray()")
+        if isinstance(source, TableSource):
+            table = source.table.weighted()
+            table = table.plain("euclidean") if table.needs_every_column(self.n_clusters) else table
+            source = replace(source, table=table)
+        self._fitted = source.without_rows()
         return source.sample_weight
 
     def _points(self, X: Any, reset: bool) -> np.ndarray:
         X = in_pandas(X)
-        if (fitted := getattr(self, "_fitted", None)) is None:
-            return validate_data(self, X, reset=reset, **_TABLE)
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        return np.ascontiguousarray(as_new_rows(X, fitted))
+        if isinstance(self._fitted, TableSource):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return np.ascontiguousarray(as_new_rows(X, self._fitted))
+        if self._fitted or is_anndata(X):
+            X = as_new_rows(X, self._fitted or PointSource((), self.cluster_centers_))
+        return validate_data(self, X, reset=reset, **_TABLE)
 
-    def _given_centres(self, n_columns: int) -> np.ndarray:
-        shape = (self.n_clusters, n_columns)
-        if np.shape(self.init) != shape:
-            raise ValueError(
-                f"init has shape {np.shape(self.init)}; n_clusters and the columns of X "
-                f"call for {shape}"
-            )
-        return check_array(self.init, **_TABLE)
-
-    def _generator(self) -> np.random.Generator:
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = seed.randint(2**31 - 1)
+    def _starts(self, points: Any, weights: Any, largest: float) -> tuple[Any, list[Any], int]:
+        """The points and each run's first centres in a safe scale, and that scale's exponent."""
+        if not isinstance(self.init, str):
+            if np.shape(self.init) != (shape := (self.n_clusters, points.shape[1])):
+                raise ValueError(f"init has shape {np.shape(self.init)}, but needs {shape}")
+            given = check_array(self.init, **_TABLE)
+            exponent = safe_exponent(max(largest, largest_magnitude(given, name="init")))
+            return scaled(points, exponent), [scaled(given, exponent)], exponent
+        seed, points = self.random_state, scaled(points, exponent := safe_exponent(largest))
+        seed = seed.randint(2**31 - 1) if isinstance(seed, np.random.RandomState) else seed
         try:
-            return np.random.default_rng(seed)
+            rng = np.random.default_rng(seed)
         except (TypeError, ValueError) as error:
             expected = "a non-negative integer, a NumPy generator or None"
             raise ValueError(f"random_state must be {expected}, not {seed!r}") from error
+        firsts, places = distinct_rows(points)  # so that the rows' order and repeats do not matter
+        choice = points[firsts], np.bincount(places, weights).astype(float), self.n_clusters, rng
+        return points, [STARTS[self.init](*choice) for _ in range(self.n_init)], exponent
 
     def _check_parameters(self) -> None:
         def require(name: str, valid: Any, expected: str) -> None:
@@ -245,28 +234,12 @@ def _row_weights(sample_weight: Any, X: Any, n_rows: int) -> np.ndarray:
     return checked_weights(sample_weight, X.index if hasattr(X, "iloc") else range(n_rows))
 
 
-def _unscaled_inertia(inertia: float, exponent: int) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.ldexp(inertia, -2 * exponent))
-
-
-def attribute_table(records: Sequence[Any], names: Sequence[str]) -> np.ndarray:
-    """One row for each record and one column for each name."""
-    if len(names) == 0:
-        raise ValueError("by is empty; name at least one attribute")
-    rows = [[_number(record, name, i) for name in names] for i, record in enumerate(records)]
-    return np.array(rows).reshape(len(records), len(names))
-
-
 def _number(record: Any, name: str, position: int) -> float:
     try:
         value = record[name] if isinstance(record, Mapping) else getattr(record, name)
     except (KeyError, AttributeError) as error:
         raise ValueError(f"record {position} has no attribute {name!r}") from error
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        number = math.nan
-    if not math.isfinite(number):
-        raise ValueError(f"record {position} has {name}={value!r}, which is not a finite number")
-    return number
+    with suppress(TypeError, ValueError, OverflowError):
+        if np.isfinite(number := float(value)):
+            return number
+    raise ValueError(f"record {position} has {name}={value!r}, which is not a finite number")

@@ -6,13 +6,12 @@ every digit on data far from the origin.
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
+from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.runtime import kernel, map_blocks
-
-T = TypeVar("T")
 
 _TILE_POINTS = 128
 _TILE_CENTRES = 16  # their running sums stay in the first-level cache
@@ -21,13 +20,13 @@ _SAFE_EXPONENT = 30  # squares and their sums stay well inside float32
 _RESCALED_EXPONENT = 480  # as high as float64 allows, which leaves most room for small distances
 
 
-def over_blocks(work: Callable[[slice], T], points: np.ndarray) -> list[T]:
+def over_blocks(work: Callable[[slice], Any], points: Floats) -> list[Any]:
     """Run `work` in threads, on blocks that depend on the points' shape and nothing else."""
     worth_a_thread = 100_000 // points.shape[1]
     return map_blocks(work, len(points), max(worth_a_thread, len(points) // 16 + 1))
 
 
-def to_all_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def to_all_centres(points: Floats, centres: Floats) -> np.ndarray:
     """A table with a row for each centre and a column for each point."""
     centres = centres.astype(points.dtype, order="C")
     table = np.empty((len(centres), len(points)))
@@ -35,21 +34,28 @@ def to_all_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return table
 
 
-def to_own_centre(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def to_own_centre(points: Floats, centres: Floats, labels: Ints) -> np.ndarray:
     """For each point, the squared distance to the centre that its label names."""
     centres = centres.astype(np.float64, order="C")
     parts = over_blocks(lambda block: _to_own_centre(points[block], centres, labels[block]), points)
     return np.concatenate(parts)
 
 
-@kernel
-def two_nearest(
-    points: np.ndarray, centres: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each of `rows`: the nearest centre, and the two smallest squared distances.
+def farthest_rows(points: Floats, squares: Floats, count: int) -> list[int]:
+    """Up to `count` distinct points, each in turn the farthest from all centres so far.
 
-    Ties go to the first centre.
+    `squares` holds each point's squared distance to the centres that exist already.
     """
+    rows: list[int] = []
+    while len(rows) < count and squares.any():
+        rows.append(int(squares.argmax()))
+        squares = np.minimum(squares, to_all_centres(points, points[rows[-1:]])[0])
+    return rows
+
+
+@kernel
+def two_nearest(points: Floats, centres: Floats, rows: Ints) -> tuple[Any, Any, Any]:
+    """For each of `rows`: the first nearest centre, and the two smallest squared distances."""
     nearest = np.zeros(len(rows), np.int32)
     best = np.full(len(rows), np.inf, points.dtype)
     second = np.full(len(rows), np.inf, points.dtype)
@@ -64,9 +70,7 @@ def two_nearest(
 
 
 @kernel
-def _fill_table(
-    points: np.ndarray, centres: np.ndarray, begin: int, end: int, table: np.ndarray
-) -> None:
+def _fill_table(points: Floats, centres: Floats, begin: int, end: int, table: Floats) -> None:
     tile, squares = _new_tile(points)
     for start in range(begin, end, _TILE_POINTS):
         rows = np.arange(start, min(start + _TILE_POINTS, end))
@@ -78,13 +82,13 @@ def _fill_table(
 
 
 @kernel
-def _new_tile(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _new_tile(points: Floats) -> tuple[np.ndarray, np.ndarray]:
     tile = np.zeros((points.shape[1], _TILE_STRIDE), points.dtype)
     return tile, np.zeros((_TILE_CENTRES, _TILE_STRIDE), points.dtype)
 
 
 @kernel
-def _load_tile(points: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
+def _load_tile(points: Floats, rows: Ints, tile: Floats) -> None:
     for p in range(len(rows)):
         row = rows[p]
         for column in range(points.shape[1]):
@@ -92,7 +96,7 @@ def _load_tile(points: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
 
 
 @kernel
-def _measure_tile(tile: np.ndarray, centres: np.ndarray, squares: np.ndarray) -> int:
+def _measure_tile(tile: Floats, centres: Floats, squares: Floats) -> int:
     """Set squares[c, p] for centre c and the tile's point p; return the number of centres."""
     for c in range(len(centres)):
         for p in range(_TILE_POINTS):
@@ -106,7 +110,7 @@ def _measure_tile(tile: np.ndarray, centres: np.ndarray, squares: np.ndarray) ->
 
 
 @kernel(fastmath={"contract"})
-def _add_columns_in_fours(tile: np.ndarray, centres: np.ndarray, squares: np.ndarray) -> int:
+def _add_columns_in_fours(tile: Floats, centres: Floats, squares: Floats) -> int:
     """Add four columns for each store to `squares`; return the first column left over."""
     fours = len(tile) // 4
     for four in range(fours):
@@ -122,12 +126,7 @@ def _add_columns_in_fours(tile: np.ndarray, centres: np.ndarray, squares: np.nda
 
 @kernel
 def _keep_two_smallest(
-    squares: np.ndarray,
-    first: int,
-    count: int,
-    nearest: np.ndarray,
-    best: np.ndarray,
-    second: np.ndarray,
+    squares: Floats, first: int, count: int, nearest: Ints, best: Floats, second: Floats
 ) -> None:
     for c in range(count):
         centre = np.int32(first + c)
@@ -142,7 +141,7 @@ def _keep_two_smallest(
 
 
 @kernel(fastmath={"reassoc"})
-def _to_own_centre(points: np.ndarray, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _to_own_centre(points: Floats, centres: Floats, labels: Ints) -> np.ndarray:
     squares = np.empty(len(points))
     for row in range(len(points)):
         label, total = labels[row], 0.0
@@ -158,6 +157,7 @@ def safe_exponent(largest: float) -> int:
     return 0 if abs(exponent) <= _SAFE_EXPONENT else _RESCALED_EXPONENT - exponent
 
 
-def scaled(values: np.ndarray, exponent: int) -> np.ndarray:
-    """Multiply by a power of two, which rounds nothing."""
-    return np.ldexp(values, exponent, dtype=np.float64) if exponent else values
+def scaled(values: Any, exponent: int) -> Any:
+    """Multiply by a power of two, which rounds nothing. An inertia may overflow to infinity."""
+    with np.errstate(over="ignore"):
+        return np.ldexp(values, exponent, dtype=np.float64) if exponent else values

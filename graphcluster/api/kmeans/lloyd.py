@@ -1,30 +1,140 @@
-"""Lloyd's iteration, and the repair of empty clusters."""
+"""Lloyd's iteration, which keeps each point's nearest centre up to date as the centres move."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcluster.api.kmeans.assignment import Assignment
-from graphcluster.api.kmeans.distances import to_own_centre
-from graphcluster.api.kmeans.starts import farthest_rows
+from graphcluster.api.kmeans.distances import farthest_rows, over_blocks, to_own_centre, two_nearest
+from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.runtime import kernel
+
+_UNASSIGNED = -1
+# After the coordinate sums, a cluster's totals hold its weight, its number of points and its sum of
+# absolute values.
+_WEIGHT, _SIZE, _MASS = -3, -2, -1
+_TOLERATED_CANCELLATION = 1e4
 
 
-@dataclass(frozen=True)
-class Solution:
+class Assignment:
+    """Labels and cluster sums for centres that move.
+
+    If a point's nearest centre is closer than the next by some margin, its label cannot change
+    until its own centre and the fastest other one have together moved that far (Hamerly's bound).
+    Each cluster's odometer adds up this movement, and each point stores the reading at which its
+    label expires. Only expired points are searched again. The labels are those of a full search.
+    """
+
+    def __init__(self, points: Floats, centres: Floats, weights: Floats | None = None) -> None:
+        self.points = points
+        self.weights = np.ones(len(points)) if weights is None else weights
+        self.centres = centres.astype(points.dtype, order="C")
+        # The bounds are widened by the rounding error of a distance.
+        self._rounding = (points.shape[1] + 4) * float(np.finfo(points.dtype).eps)
+        self._assign_afresh()
+
+    def _assign_afresh(self) -> None:
+        self.labels: np.ndarray = np.full(len(self.points), _UNASSIGNED, np.int32)
+        self._expiry = np.full(len(self.points), -np.inf)
+        self._odometers = np.zeros(len(self.centres))
+        self._totals = np.zeros((len(self.centres), self.points.shape[1] + 3))
+        self._peak_mass = np.zeros(len(self.centres))
+        self._update()
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self._totals[:, _SIZE]
+
+    @property
+    def cluster_weights(self) -> np.ndarray:
+        return np.where(self.sizes > 0, self._totals[:, _WEIGHT], 0)
+
+    def means(self) -> np.ndarray:
+        """The mean of each cluster; an empty one keeps its centre."""
+        sizes = self.cluster_weights[:, None]
+        sums = self._totals[:, :_WEIGHT]
+        return np.divide(sums, sizes, out=self.centres.astype(np.float64), where=sizes > 0)
+
+    def squared_distances(self) -> np.ndarray:
+        return to_own_centre(self.points, self.centres, self.labels)
+
+    def move_centres(self, centres: np.ndarray) -> np.ndarray:
+        """Move the centres, update the labels, and return how far each centre went."""
+        centres = centres.astype(self.points.dtype, order="C")
+        steps = np.linalg.norm(centres.astype(np.float64) - self.centres, axis=1)
+        self.centres = centres
+        if steps.any():
+            fastest_other = np.full(len(steps), steps.max())
+            fastest_other[steps.argmax()] = np.delete(steps, steps.argmax()).max(initial=0)
+            self._odometers += steps + fastest_other
+            self._odometers *= 1 + self._rounding
+            self._update()
+            # Subtracting a huge point from a sum leaves its rounding error behind.
+            if (self._peak_mass > _TOLERATED_CANCELLATION * self._totals[:, _MASS]).any():
+                self._assign_afresh()
+        return steps
+
+    def _update(self) -> None:
+        for change in over_blocks(self._update_block, self.points):
+            self._totals += change
+        self._peak_mass = np.maximum(self._peak_mass, self._totals[:, _MASS])
+
+    def _update_block(self, block: slice) -> np.ndarray:
+        points, labels, expiry = self.points[block], self.labels[block], self._expiry[block]
+        rows = _expired_rows(labels, expiry, self._odometers)
+        found = two_nearest(points, self.centres, rows)
+        _renew(expiry, rows, found, self._odometers, self._rounding)
+        change = np.zeros_like(self._totals)
+        _relabel(points, self.weights[block], labels, rows, found[0], change)
+        return change
+
+
+@kernel
+def _expired_rows(labels: np.ndarray, expiry: np.ndarray, odometers: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(labels), np.int64)
+    count = 0
+    for row in range(len(labels)):
+        rows[count] = row  # written regardless, as a branch here would be unpredictable
+        count += expiry[row] <= odometers[labels[row]]
+    return rows[:count]
+
+
+@kernel
+def _renew(expiry: Floats, rows: Ints, found: Any, odometers: Floats, rounding: float) -> None:
+    nearest, best, second = found
+    for i in range(len(rows)):
+        margin = np.sqrt(second[i]) * (1 - rounding) - np.sqrt(best[i]) * (1 + rounding)
+        expiry[rows[i]] = odometers[nearest[i]] + margin
+
+
+@kernel(fastmath={"reassoc"})
+def _relabel(
+    points: Floats, weights: Floats, labels: Ints, rows: Ints, nearest: Ints, totals: Floats
+) -> None:
+    for i in range(len(rows)):
+        row, old, new = rows[i], labels[rows[i]], nearest[i]
+        if old == new:
+            continue
+        labels[row] = new
+        for cluster, sign in ((new, 1.0), (old, -1.0)):
+            if cluster != _UNASSIGNED:
+                mass, weight = 0.0, sign * weights[row]
+                for column in range(points.shape[1]):
+                    totals[cluster, column] += weight * points[row, column]
+                    mass += abs(points[row, column])
+                totals[cluster, _WEIGHT] += weight
+                totals[cluster, _SIZE] += sign
+                totals[cluster, _MASS] += weight * mass
+
+
+class Solution(NamedTuple):
     labels: np.ndarray
-    centres: np.ndarray
-    inertia: float
+    history: list[Floats]  # the centres; if asked for, also the earlier ones from the start on
     iterations: int
-    history: np.ndarray | None
+    inertia: float
 
 
 def lloyd(
-    points: np.ndarray,
-    start: np.ndarray,
-    max_iter: int,
-    tol: float,
-    keep_history: bool,
-    weights: np.ndarray | None = None,
+    points: Floats, weights: Any, start: Floats, max_iter: int, tol: float, keep_history: bool
 ) -> Solution:
     """Move each centre to the mean of its points until the centres come to rest.
 
@@ -35,27 +145,20 @@ def lloyd(
     _fill_empty_clusters(assignment)
     if not assignment.sizes.all():
         assignment = Assignment(points, assignment.centres[assignment.sizes > 0], weights)
-    at_rest = tol * _mean_variance(assignment) if tol else 0.0
-
-    history = [assignment.centres]
-    iterations, moving = 0, True
+    at_rest = 0.0
+    if tol:
+        mean = np.average(assignment.means(), 0, assignment.cluster_weights, keepdims=True)
+        squares = to_own_centre(points, mean, np.zeros_like(assignment.labels))
+        at_rest = tol * np.average(squares, weights=assignment.weights) / points.shape[1]
+    history, iterations, moving = [], 0, True
     while moving and iterations < max_iter:
         iterations += 1
-        steps = assignment.move_centres(assignment.means())
-        repaired = _fill_empty_clusters(assignment)
-        moving = repaired or np.square(steps).sum() > at_rest
         if keep_history:
             history.append(assignment.centres)
-
+        steps = assignment.move_centres(assignment.means())
+        moving = _fill_empty_clusters(assignment) or np.square(steps).sum() > at_rest
     inertia = float((assignment.squared_distances() * assignment.weights).sum())
-    kept = np.stack(history) if keep_history else None
-    return Solution(assignment.labels, assignment.centres, inertia, iterations, kept)
-
-
-def _mean_variance(assignment: Assignment) -> float:
-    mean = np.average(assignment.means(), axis=0, weights=assignment.cluster_weights, keepdims=True)
-    squares = to_own_centre(assignment.points, mean, np.zeros_like(assignment.labels))
-    return float(np.average(squares, weights=assignment.weights)) / assignment.points.shape[1]
+    return Solution(assignment.labels, [*history, assignment.centres], iterations, inertia)
 
 
 def _fill_empty_clusters(assignment: Assignment) -> bool:
@@ -63,23 +166,17 @@ def _fill_empty_clusters(assignment: Assignment) -> bool:
     repaired = False
     # A moved centre may empty another cluster, but keeps its own point for good.
     for _ in assignment.centres:
-        empty = np.flatnonzero(assignment.sizes == 0)
-        if len(empty) == 0:
+        if not len(empty := np.flatnonzero(assignment.sizes == 0)):
             break
-        squares = assignment.squared_distances() * _is_divisible(assignment)[assignment.labels]
-        rows = farthest_rows(assignment.points, squares, len(empty))
-        if not rows:
+        points, labels, centres = assignment.points, assignment.labels, assignment.centres.copy()
+        member = np.zeros(len(centres), np.intp)
+        member[labels] = np.arange(len(points))
+        # Only a cluster that holds two different points can give one up.
+        is_divisible = np.bincount(labels, to_own_centre(points, points[member], labels)) > 0
+        squares = assignment.squared_distances() * is_divisible[labels]
+        if not (rows := farthest_rows(points, squares, len(empty))):
             break
-        centres = assignment.centres.copy()
-        centres[empty[: len(rows)]] = assignment.points[rows]
+        centres[empty[: len(rows)]] = points[rows]
         assignment.move_centres(centres)
         repaired = True
     return repaired
-
-
-def _is_divisible(assignment: Assignment) -> np.ndarray:
-    """For each cluster, whether it holds two different points."""
-    points, labels = assignment.points, assignment.labels
-    member = np.zeros(len(assignment.centres), np.intp)
-    member[labels] = np.arange(len(points))
-    return np.bincount(labels, to_own_centre(points, points[member], labels), len(member)) > 0

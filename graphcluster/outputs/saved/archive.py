@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,9 +25,14 @@ _IMPLIED[3] = _IMPLIED[4] | dict.fromkeys(
 )
 _IMPLIED[2] = _IMPLIED[3] | {"splits": None, "sites/space/columns": None}
 _IMPLIED[1] = _IMPLIED[2] | {"sites/search_cell_size": None}
-_HEADER = "header.json"
-_VALUES = "values.json"
-_CSR_PARTS = ("data", "indices", "indptr")
+_HEADER, _VALUES = "header.json", "values.json"
+_CSR_PARTS = "data indices indptr"
+# Fields that have another name in the file.
+_FILE_NAMES = {"bucket_size": "search_cell_size", "volumes": "bulks", "split_ranks": "urgencies"}
+
+# A folder in the file, and the fields of an object that are stored in it. They are listed, not
+# found by inspection, so that the format changes only on purpose.
+Folder = tuple[str, str]
 
 # What zipfile, NumPy and our own readers raise on bytes that they did not write.
 _DAMAGE = (
@@ -44,13 +49,12 @@ class Writer:
         self.values: dict[str, Any] = {}
 
     def put(self, name: str, value: Any) -> None:
-        self.values.pop(name, None)  # which may have been null so far
         if isinstance(value, np.ndarray):
             with self._members.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, value, allow_pickle=False)
         elif is_sparse(value):
             self.put(f"{name}/shape", np.array(value.shape))
-            self.put_fields(name, value, _CSR_PARTS)
+            self.put_fields({(f"{name}/", _CSR_PARTS): value})
         else:
             self.values[name] = encode(value)
             try:
@@ -61,9 +65,11 @@ class Writer:
                     f"({error}). Convert it to numbers, text, lists or dictionaries"
                 ) from error
 
-    def put_fields(self, name: str, holder: Any, fields: Iterable[str]) -> None:
-        for field in fields:
-            self.put(f"{name}/{field}", getattr(holder, field))
+    def put_fields(self, holders: Mapping[Folder, Any]) -> None:
+        """A field that its holder lacks is stored as null."""
+        for folder, holder in holders.items():
+            for field, name in _entries(folder):
+                self.put(name, getattr(holder, field, None))
 
 
 class Reader:
@@ -72,22 +78,32 @@ class Reader:
     def __init__(self, members: zipfile.ZipFile, version: int) -> None:
         self._members, self._names = members, set(members.namelist())
         self._values = _IMPLIED[version] | json.loads(members.read(_VALUES))
+        self.loaded: dict[str, Any] = {}
 
     def get(self, name: str) -> Any:
+        if name not in self.loaded:
+            self.loaded[name] = self._load(name)
+        return self.loaded[name]
+
+    def _load(self, name: str) -> Any:
         if name in self._values:
             return decode(self._values[name])
         if f"{name}/shape.npy" in self._names:
             from scipy.sparse import csr_array
 
-            parts = tuple(self.get_fields(name, _CSR_PARTS).values())
+            parts = tuple(self.get_fields((f"{name}/", _CSR_PARTS)).values())
             matrix = csr_array(parts, shape=tuple(self.get(f"{name}/shape")))
             matrix.check_format()
             return matrix
         with self._members.open(f"{name}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
-    def get_fields(self, name: str, fields: Iterable[str]) -> dict[str, Any]:
-        return {field: self.get(f"{name}/{field}") for field in fields}
+    def get_fields(self, folder: Folder) -> dict[str, Any]:
+        return {field: self.get(name) for field, name in _entries(folder)}
+
+
+def _entries(folder: Folder) -> list[tuple[str, str]]:
+    return [(field, folder[0] + _FILE_NAMES.get(field, field)) for field in folder[1].split()]
 
 
 @contextmanager

@@ -14,15 +14,23 @@ import numpy as np
 
 _PLAIN = {str, int, bool, type(None)}
 
-# Tag: the type, its simpler form, and the way back. The first type that matches is used.
+# A type, its simpler form, and the way back.
 Codec = tuple[type, Callable[[Any], Any], Callable[[Any], Any]]
+
+
+def _made_of(kind: type, *attributes: str) -> Codec:
+    """For a type that takes these attributes of its own as arguments."""
+    return kind, lambda x: [getattr(x, name) for name in attributes], lambda v: kind(*v)
+
+
+# By tag. The first type that matches is used.
 _CODECS: dict[str, Codec] = {
     "float": (float, repr, float),
     "tuple": (tuple, list, tuple),
     "frozenset": (frozenset, list, frozenset),
     "set": (set, list, set),
     "dict": (Mapping, lambda x: [list(item) for item in x.items()], dict),
-    "range": (range, lambda x: [x.start, x.stop, x.step], lambda v: range(*v)),
+    "range": _made_of(range, "start", "stop", "step"),
     "bytes": (bytes, bytes.hex, bytes.fromhex),
     "complex": (complex, repr, complex),
     "decimal": (Decimal, str, Decimal),
@@ -32,11 +40,7 @@ _CODECS: dict[str, Codec] = {
     "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
     "date": (date, date.isoformat, date.fromisoformat),
     "time": (time, time.isoformat, time.fromisoformat),
-    "timedelta": (
-        timedelta,
-        lambda x: [x.days, x.seconds, x.microseconds],
-        lambda v: timedelta(*v),
-    ),
+    "timedelta": _made_of(timedelta, "days", "seconds", "microseconds"),
     "datetime64": (np.datetime64, str, np.datetime64),
     "masked": (
         np.ma.MaskedArray,
@@ -73,11 +77,7 @@ def _pandas_codecs() -> dict[str, Codec]:
         "pandas.Timestamp": (pd.Timestamp, pd.Timestamp.isoformat, pd.Timestamp),
         "pandas.Timedelta": (pd.Timedelta, str, pd.Timedelta),
         "pandas.Period": (pd.Period, lambda x: [str(x), x.freqstr], lambda v: pd.Period(*v)),
-        "pandas.Interval": (
-            pd.Interval,
-            lambda x: [x.left, x.right, x.closed],
-            lambda v: pd.Interval(*v),
-        ),
+        "pandas.Interval": _made_of(pd.Interval, "left", "right", "closed"),
         "pandas.NaT": (type(pd.NaT), str, lambda _: pd.NaT),
         "pandas.NA": (type(pd.NA), str, lambda _: pd.NA),
     }

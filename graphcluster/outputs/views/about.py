@@ -1,12 +1,11 @@
 """What is known about the rows besides what was clustered: a table, texts, genes or attributes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from graphcluster.data.inputs.dispatch import is_anndata, is_table
 from graphcluster.data.inputs.labelled import places_of
@@ -64,8 +63,6 @@ def side_table(about: Any, ids: Sequence[Any]) -> Side:
 
 
 def _genes(cells: Any, ids: Sequence[Any]) -> Genes:
-    from scipy.sparse import csr_array
-
     if cells.X is None or not cells.n_vars:
         raise ValueError("the AnnData has no X to find marker genes in: try about=cells.obs")
     rows = side_table(pd.Series(np.arange(cells.n_obs), cells.obs_names), ids)
@@ -85,7 +82,7 @@ def node_table(source: Source, rows: Ints, with_drawing: bool = False) -> pd.Dat
 
 
 def facts_of(about: Side | None, source: Source, rows: Ints, weights: Floats) -> Facts:
-    """From `about`, or else the nodes' attributes. Labels and codes describe clusters well."""
+    """From `about`, or else the nodes' attributes. Columns of labels or codes are categories."""
     if isinstance(about, Genes):
         return [], ManyColumns(about.expression[rows], about.names, weights), []
     variables, prose = [], []
@@ -107,7 +104,6 @@ def facts_of(about: Side | None, source: Source, rows: Ints, weights: Floats) ->
 
 
 def _words(texts: list[str], weights: Floats) -> ManyColumns | None:
-    from scipy.sparse import csr_array
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
     stop_words = [*ENGLISH_STOP_WORDS, *_MORE_STOP_WORDS.split()]

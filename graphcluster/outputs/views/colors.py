@@ -1,16 +1,10 @@
 """A colour of its own for each cluster. Grey is kept for noise."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from graphcluster.analysis.clustering import Clustering
 from graphcluster.support.arrays import Ints
-
-Colors = NDArray[np.uint8]
 
 NOISE_COLOR = (184, 184, 184)
 # The most distinct come first, as the largest clusters take them.
@@ -23,36 +17,26 @@ _CHOSEN = 200  # beyond this many, no eye tells colours apart
 _SENSITIVITY = np.array([2, 4, 3])  # of the eye to red, green and blue
 
 
-def cluster_colors(result: Clustering) -> Colors:
-    """Red, green and blue from 0 to 255, one row for each cluster number."""
-    return rgb(np.arange(len(result.sizes)))
-
-
-def colors_with_noise(result: Clustering) -> Colors:
-    """As `cluster_colors`, with grey last: the row for both -1 and the number after the last."""
-    return np.vstack([cluster_colors(result), NOISE_COLOR]).astype(np.uint8)
-
-
-def rgb(numbers: Ints) -> Colors:
-    """The colours with these numbers."""
-    table = _colors(len(_PALETTE) if numbers.max(initial=0) < len(_PALETTE) else None)
+def rgb(labels: Ints | list[int]) -> np.ndarray:
+    """Red, green and blue from 0 to 255 for each label. Noise, which is -1, is grey."""
     # After the table, it is gone through again in slightly other shades.
-    turns, places = np.divmod(numbers, len(table))
-    return (table[places] ^ (turns[:, None] >> (0, 4, 8) & 15)).astype(np.uint8)
+    turns, places = np.divmod(np.asarray(labels, np.int64), _CHOSEN)
+    colors = _colors()[places] ^ (turns[:, None] >> (0, 4, 8) & 15)
+    return np.where(turns[:, None] < 0, NOISE_COLOR, colors).astype(np.uint8)
 
 
-def hex_codes(colors: Colors) -> list[str]:
-    return ["#" + color.tobytes().hex() for color in colors]
+def hex_codes(labels: Ints | list[int]) -> list[str]:
+    return ["#" + color.tobytes().hex() for color in rgb(labels)]
 
 
 @cache
-def _colors(count: int | None) -> Ints:
+def _colors() -> Ints:
     """The palette, and then each time the colour that is least like all before it."""
     table = [np.frombuffer(bytes.fromhex(code), np.uint8).astype(int) for code in _PALETTE]
     grid = np.indices((15, 15, 15)).reshape(3, -1).T * 16 + 9
     spare = grid[(np.ptp(grid, axis=1) > 60) & (grid @ _SENSITIVITY < 9 * 190)]  # not grey or pale
     gaps = np.min([(spare - color) ** 2 @ _SENSITIVITY for color in table], axis=0)
-    while len(table) < (count or _CHOSEN):
+    while len(table) < _CHOSEN:
         table.append(spare[gaps.argmax()])
         gaps = np.minimum(gaps, (spare - table[-1]) ** 2 @ _SENSITIVITY)
     return np.array(table)

@@ -1,25 +1,19 @@
 """How each column of a table was used, and which columns decided the clusters."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import count, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphcluster import pipeline
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.data.inputs.source import TableSource
-from graphcluster.data.inputs.space import Standardize
 from graphcluster.data.tables.columns import CATEGORY, LATITUDE, LONGITUDE, NUMBER, Column
 from graphcluster.data.tables.preparation import CodedTable
 from graphcluster.outputs.views.traits import Groups, Levels, Numbers
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.phrases import counted, listing, one_line
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 UNSCALED = ("as it is", "on the globe")
 _CELLS = 4_000_000  # that importance is measured on
@@ -36,15 +30,11 @@ class ColumnUse(NamedTuple):
     importance: float  # its share of the differences between the clusters
 
 
-def column_uses(
-    table: CodedTable, labels: Ints | None, metric: str, scaling: Standardize
-) -> list[ColumnUse]:
-    """For every column. `labels` are those of the rows of `table.cells`, if there are any."""
+def column_uses(table: CodedTable, labels: Ints, metric: str, scaling: Any) -> list[ColumnUse]:
+    """For every column. `labels` are those of the rows of `table.cells`."""
     assert table.preparation is not None
     weights, empties = table.preparation.weights, np.isnan(table.cells).sum(axis=0)
-    shares = 0 * weights if labels is None else _importance(table, labels, bool(scaling))
-    positions = iter(range(len(weights)))
-    uses = []
+    shares, positions, uses = _importance(table, labels, bool(scaling)), count(), []
     for column in table.columns:
         if not column.is_used:
             uses.append(ColumnUse(column.name, column.kind, "left out", 0, 0.0, 0.0))
@@ -73,12 +63,6 @@ def uses_in(clustering: Clustering) -> list[ColumnUse]:
     return column_uses(source.table, clustering.table_labels, options.metric, scaling)
 
 
-def as_frame(uses: Sequence[ColumnUse]) -> pd.DataFrame:
-    import pandas as pd
-
-    return pd.DataFrame(uses, columns=ColumnUse._fields).set_index("column")
-
-
 def describe(uses: Sequence[ColumnUse]) -> list[str]:
     """A line for each column."""
     if len(uses) > _NAMED_IN_FULL:
@@ -104,16 +88,7 @@ def deciders(uses: Sequence[ColumnUse]) -> list[str]:
     return [f"decided by: {listing(f'{one_line(u.column)} ({u.importance:.0%})' for u in notable)}"]
 
 
-def sources_deciding(link_share: float) -> str:
-    """A line on how much a graph's links and its nodes' features each counted."""
-    percent = round(100 * link_share)
-    reason = ", as linked nodes are not clearly alike" * (link_share in (0, 1))
-    return f"decided by: links ({percent}%), features ({100 - percent}%){reason}"
-
-
-def _treatment(
-    table: CodedTable, column: Column, position: int, metric: str, scaling: Standardize
-) -> str:
+def _treatment(table: CodedTable, column: Column, position: int, metric: str, scaling: Any) -> str:
     assert (preparation := table.preparation) is not None
     scales, n_levels = preparation.scales, int(preparation.n_levels[position])
     if not preparation.weights[position]:
@@ -132,11 +107,8 @@ def _treatment(
     if scales.spreads[position] == 1 and not scales.centres[position]:
         return "as it is"
     how = "logarithm, scaled" if scales.knees[position] else "scaled"
-    return (
-        how
-        if position in preparation.measured or column.given_weight > 1
-        else f"{how}, counted only where it agrees with other columns"
-    )
+    is_measured = position in preparation.measured or column.given_weight > 1
+    return how if is_measured else f"{how}, counted only where it agrees with other columns"
 
 
 def _importance(table: CodedTable, labels: Ints, is_scaled_later: bool) -> Floats:

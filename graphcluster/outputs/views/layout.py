@@ -1,9 +1,6 @@
 """A place in the plane for every row or node."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +8,7 @@ from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.data.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
-from graphcluster.data.tables.preparation import CodedTable
 from graphcluster.data.tables.scales import east_of, emptiest_meridian
-from graphcluster.graph.csr import Graph
 from graphcluster.graph.tree import leaf_places
 from graphcluster.support.arrays import Floats, Ints, block_rows, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks
@@ -32,8 +27,7 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _CURVE_DEPTH = 12
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
+class Layout(NamedTuple):
     xy: Floats
     axes: tuple[str, str] | None = None  # their names, where coordinates mean something
     note: str = ""  # how the places were found, unless they are the data itself
@@ -51,61 +45,47 @@ class Layout:
         return shifted / np.maximum(shifted.max(axis=None if self.keeps_shape else 0), 1e-300)
 
 
-def positions(result: Clustering) -> Floats:
-    """An x and a y for each row or node, in the input's order."""
-    return layout(result).xy
-
-
 def layout(result: Clustering) -> Layout:
     """The data's own coordinates, or else a faithful projection, or else a graph layout."""
     return _own_coordinates(result) or _projection(result) or _graph_layout(result)
 
 
 def _own_coordinates(result: Clustering) -> Layout | None:
+    """If no more than two numbers place the rows. An empty cell is drawn in the margin."""
     source, options = result.source, result.model.options
     if isinstance(source, NetworkSource):
         return _node_coordinates(source)
-    if isinstance(source, TableSource):
-        return _table_coordinates(source.table, options.metric, options.standardize)
-    if not isinstance(source, PointSource) or source.points.shape[1] > 2:
+    if not isinstance(source, PointSource):
         return None
-    points = np.array(source.points.toarray() if is_sparse(source.points) else source.points, float)
-    names = [str(name) for name in source.columns or ()]
-    if options.metric == "haversine":
-        latitude, longitude = names or ("latitude", "longitude")
-        return Layout(points[:, ::-1], (longitude, latitude))
-    return _flat(points, names, options.standardize in ("auto", False))
-
-
-def _table_coordinates(table: CodedTable, metric: str, standardize: Any) -> Layout | None:
-    """If no more than two numbers place the rows. An empty cell is drawn in the margin."""
-    assert (preparation := table.preparation) is not None
-    columns = table.used
-    counted = [p for p, weight in enumerate(preparation.weights) if weight or len(columns) <= 2]
-    shown = [position for position in counted if columns[position].kind in NUMERIC_KINDS]
-    if not 0 < len(shown) <= 2 or min(len(counted), preparation.n_dimensions) > len(shown):
+    is_map, same_units = options.metric == "haversine", options.standardize in ("auto", False)
+    if isinstance(source, TableSource) and (preparation := source.table.preparation):
+        columns, weights = source.used, preparation.weights
+        counted = [p for p, weight in enumerate(weights) if weight or len(columns) <= 2]
+        shown = [position for position in counted if columns[position].kind in NUMERIC_KINDS]
+        if not 0 < len(shown) <= 2 or min(len(counted), preparation.n_dimensions) > len(shown):
+            return None
+        is_map |= columns[shown[0]].kind != NUMBER
+        same_units &= not np.ptp(preparation.scales.spreads[shown])
+    elif source.points.shape[1] <= 2:
+        columns, shown = source.used, list(range(source.points.shape[1]))
+    else:
         return None
-    is_map = metric == "haversine" or columns[shown[0]].kind != NUMBER
     if is_map and columns[shown[0]].kind != LONGITUDE:
         shown.reverse()
-    points = table.cells[:, shown].astype(float)
+    points = (source.data.toarray() if is_sparse(source.data) else source.data)[:, shown]
+    points = points.astype(float)
     if columns[shown[0]].kind == LONGITUDE:
         points[:, 0] = east_of(points[:, 0], emptiest_meridian(points[:, 0]))
     is_empty, low, high = np.isnan(points), np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     points = np.where(is_empty, low - np.where(low < high, high / 10 - low / 10, 1), points)
-    same_units = np.ptp(preparation.scales.spreads[shown]) == 0 and standardize in ("auto", False)
-    found = _flat(points, [str(columns[p].name) for p in shown], is_map or bool(same_units))
-    notes = [found.note, "empty cells are drawn in the margin" * bool(is_empty.any())]
-    return replace(found, note="; ".join(filter(None, notes)))
-
-
-def _flat(points: Floats, names: list[str], same_units: bool) -> Layout:
-    x_name, y_name, *_ = [*names, *(f"column {n}" for n in range(len(names), 2))]
-    if points.shape[1] == 2:
-        return Layout(points, (x_name, y_name), same_units=same_units)
-    heights = np.random.default_rng(0).random(len(points))
-    note = "rows are spread upwards at random"
-    return Layout(np.column_stack((points, heights)), (x_name, ""), note, same_units=False)
+    notes = ["empty cells are drawn in the margin"] if is_empty.any() else []
+    titles = source.columns or (("latitude", "longitude") if is_map else ("column 0", "column 1"))
+    across, up = str(titles[shown[0]]), str(titles[shown[-1]])
+    if len(shown) == 2:
+        return Layout(points, (across, up), "; ".join(notes), is_map or same_units)
+    points = np.column_stack((points, np.random.default_rng(0).random(len(points))))
+    note = "; ".join(["rows are spread upwards at random", *notes])
+    return Layout(points, (across, ""), note, same_units=False)
 
 
 def _node_coordinates(source: NetworkSource) -> Layout | None:
@@ -142,35 +122,27 @@ def _projection(result: Clustering) -> Layout | None:
 
     xy = np.concatenate(map_blocks(project, len(rows), block_rows(rows)))
     first, second = (f"principal component {n + 1} ({abs(shares[n]):.0%})" for n in range(2))
-    return Layout(
-        xy, (first, second), f"{result.source.data.shape[1]:,} columns projected onto two"
-    )
+    note = f"{result.source.data.shape[1]:,} columns projected onto two"
+    return Layout(xy, (first, second), note)
 
 
 def _graph_layout(result: Clustering) -> Layout:
-    """It knows nothing of the cut, so that no gap in it is put there by the labels."""
+    """A force-directed layout. It ignores the labels, so any gap in it comes from the data."""
     sites, parts = result.model.linked, result.model.parts
     if sites is not result.model.sites:
         parts = result.subclusters[inverse(sites.of_row)]
-    places = leaf_places(result.hierarchy.children)[parts]
-    xy = _force_layout(sites.graph, np.argsort(places, kind="stable"))[sites.of_row]
-    if isinstance(sites, CondensedSites):
-        xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
-    graph = "neighbour graph" if isinstance(sites, NeighborSites) else "graph"
-    return Layout(xy, note=f"a layout of the {graph}: long distances mean little")
-
-
-def _force_layout(graph: Graph, order: Ints) -> Floats:
-    """In linear time, as in LargeVis (Tang et al., 2016): neighbours attract, random pairs repel.
-
-    Nodes that are close together in `order` start close together.
-    """
-    graph = graph.renumbered(inverse(order))  # neighbours are then close in memory too
+    # Nodes that are close in the hierarchy start close together, and are close in memory too.
+    places = inverse(np.argsort(leaf_places(result.hierarchy.children)[parts], kind="stable"))
+    graph = sites.graph.renumbered(places)
     xy = _START_WIDTH * (_hilbert_curve(graph.n_nodes) - 0.5)
     rounds = int(np.clip(_PULLS // graph.n_nodes, _FEWEST_ROUNDS, _MOST_ROUNDS))
     shares = np.cumsum(graph.weights / graph.degrees[graph.tails])
     _settle(graph.indptr, graph.indices, np.append(0.0, shares), xy, rounds)
-    return xy[inverse(order)]
+    xy = xy[places[sites.of_row]]
+    if isinstance(sites, CondensedSites):
+        xy += np.random.default_rng(0).normal(0, _SITE_SPREAD, xy.shape)
+    kind = "neighbour graph" if isinstance(sites, NeighborSites) else "graph"
+    return Layout(xy, note=f"a layout of the {kind}: long distances mean little")
 
 
 def _hilbert_curve(count: int) -> Floats:
@@ -179,16 +151,14 @@ def _hilbert_curve(count: int) -> Floats:
     x = y = np.full(count, 0.5)
     for depth in range(_CURVE_DEPTH):
         quadrant = (steps >> 2 * depth) & 3
-        x, y = (
-            np.choose(quadrant, (y, x, 1 + x, 2 - y)),
-            np.choose(quadrant, (x, 1 + y, 1 + y, 1 - x)),
-        )
-        x, y = x / 2, y / 2
+        across = np.choose(quadrant, (y, x, 1 + x, 2 - y))
+        x, y = across / 2, np.choose(quadrant, (x, 1 + y, 1 + y, 1 - x)) / 2
     return np.column_stack((x, y))
 
 
 @kernel
 def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int) -> None:
+    """As in LargeVis (Tang et al., 2016): neighbours attract, and random pairs repel."""
     n_nodes, state = len(xy), 1
     # Few nodes are drawn large, so they must be kept apart.
     slack = _ROOMY_NODES / (_ROOMY_NODES / 2 + n_nodes)

@@ -1,4 +1,4 @@
-"""The graph of the rows, and that of the clusters, in NetworkX."""
+"""Rows and clusters as NetworkX has them: a graph, and sets of the caller's ids."""
 
 from __future__ import annotations
 
@@ -9,11 +9,8 @@ import numpy as np
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.sites.sites import MeasuredSites, PointSites, Sites
 from graphcluster.data.inputs.edges import Edges
-from graphcluster.data.inputs.source import (
-    DIMENSION_KEY,
-    NetworkSource,
-    Source,
-)
+from graphcluster.data.inputs.source import DIMENSION_KEY, NetworkSource, Source
+from graphcluster.support.arrays import Ints, members
 from graphcluster.support.collector import collector_paused
 
 if TYPE_CHECKING:
@@ -25,18 +22,14 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
     """An undirected graph under the caller's ids, with the caller's attributes and a `weight`."""
     import networkx as nx
 
-    ids, network = unique_ids(source), nx.Graph()
+    ids, network = _unique_ids(source), nx.Graph()
     tails, heads, weights = sites.over_rows(sites.graph.weights, 1.0).edges()
-    attributes: list[dict[str, Any]]
-    if not isinstance(sites, MeasuredSites):
-        attributes = [{"weight": weight} for weight in weights.tolist()]
-    else:
+    attributes = [{"weight": weight} for weight in weights.tolist()]
+    if isinstance(sites, MeasuredSites):
         lengths = sites.over_rows(sites.lengths * sites.unit, 0.0).edges()[2]
-        distances = (
-            sites.space.true_distances(lengths) if isinstance(sites, PointSites) else lengths
-        )
-        pairs = zip(weights.tolist(), distances.tolist(), strict=True)
-        attributes = [{"weight": weight, "distance": distance} for weight, distance in pairs]
+        lengths = sites.space.true_distances(lengths) if isinstance(sites, PointSites) else lengths
+        for edge, distance in zip(attributes, lengths.tolist(), strict=True):
+            edge["distance"] = distance
         node_columns["spacing"] = np.exp(sites.spacing)[sites.of_row]
         network.graph[DIMENSION_KEY] = sites.dimension
 
@@ -48,8 +41,7 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
         network.add_nodes_from(given.nodes.items())
     network.add_edges_from(zip(*ends, attributes, strict=True))
     for name, values in node_columns.items():
-        for (_, data), value in zip(network.nodes(data=True), values.tolist(), strict=True):
-            data[name] = value
+        nx.set_node_attributes(network, dict(zip(ids, values.tolist(), strict=True)), name)
     if given and "Multi" not in given.kind():
         arcs = given.tails.tolist(), given.heads.tolist(), given.edge_records()
         for tail, head, data in zip(*arcs, strict=True):
@@ -58,24 +50,18 @@ def to_networkx(source: Source, sites: Sites, **node_columns: np.ndarray) -> nx.
     return network
 
 
-def cluster_graph(clustering: Clustering) -> nx.Graph:
-    """One node for each cluster, with its `size`; an edge's `weight` is the cut between two."""
-    import networkx as nx
-
-    network, sizes = nx.Graph(), clustering.sizes.tolist()
-    network.add_nodes_from((cluster, {"size": size}) for cluster, size in enumerate(sizes) if size)
-    nx.set_node_attributes(network, clustering.names, "name")
-    edges = zip(*(column.tolist() for column in cluster_links(clustering)), strict=True)
-    network.add_weighted_edges_from(edges)
-    return network
-
-
 def cluster_links(clustering: Clustering) -> Edges:
     tails, heads, cuts = clustering.row_graph.contract(clustering.labels + 1).edges()
     return Edges(tails - 1, heads - 1, cuts).where(tails > 0)  # noise was node 0
 
 
-def unique_ids(source: Source) -> list[Any]:
+def id_sets(source: Source, labels: Ints) -> list[set[Any]]:
+    """The ids of the rows with each label. Noise is in none."""
+    ids, groups = _unique_ids(source), members(labels + 1)[1:]
+    return [{ids[row] for row in rows.tolist()} for rows in groups if len(rows)]
+
+
+def _unique_ids(source: Source) -> list[Any]:
     ids = list(source.ids)
     if not isinstance(source.ids, range) and len(set(ids)) < len(ids):
         raise ValueError(

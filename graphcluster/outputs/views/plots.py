@@ -1,7 +1,5 @@
 """Pictures of a result, drawn with Matplotlib. Their look is set on each Axes, never globally."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -11,23 +9,9 @@ import numpy as np
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.hierarchy.cut import label_leaves, splits_for_count
 from graphcluster.graph.tree import leaf_places
-from graphcluster.outputs.views.colors import (
-    NOISE_COLOR,
-    Colors,
-    cluster_colors,
-    colors_with_noise,
-    hex_codes,
-    rgb,
-)
+from graphcluster.outputs.views.colors import hex_codes, rgb
 from graphcluster.outputs.views.layout import Layout, layout
-from graphcluster.outputs.views.sites import (
-    is_network,
-    largest,
-    links,
-    node_names,
-    row_noun,
-    site_labels,
-)
+from graphcluster.outputs.views.sites import is_network, largest, links, node_names, row_noun
 from graphcluster.outputs.views.summary import Summary
 from graphcluster.pipeline import Model
 from graphcluster.pipeline.options import check_choice
@@ -37,112 +21,88 @@ from graphcluster.support.extras import require
 from graphcluster.support.phrases import counted, one_line
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-_DOTS_PER_INCH = 150
 _MOST_LINKS = 50_000
 _MOST_VECTOR_MARKS = 10_000  # more are drawn as an image inside an SVG or PDF
-_LONGEST_AXIS_NAME = 70
-_MOST_NUMBERED = 200
+_MOST_NUMBERED = 200  # clusters
 _LEGEND_ROWS, _LEGEND_COLUMNS, _MOST_NAMES = 25, 3, 12
-_PART_COLORS = 200
 _MOST_NAMED = 150  # nodes
 _LETTER = np.array([0.0125, 0.03])  # its width and height, as shares of the picture's
-_FEWEST_BRANCHES, _MOST_BRANCHES = 30, 200
-_MOST_LABELLED = 60
-_RATING_COLOR, _MODULARITY_COLOR = "#2a6fbb", "#d9730d"
-_FEWEST_LEVELS = 30
-_LADDER_STEPS = 60
+_FEWEST_COUNTS, _MOST_BRANCHES, _MOST_LABELLED = 30, 200, 60  # in plots of the hierarchy
 _INK, _FAINT = "#30343b", "#8a9099"
 
 
-def plot(
-    result: Clustering, kind: str = "clusters", *, ax: Any = None, path: StrPath | None = None
-) -> Any:
-    """Draw on `ax` or on a new figure, and save it if there is a `path`.
-
-    Returns the Axes, or for "stages" an array of three.
-    """
+def plot(result: Clustering, kind: str, ax: Any, path: StrPath | None) -> Any:
+    """Draw on `ax` or on a new figure, and save it if there is a `path`. Returns the Axes."""
     check_choice("kind", kind, tuple(_KINDS))
     if path is not None:
         if Path(path).suffix.lower() not in _SUFFIXES:
             raise ValueError(f"path={str(path)!r} must end in one of {', '.join(_SUFFIXES)}")
         check_writable(path)
-    draw, n_panels, size = _KINDS[kind]
+    draw, count, size = _KINDS[kind]
     if ax is None:
         # A figure that pyplot does not know needs no display, and is not left open.
         module, maker = ("pyplot", "figure") if path is None else ("figure", "Figure")
         new_figure = getattr(require(f"matplotlib.{module}", "plot"), maker)
-        ax = new_figure(figsize=size, layout="compressed").subplots(1, n_panels)
-    panels = _panels(ax, n_panels, kind)
+        ax = new_figure(figsize=size, layout="compressed").subplots(1, count)
+    panels = np.ravel(ax)
+    if len(panels) not in (1, count) or not all(hasattr(each, "scatter") for each in panels):
+        wanted = "one Matplotlib Axes" + f" or {count} of them" * (count > 1)
+        raise ValueError(f"ax={ax!r} is not valid for kind={kind!r}: give {wanted}")
+    if len(panels) < count:  # the caller's single Axes is divided
+        panels[0].set_axis_off()
+        boxes = [(n / count, 0, 0.96 / count, 1) for n in range(count)]
+        panels = np.array(list(map(panels[0].inset_axes, boxes)))
     draw(result, *panels)
     if path is not None:
         with replacing(path) as draft:
-            panels[0].figure.figure.savefig(draft, dpi=_DOTS_PER_INCH, bbox_inches="tight")
-    return panels[0] if n_panels == 1 else panels
-
-
-def _panels(ax: Any, count: int, kind: str) -> np.ndarray:
-    """The caller's Axes; a single one is divided if several are needed."""
-    given = np.ravel(ax)
-    if len(given) not in (1, count) or not all(hasattr(each, "scatter") for each in given):
-        wanted = "one Matplotlib Axes" + f" or {count} of them" * (count > 1)
-        raise ValueError(f"ax={ax!r} is not valid for kind={kind!r}: give {wanted}")
-    if len(given) == count:
-        return given
-    given[0].set_axis_off()
-    return np.array([given[0].inset_axes((n / count, 0, 0.96 / count, 1)) for n in range(count)])
+            panels[0].figure.figure.savefig(draft, dpi=150, bbox_inches="tight")
+    return panels[0] if count == 1 else panels
 
 
 def _draw_clusters(result: Clustering, ax: Any) -> None:
-    places, colors, summary = layout(result), cluster_colors(result), Summary(result)
+    places, summary = layout(result), Summary(result)
     if is_network(result.model):
         _draw_links(ax, result, places.xy, 0.35)
-    _draw_dots(ax, places.xy, result.labels, colors)
+    _draw_dots(ax, places.xy, result.labels)
     _frame(ax, places, summary.headline(), with_axes=True)
     if is_network(result.model) and len(result.labels) <= _MOST_NAMED:
         _name_nodes(ax, result, places)
     elif result.n_clusters > 1:
-        _number_clusters(ax, places, result.labels, colors)
-    _add_legend(ax, summary, colors, result.names)
+        _number_clusters(ax, places, result.labels)
+    _add_legend(ax, summary, result.names)
 
 
 def _draw_stages(result: Clustering, graph_ax: Any, parts_ax: Any, clusters_ax: Any) -> None:
-    places, model = layout(result), result.model
+    places = layout(result)
     _draw_links(graph_ax, result, places.xy, 0.7)
     if len(places.xy) <= _MOST_VECTOR_MARKS:  # more dots would hide the edges
         graph_ax.scatter(*places.xy.T, 0.12 * _dot_area(places.xy), _INK, linewidths=0)
     graph_ax.update_datalim([places.xy.min(axis=0), places.xy.max(axis=0)])
-    part_colors = rgb(np.arange(result.hierarchy.n_leaves) % _PART_COLORS)
-    _draw_dots(parts_ax, places.xy, result.subclusters, part_colors, shrink=0.5)
-    _draw_dots(clusters_ax, places.xy, result.labels, cluster_colors(result), shrink=0.5)
-    n_edges = len(model.sites.graph.indices) // 2
-    titles = {
-        graph_ax: f"1. A graph of {counted(n_edges, 'edge')}",
-        parts_ax: f"2. Cut into {counted(result.hierarchy.n_leaves, 'sub-cluster')}",
-        clusters_ax: f"3. Merged into {counted(result.n_clusters, 'cluster')}",
-    }
-    for ax, title in titles.items():
-        _frame(ax, places, title, with_axes=False)
+    _draw_dots(parts_ax, places.xy, result.subclusters % _MOST_NUMBERED, shrink=0.5)
+    _draw_dots(clusters_ax, places.xy, result.labels, shrink=0.5)
+    n_edges, n_parts = len(result.model.sites.graph.indices) // 2, result.hierarchy.n_leaves
+    _frame(graph_ax, places, f"1. A graph of {counted(n_edges, 'edge')}")
+    _frame(parts_ax, places, f"2. Cut into {counted(n_parts, 'sub-cluster')}")
+    _frame(clusters_ax, places, f"3. Merged into {counted(result.n_clusters, 'cluster')}")
 
 
 def _dot_area(xy: Floats) -> float:
     return min(110, 2600 / len(xy) ** 0.7)
 
 
-def _draw_dots(ax: Any, xy: Floats, labels: Ints, colors: Colors, shrink: float = 1.0) -> None:
+def _draw_dots(ax: Any, xy: Floats, labels: Ints, shrink: float = 1.0) -> None:
     """One call for each large cluster: Matplotlib is far slower with a colour for each dot."""
-    area = max(shrink * _dot_area(xy), 0.3)
-    is_large = len(xy) > _MOST_VECTOR_MARKS
+    area, is_large = max(shrink * _dot_area(xy), 0.3), len(xy) > _MOST_VECTOR_MARKS
     for slot, rows in enumerate(members(np.minimum(labels + 1, _MOST_NUMBERED + 1))):
         if len(rows):
-            color = NOISE_COLOR if not slot else colors[slot - 1]
-            color = colors[labels[rows]] if slot > _MOST_NUMBERED else np.array([color])
-            ax.scatter(*xy[rows].T, area, color / 255, linewidths=0, rasterized=is_large)
+            colors = rgb(labels[rows] if slot > _MOST_NUMBERED else [slot - 1])
+            ax.scatter(*xy[rows].T, area, colors / 255, linewidths=0, rasterized=is_large)
 
 
 def _draw_links(ax: Any, result: Clustering, xy: Floats, opacity: float) -> None:
     from matplotlib.collections import LineCollection
 
-    segments = xy[np.column_stack(links(result, _MOST_LINKS))]
+    segments = xy[links(result, _MOST_LINKS)]
     thinning = min(1, (400 / max(1, len(segments))) ** 0.25)
     fading = 1.5 if is_network(result.model) else 0.5  # long edges cross and darken each other
     lines = LineCollection(list(segments), colors=_FAINT, linewidths=0.9 * thinning, zorder=0.5)
@@ -150,12 +110,12 @@ def _draw_links(ax: Any, result: Clustering, xy: Floats, opacity: float) -> None
     ax.add_collection(lines)
 
 
-def _frame(ax: Any, places: Layout, title: str, with_axes: bool) -> None:
+def _frame(ax: Any, places: Layout, title: str, with_axes: bool = False) -> None:
     if places.keeps_shape:
         ax.set_aspect("equal")
     ax.margins(0.04)
     if with_axes and places.axes is not None:
-        _tidy(ax, title, *(one_line(name, _LONGEST_AXIS_NAME) for name in places.axes))
+        _tidy(ax, title, *(one_line(name, 70) for name in places.axes))
         if not places.axes[1]:
             ax.set_yticks([])
         return
@@ -166,8 +126,8 @@ def _frame(ax: Any, places: Layout, title: str, with_axes: bool) -> None:
         ax.set_xlabel(places.note, color=_FAINT, fontsize=9)
 
 
-def _number_clusters(ax: Any, places: Layout, labels: Ints, colors: Colors) -> None:
-    """Each number stands on a member near its cluster's middle, even if that is a ring."""
+def _number_clusters(ax: Any, places: Layout, labels: Ints) -> None:
+    """Put each number on the member nearest its cluster's middle, so a ring's is on the ring."""
     xy, shares = places.xy, places.in_unit_square()
     taken: list[Floats] = []
     groups = members(labels + 1)[1:]
@@ -178,7 +138,7 @@ def _number_clusters(ax: Any, places: Layout, labels: Ints, colors: Colors) -> N
         crowding = np.linalg.norm(shares[rows, None] - np.reshape(taken, (-1, 2)), axis=2) < gap
         row = rows[np.lexsort((remoteness, crowding.sum(axis=1)))[0]]
         taken.append(shares[row])
-        badge = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colors[cluster] / 255}
+        badge = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": hex_codes([cluster])[0]}
         # A badge on a very small cluster would hide it.
         offset = (9, 9) if np.ptp(shares[rows], axis=0).max() < 0.06 else (0, 0)
         text = ax.annotate(str(cluster), xy[row], offset, textcoords="offset points", bbox=badge)
@@ -202,46 +162,45 @@ def _name_nodes(ax: Any, result: Clustering, places: Layout) -> None:
             text.set(color=_INK, fontsize=7.5, ha="center", va="bottom", path_effects=halo)
 
 
-def _add_legend(ax: Any, summary: Summary, colors: Colors, given: dict[int, str]) -> None:
+def _add_legend(ax: Any, summary: Summary, given: dict[int, str]) -> None:
     from matplotlib.lines import Line2D
 
-    sizes, n_noise = summary.sizes, summary.n_noise
-    listed = largest(sizes, _LEGEND_ROWS * _LEGEND_COLUMNS - 2)
+    sizes, listed = summary.sizes, largest(summary.sizes, _LEGEND_ROWS * _LEGEND_COLUMNS - 2)
     names = summary.names if len(listed) <= _MOST_NAMES else given
     texts = {c: fill(f"{one_line(name, 100)} ({sizes[c]:,})", 40) for c, name in names.items()}
-    entries = [(f"{c}: {texts.get(c, f'{sizes[c]:,}')}", colors[c] / 255) for c in listed]
-    if rest := np.count_nonzero(sizes) - len(listed):
-        entries.append((f"{rest:,} more", np.zeros(4)))
-    if n_noise:
-        entries.append((f"noise: {n_noise:,}", np.array(NOISE_COLOR) / 255))
-    dots = [Line2D([], [], ls="", marker="o", color=color, label=text) for text, color in entries]
-    legend = ax.legend(
-        handles=dots,
-        title="cluster: name (size)" if names else "cluster: size",
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize=9,
-        title_fontsize=9,
-        handletextpad=0.1,
-        ncols=-(-len(dots) // _LEGEND_ROWS) or 1,
-        columnspacing=0.5,
-    )
+    entries = [f"{c}: {texts.get(c, f'{sizes[c]:,}')}" for c in listed]
+    colors = hex_codes(listed)
+    if rest := len(summary) - len(listed):
+        entries, colors = [*entries, f"{rest:,} more"], [*colors, "none"]
+    if summary.n_noise:
+        entries, colors = [*entries, f"noise: {summary.n_noise:,}"], colors + hex_codes([-1])
+    dots = [Line2D([], [], ls="", marker="o", color=color) for color in colors]
+    title = "cluster: name (size)" if names else "cluster: size"
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    sizing = {"fontsize": 9, "title_fontsize": 9, "handletextpad": 0.1, "columnspacing": 0.5}
+    n_columns = -(-len(dots) // _LEGEND_ROWS) or 1
+    legend = ax.legend(dots, entries, title=title, ncols=n_columns, **place, **sizing)
     for text in legend.get_texts():
         text.set_parse_math(False)
 
 
 def _draw_dendrogram(result: Clustering, ax: Any) -> None:
     model, n_clusters = result.model, result.n_clusters
-    splits = _shown_splits(result)
+    # The merges that the result undoes are shown, and then those that finer cuts would undo next.
+    most = int(np.clip(3 * n_clusters, _FEWEST_COUNTS, _MOST_BRANCHES))
+    finer = splits_for_count(model.hierarchy, most, model.options.min_size, model.skip_strays)
+    splits = np.append(result.splits, finer[~np.isin(finer, result.splits)])[: most - 1]
     branch_of_leaf = label_leaves(model.hierarchy, splits)
-    children = _rejoin(branch_of_leaf[model.hierarchy.contacts[splits[::-1]]])
     branches, n_branches = branch_of_leaf[model.parts], len(splits) + 1
+    tops, children = np.arange(n_branches), np.empty((len(splits), 2), np.int64)
+    for step, ends in enumerate(branch_of_leaf[model.hierarchy.contacts[splits[::-1]]]):
+        children[step] = tops[ends]
+        tops[np.isin(tops, children[step])] = n_branches + step
 
     # A merge's height is the number of clusters just above it, so the root is at 1.
-    places, palette = leaf_places(children), hex_codes(colors_with_noise(result))
+    places, clusters = leaf_places(children), majority(branches, result.site_labels)
     xs, ys = places.tolist(), [1.25 * n_branches] * n_branches
-    colors = [palette[cluster] for cluster in majority(branches, site_labels(result))]
+    colors = hex_codes(np.where(clusters < len(result.sizes), clusters, -1))
     sizes = np.bincount(branches, model.sites.masses).tolist()
     ax.scatter(xs, ys, min(25, 1500 / n_branches), colors, linewidths=0, zorder=3)
     for step, (left, right) in enumerate(children.tolist()):
@@ -255,11 +214,8 @@ def _draw_dendrogram(result: Clustering, ax: Any) -> None:
         for child in left, right:
             ax.plot([xs[child]] * 2, [ys[child], height], color=colors[child], linewidth=1.3)
 
-    ax.set_yscale("log")
-    ax.set(xlim=(-1, n_branches), ylim=(1.35 * n_branches, 0.7))
-    ticks = _count_ticks(n_branches)
-    ax.set_yticks(ticks, map(str, ticks))
-    ax.minorticks_off()
+    ax.set(yscale="log", xlim=(-1, n_branches), ylim=(1.35 * n_branches, 0.7))
+    _count_ticks(ax.yaxis, n_branches)
     if n_clusters <= n_branches:
         level = max(n_clusters - 0.5, 0.85)
         ax.axhline(level, color=_FAINT, linestyle="--", linewidth=1)
@@ -273,31 +229,13 @@ def _draw_dendrogram(result: Clustering, ax: Any) -> None:
     _tidy(ax, title, below, "clusters left after the merge")
 
 
-def _shown_splits(result: Clustering) -> Ints:
-    """The merges that the result undoes, then those that finer cuts would undo next."""
-    model, own = result.model, result.splits
-    n_branches = int(np.clip(3 * result.n_clusters, _FEWEST_BRANCHES, _MOST_BRANCHES))
-    finer = splits_for_count(model.hierarchy, n_branches, model.options.min_size, model.skip_strays)
-    return np.concatenate((own, finer[~np.isin(finer, own)]))[: n_branches - 1]
-
-
-def _rejoin(contacts: Ints) -> Ints:
-    """The tree that results from joining branches along `contacts`, in that order."""
-    tops = np.arange(len(contacts) + 1)
-    children = np.empty_like(contacts)
-    for step, ends in enumerate(contacts):
-        children[step] = tops[ends]
-        tops[np.isin(tops, children[step])] = len(tops) + step
-    return children
-
-
 def _draw_scores(result: Clustering, ax: Any) -> None:
     hierarchy, n_clusters = result.hierarchy, max(result.n_clusters, 1)  # all may be noise
     ratings = hierarchy.ratings[::-1]
     best = int(ratings.argmax()) + 1
-    most = min(hierarchy.n_leaves, max(_FEWEST_LEVELS, 3 * n_clusters, 2 * best))
-    ladder = np.geomspace(1, most, _LADDER_STEPS).round().astype(int)
-    counts = np.union1d(ladder, [*range(1, min(most, _FEWEST_LEVELS)), best, min(n_clusters, most)])
+    most = min(hierarchy.n_leaves, max(_FEWEST_COUNTS, 3 * n_clusters, 2 * best))
+    ladder = np.geomspace(1, most, 2 * _FEWEST_COUNTS).round().astype(int)
+    counts = np.union1d(ladder, [*range(1, min(most, _FEWEST_COUNTS)), best, min(n_clusters, most)])
     ratings = np.where(np.isfinite(ratings), ratings, np.nan)[counts - 1]
     modularities = [_modularity(result.model, count) for count in counts]
 
@@ -306,16 +244,14 @@ def _draw_scores(result: Clustering, ax: Any) -> None:
     _tidy(twin, "")
     twin.spines["right"].set(visible=True, color=_FAINT)
     for axes, values, color, name in (
-        (ax, ratings, _RATING_COLOR, "rating of the level"),
-        (twin, modularities, _MODULARITY_COLOR, "modularity Q"),
+        (ax, ratings, "#2a6fbb", "rating of the level"),
+        (twin, modularities, "#d9730d", "modularity Q"),
     ):
         axes.plot(counts, values, ".-", color=color, linewidth=1.2)
         axes.set_ylabel(name, color=color)
         axes.tick_params(axis="y", labelcolor=color)
     ax.set_xscale("log")
-    ticks = _count_ticks(max(most, n_clusters))
-    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-    ax.minorticks_off()
+    _count_ticks(ax.xaxis, max(most, n_clusters))
     ax.axvline(n_clusters, color=_FAINT, linestyle="--", linewidth=1)
     mark = f" {counted(result.n_clusters, 'cluster')} "
     side = "right" if n_clusters > most / 2 else "left"
@@ -342,10 +278,12 @@ def _tidy(ax: Any, title: str, x_label: str = "", y_label: str = "") -> None:
     ax.tick_params(color=_FAINT, labelsize=9)
 
 
-def _count_ticks(most: int) -> list[int]:
-    """Round numbers of clusters, for a logarithmic axis."""
+def _count_ticks(axis: Any, most: int) -> None:
+    """Mark round numbers of clusters on a logarithmic axis."""
     steps = (1, 2, 3, 5, 7) if most <= 200 else (1, 3)
-    return [tick for power in range(8) for step in steps if (tick := step * 10**power) <= most]
+    ticks = [tick for power in range(8) for step in steps if (tick := step * 10**power) <= most]
+    axis.set_ticks(ticks, [f"{tick:,}" for tick in ticks])
+    axis.minorticks_off()
 
 
 # For each kind: its drawing function, its number of panels, and a new figure's size in inches.

@@ -3,31 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
-from graphcluster.chameleon.sites.sites import NeighborSites
+from graphcluster.chameleon.sites.sites import NeighborSites, PointSites
 from graphcluster.data.inputs.labelled import as_row_counts
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.data.inputs.space import on_unit_sphere
 from graphcluster.data.tables.columns import LATITUDE, LONGITUDE, NUMBER, Column
-from graphcluster.outputs.views.sites import (
-    is_embedding,
-    is_network,
-    node_names,
-    row_noun,
-    typical_rows,
-)
-from graphcluster.outputs.views.traits import (
-    Groups,
-    ManyColumns,
-    Share,
-    Trait,
-    ranked_traits,
-    variable,
-)
+from graphcluster.outputs.views.sites import is_embedding, is_network, node_names, row_noun
+from graphcluster.outputs.views.traits import Groups, ManyColumns, Share, Trait, variable
 from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Floats, Ints, is_sparse, sample_rows
 from graphcluster.support.phrases import one_line
@@ -52,7 +39,7 @@ class Profile(NamedTuple):
 
 
 class Profiler:
-    """Describes any cut of a result. Given `about`, it uses the clustered data only `with_own`."""
+    """Describes any cut of a result: by the clustered data, by `about`, or `with_own` by both."""
 
     def __init__(self, result: Clustering, about: Side | None, with_own: bool = False) -> None:
         model, source, slots = result.model, result.source, result.labels + 1
@@ -61,7 +48,7 @@ class Profiler:
         self._weights = np.bincount(slots)[slots[rows]] / np.bincount(slots[rows])[slots[rows]]
         if source.sample_weight is not None:
             self._weights *= as_row_counts(source.sample_weight)[rows]
-        self._member_names = node_names(source)
+        self._model, self.member_names = model, node_names(source)
         uses_own = isinstance(source, PointSource) and (with_own or about is None)
         self._is_embedding = uses_own and is_embedding(source)
         columns = _clustered_columns(model, rows) if uses_own and not self._is_embedding else []
@@ -73,15 +60,20 @@ class Profiler:
 
             self._facts = facts_of(about, source, rows, self._weights)
 
-    def describe(self, cut: Clustering) -> list[Profile]:
-        """A profile for each cluster number."""
+    def describe(self, cut: Clustering, with_embedding: bool = False) -> list[Profile]:
+        """For each cluster number. An embedding's columns may be traits, but describe nothing."""
         groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
         variables, marks, texts = self._facts
-        own, others = ranked_traits(self._own, groups), ranked_traits(variables, groups)
+        own, others = groups.ranked_traits(self._own), groups.ranked_traits(variables)
         markers = list(marks.traits(groups, are_markers=True)) if marks else [[]] * groups.count
         defining = _defining_traits([a + b for a, b in zip(own, others, strict=True)])
+        unnamed: list[list[Trait]] = [[]] * groups.count
+        if with_embedding and self._is_embedding:
+            points = cut.point_source.points[self._rows]
+            titles = cut.source.columns or range(points.shape[1])
+            unnamed = list(ManyColumns(points, titles, self._weights).traits(groups))
         profiles = []
-        for label, rows in enumerate(typical_rows(cut, self._rows, groups.members, _SHOWN)):
+        for label, rows in enumerate(_typical_rows(cut, [self._rows[g] for g in groups.members])):
             words = [str(trait.column) for trait in markers[label]]
             genes = [] if texts else markers[label]
             traits = own[label][:_SHOWN] + others[label][:_SHOWN] + genes[:_SHOWN]
@@ -96,27 +88,17 @@ class Profiler:
             parts = place, "" if genes else ", ".join(words), ", ".join(phrases)
             examples = [texts[at] for at in np.searchsorted(self._rows, rows) if texts]
             description = "; ".join(filter(None, parts))
+            traits = unnamed[label][:_SHOWN] + traits
             profiles.append(Profile(rows, traits, name, description, words, examples))
-        names = self._cluster_names(cut, profiles, defining)
-        return [each._replace(name=name) for each, name in zip(profiles, names, strict=True)]
+        names = self._distinct_names(cut.n_clusters, profiles, defining)
+        return [each._replace(name=cut.names.get(c, names[c])) for c, each in enumerate(profiles)]
 
-    def embedding_traits(self, cut: Clustering) -> list[list[Trait]]:
-        """The columns of an embedding have figures too, though no description mentions them."""
-        if not self._is_embedding:
-            return [[]] * len(cut.sizes)
-        groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
-        points = cut.point_source.points[self._rows]
-        columns = ManyColumns(points, cut.source.columns or range(points.shape[1]), self._weights)
-        return [traits[:_SHOWN] for traits in columns.traits(groups)]
-
-    def _cluster_names(
-        self, cut: Clustering, profiles: list[Profile], defining: list[list[Trait]]
-    ) -> list[str]:
-        """The names in every summary, page and plot. Those that would be equal gain a detail."""
-        if cut.n_clusters == 1 and not any(each.description for each in profiles):
-            return [cut.names.get(c, f"all {row_noun(cut.model)}s") for c in range(len(profiles))]
+    def _distinct_names(self, count: int, profiles: list[Profile], defining: Any) -> list[str]:
+        """Names that would be equal gain their figures, and then a typical member."""
+        if count == 1 and not any(each.description for each in profiles):
+            return [f"all {row_noun(self._model)}s"] * len(profiles)
         figures = [", ".join(trait.figures()[0] for trait in traits) for traits in defining]
-        members = [self._by_member(cut.model, each.typical) for each in profiles]
+        members = [self._by_member(p.typical[0]) if len(p.typical) else "" for p in profiles]
         names = [each.name or member for each, member in zip(profiles, members, strict=True)]
         for details in figures, members:
             uses = Counter(names)
@@ -124,20 +106,40 @@ class Profiler:
                 f"{name} ({detail})" if uses[name] > 1 and detail not in ("", name) else name
                 for name, detail in zip(names, details, strict=True)
             ]
-        return [cut.names.get(cluster, name) for cluster, name in enumerate(names)]
+        return names
 
-    def _by_member(self, model: Model, typical: Ints) -> str:
-        if not len(typical):
-            return ""
-        name, noun = self._member_names[typical[0]], row_noun(model)
+    def _by_member(self, row: int) -> str:
+        name, noun = self.member_names[row], row_noun(self._model)
         member = one_line(name) if isinstance(name, str) else f"{noun} {one_line(name)}"
-        return f"{'like' if isinstance(model.sites, NeighborSites) else 'around'} {member}"
+        return f"{'like' if isinstance(self._model.sites, NeighborSites) else 'around'} {member}"
+
+
+def _typical_rows(result: Clustering, groups: list[Ints]) -> list[Ints]:
+    """In each group of rows: those nearest its mean, or its best connected nodes."""
+    sites, found = result.model.sites, []
+    spacing = sites.spacing if isinstance(sites, NeighborSites) else None
+    by_site = -sites.graph.weight_inside(result.site_labels) if spacing is None else spacing
+    for own in groups:
+        remoteness = by_site[sites.of_row[own]]
+        if isinstance(sites, PointSites) and len(own):
+            points = sites.space.embed(result.source.located[own])
+            mean = np.asarray(points.sum(axis=0)) / len(own)
+            if is_sparse(points):  # the squared distance less a constant
+                remoteness = points.power(2).sum(axis=1) - 2 * (points @ mean)
+            else:
+                points -= mean
+                remoteness = np.einsum("ij,ij->i", points, points)
+        # Only the nearest are sorted. Ties go by site, so that the rows' order does not matter.
+        limit = np.partition(remoteness, _SHOWN)[_SHOWN] if len(own) > _SHOWN else np.inf
+        near = remoteness <= limit
+        found.append(own[near][np.lexsort((sites.of_row[own[near]], remoteness[near]))[:_SHOWN]])
+    return found
 
 
 def _defining_traits(ranked: list[list[Trait]]) -> list[list[Trait]]:
-    """For each cluster, its strongest traits, less those that do not tell it from its rivals.
+    """The traits that name each cluster: its strongest, and then those that rule out a rival.
 
-    A rival is a cluster with every trait that has been chosen, at least half as strongly.
+    A rival is a cluster that shows all the traits chosen so far, at least half as strongly.
     """
     ranked = [[t for t in traits if not isinstance(t, Share) or t.mean >= 0.5] for traits in ranked]
     holders: dict[tuple[object, bool], dict[int, float]] = defaultdict(dict)
@@ -162,7 +164,7 @@ def _defining_traits(ranked: list[list[Trait]]) -> list[list[Trait]]:
 
 
 def _clustered_columns(model: Model, rows: Ints) -> list[tuple[Column, Floats]]:
-    """Those that had an effect, with their cells in the user's units."""
+    """The columns that affected the clusters, with their cells in the user's units."""
     source, values = model.source, model.source.data[rows]
     cells = (values.toarray() if is_sparse(values) else values).T
     if isinstance(source, TableSource) and (preparation := (table := source.table).preparation):
@@ -190,7 +192,7 @@ class _Places:
             self._whole_reach = _middle_and_reach(self._points)[1]
 
     def describe(self, rows: Ints, traits: list[Trait]) -> tuple[str, str]:
-        """Where the rows lie, if that says something; and as a name, if it says the most."""
+        """Where the rows lie, if close together; and a name, if no other trait is stronger."""
         if not self.names or np.isnan(self._points[rows]).any(axis=1).all():
             return "", ""
         (x, y, z), reach = _middle_and_reach(self._points[rows])

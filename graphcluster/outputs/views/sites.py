@@ -7,20 +7,12 @@ from typing import Any
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
-from graphcluster.chameleon.sites.sites import NeighborSites, PointSites
+from graphcluster.chameleon.sites.sites import NeighborSites
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source, TableSource
 from graphcluster.pipeline import Model
-from graphcluster.support.arrays import Ints, is_sparse
+from graphcluster.support.arrays import Ints
 
 FEW_COLUMNS, _MANY_COLUMNS = 20, 100
-
-
-def site_labels(result: Clustering) -> Ints:
-    """The cluster of each site. An outlier has the cluster that it lies nearest to.
-
-    Sites whose whole group is noise have the number after the last cluster's.
-    """
-    return np.minimum(result.site_labels, len(result.sizes))
 
 
 def is_network(model: Model) -> bool:
@@ -33,7 +25,7 @@ def is_network(model: Model) -> bool:
 def is_embedding(source: Source) -> bool:
     """Whether its columns are many and only numbered, so that none means much by itself.
 
-    Years, weeks and questions are numbered too, but are fewer, and rarely hold negative values.
+    Columns for years or questions are numbered too, but are fewer and rarely negative.
     """
     if not isinstance(source, PointSource) or (width := source.points.shape[1]) <= FEW_COLUMNS:
         return False
@@ -41,9 +33,8 @@ def is_embedding(source: Source) -> bool:
         return True
     stems = {re.sub(r"\d+", "#", str(name)) for name in source.columns}
     is_counted = len(stems) == 1 and re.search(r"(?<!\d)0*[01]\D*$", str(source.columns[0]))
-    is_plain = is_counted and not (
-        isinstance(source, TableSource) and source.points is not source.table.cells
-    )
+    is_prepared = isinstance(source, TableSource) and source.points is not source.table.cells
+    is_plain = is_counted and not is_prepared
     return bool(is_plain and (width > _MANY_COLUMNS or source.points[:1000].min() < 0))
 
 
@@ -66,37 +57,12 @@ def largest(sizes: Sequence[int], count: int) -> list[int]:
     return sorted(c for c in sorted(range(len(sizes)), key=lambda c: -sizes[c])[:count] if sizes[c])
 
 
-def typical_rows(result: Clustering, rows: Ints, groups: list[Ints], count: int) -> list[Ints]:
-    """In each group of places in `rows`: those nearest its mean, or its best connected nodes."""
-    sites, found = result.model.sites, []
-    if isinstance(sites, NeighborSites):
-        by_site = sites.spacing
-    else:
-        by_site = -sites.graph.weight_inside(site_labels(result))
-    for own in (rows[group] for group in groups):
-        remoteness = by_site[sites.of_row[own]]
-        if isinstance(sites, PointSites) and len(own):
-            points = sites.space.embed(result.source.located[own])
-            mean = np.asarray(points.sum(axis=0)) / len(own)
-            if is_sparse(points):  # the squared distance less a constant
-                remoteness = points.power(2).sum(axis=1) - 2 * (points @ mean)
-            else:
-                points = points - mean
-                remoteness = np.einsum("ij,ij->i", points, points)
-        # Only the nearest are sorted. Ties go by site, so that the rows' order does not matter.
-        limit = np.partition(remoteness, count)[count] if len(own) > count else np.inf
-        near = remoteness <= limit
-        found.append(own[near][np.lexsort((sites.of_row[own[near]], remoteness[near]))[:count]])
-    return found
-
-
-def links(result: Clustering, most: int) -> tuple[Ints, Ints]:
+def links(result: Clustering, most: int) -> Ints:
     """The graph's edges as pairs of rows: all of them, or a sample of `most`."""
     sites = result.model.linked
-    tails, heads, _ = sites.graph.edges()
-    if len(tails) > most:
-        kept = np.random.default_rng(0).choice(len(tails), most, replace=False)
-        tails, heads = tails[kept], heads[kept]
+    pairs = np.column_stack(sites.graph.edges()[:2])
+    if len(pairs) > most:
+        pairs = np.random.default_rng(0).choice(pairs, most, replace=False)
     row_at = np.empty(sites.graph.n_nodes, np.int64)
     row_at[sites.of_row] = np.arange(len(sites.of_row))
-    return row_at[tails], row_at[heads]
+    return row_at[pairs]

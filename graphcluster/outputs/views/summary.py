@@ -10,27 +10,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
-from graphcluster.analysis.separation import separations
+from graphcluster.analysis.validity import separations
 from graphcluster.chameleon.sites.sites import NeighborSites
-from graphcluster.graph.csr import Graph
-from graphcluster.outputs.views.colors import cluster_colors, hex_codes
-from graphcluster.outputs.views.columns import (
-    ColumnUse,
-    deciders,
-    describe,
-    sources_deciding,
-    uses_in,
-)
+from graphcluster.outputs.views.colors import hex_codes
+from graphcluster.outputs.views.columns import ColumnUse, deciders, describe, uses_in
 from graphcluster.outputs.views.profiles import MOST_ROWS, Profile, Profiler
-from graphcluster.outputs.views.sites import largest, row_noun, site_labels
+from graphcluster.outputs.views.sites import largest, row_noun
 from graphcluster.outputs.views.traits import Trait
-from graphcluster.support.arrays import Floats
+from graphcluster.support.arrays import Floats, heaviest
 from graphcluster.support.phrases import counted, listing, one_line
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from graphcluster.outputs.views.about import Side
 
 _LISTED = 20
 _HEADINGS = ("cluster", "size", "share", "separation", "nearest", "name", "typical", "set apart by")
@@ -57,9 +48,7 @@ class Summary:
     `summary[c]` describes cluster c. Printing lists the largest, and `to_frame` has them all.
     """
 
-    def __init__(
-        self, result: Clustering, about: Side | None = None, with_own: bool = False
-    ) -> None:
+    def __init__(self, result: Clustering, about: Any = None, with_own: bool = False) -> None:
         self._result, self._about, self._with_own = result, about, with_own
         self._noun = row_noun(result.model)
         self.sizes: list[int] = result.sizes.tolist()
@@ -80,7 +69,7 @@ class Summary:
         rows, *described = self._profiles[cluster]
         ids = [self._result.source.ids[row] for row in rows.tolist()]
         ids = [each.item() if isinstance(each, np.number) else each for each in ids]
-        border = self._separation(cluster), self._nearest(cluster)
+        border = float(self._separations[0][cluster]), self._nearest.get(cluster)
         return ClusterSummary._make((cluster, self.sizes[cluster], *border, ids, *described))
 
     @property
@@ -102,15 +91,13 @@ class Summary:
 
     def brief(self) -> str:
         """A few lines of figures."""
-        lines = [
-            self.headline(),
-            f"sizes: {listing([self.sizes[c] for c in self._clusters]) or 'none'}",
-        ]
+        lines = [self.headline()]
         if len(self) < len(self.sizes):
-            lines.insert(1, f"numbers: {listing(self._clusters)}")
+            lines.append(f"numbers: {listing(self._clusters)}")
+        lines.append(f"sizes: {listing(filter(None, self.sizes)) or 'none'}")
         if len(self) > 1:
-            figures = [f"{self._separation(c):.2f}" for c in self._clusters[:12]]
-            lines.append(f"separation: {listing(figures + [''] * (len(self) - len(figures)))}")
+            figures = (f"{value:.2f}" for value in self._separations[0][self._clusters])
+            lines.append(f"separation: {listing(figures)}")
         return "\n".join(lines + self._remarks())
 
     def profiles(self) -> list[str]:
@@ -148,7 +135,7 @@ class Summary:
             )
 
         headings, *rows = self._table()
-        colors = hex_codes(cluster_colors(self._result)[self._listed])
+        colors = hex_codes(self._listed)
         body = "".join(
             f'<tr><td style="color:{color}">&#9679;</td>{cells(row, "td")}</tr>'
             for row, color in zip(rows, colors, strict=True)
@@ -163,10 +150,7 @@ class Summary:
     @cached_property
     def _profiles(self) -> list[Profile]:
         profiler = Profiler(self._result, self._about, self._with_own)
-        pairs = zip(
-            profiler.describe(self._result), profiler.embedding_traits(self._result), strict=True
-        )
-        return [each._replace(traits=more + each.traits) for each, more in pairs]
+        return profiler.describe(self._result, with_embedding=True)
 
     @cached_property
     def _uses(self) -> list[ColumnUse]:
@@ -177,17 +161,11 @@ class Summary:
         return separations(self._result)
 
     @cached_property
-    def _between(self) -> Graph:
-        return self._result.model.sites.graph.contract(site_labels(self._result))
-
-    def _separation(self, cluster: int) -> float:
-        return float(self._separations[0][cluster])
-
-    def _nearest(self, cluster: int) -> int | None:
-        between = self._between
-        links = slice(between.indptr[cluster], between.indptr[cluster + 1])
-        weights = between.weights[links] * (between.indices[links] < len(self.sizes))
-        return int(between.indices[links][weights.argmax()]) if weights.any() else None
+    def _nearest(self) -> dict[int, int]:
+        between = self._result.model.sites.graph.contract(self._result.site_labels)
+        arcs = np.flatnonzero((between.indices < len(self.sizes)) & (between.weights > 0))
+        arcs = arcs[heaviest(between.tails[arcs], between.weights[arcs])]
+        return dict(zip(between.tails[arcs].tolist(), between.indices[arcs].tolist(), strict=True))
 
     def _table(self) -> list[list[str]]:
         rows = [self._cells(self[cluster]) for cluster in self._listed]
@@ -222,7 +200,9 @@ class Summary:
         if result.changes is not None:
             remarks.append(f"since the earlier result: {result.changes}")
         if (share := result.source.link_share) is not None:
-            remarks.append(sources_deciding(share))
+            links = round(100 * share)
+            reason = ", as linked nodes are not clearly alike" * (share in (0, 1))
+            remarks.append(f"decided by: links ({links}%), features ({100 - links}%){reason}")
         if share is not None or not isinstance(result.model.sites, NeighborSites):
             remarks.append(f"modularity: {result.modularity:.3f}")
         elif pairs := self._separations[1]:

@@ -68,9 +68,17 @@ class Groups:
     def sums(self, values: Floats | None) -> Floats:
         return np.bincount(self.labels + 1, values, self.count + 1)[1:].astype(float)
 
+    def ranked_traits(self, variables: Sequence[Numbers | Levels]) -> list[list[Trait]]:
+        """For each group, the greatest shift first. Ties go to the first column."""
+        found: list[list[Trait]] = [[] for _ in range(self.count)]
+        for each in variables:
+            for label, trait in each.traits(self):
+                found[label].append(trait)
+        return [sorted(traits, key=lambda trait: -round(abs(trait.shift), 9)) for traits in found]
+
 
 class Numbers:
-    """A column of numbers or dates. Empty cells do not count, and nor does what filled them in."""
+    """A column of numbers or dates. Empty cells are left out of its means."""
 
     def __init__(self, column: Column, cells: Floats, weights: Floats) -> None:
         if column.kind == LONGITUDE:
@@ -94,7 +102,7 @@ class Numbers:
         return (means - self._mean) * (filled > 0) / (self._spread or np.inf), filled, means
 
     def traits(self, groups: Groups) -> Iterator[tuple[int, Trait]]:
-        """A few rows cannot speak for a group: at least half of it must have a value."""
+        """For each group whose mean stands out, if at least half of its rows have a value."""
         shifts, filled, means = self.measure(groups)
         is_telling = (abs(shifts) >= groups.least_shift) & (2 * filled >= groups.sizes)
         for label in np.flatnonzero(is_telling).tolist():
@@ -148,10 +156,8 @@ class ManyColumns:
         for label, rows in enumerate(groups.members):
             means, held = np.zeros((2, len(self._means)))
             for part in np.array_split(rows, 1 + len(rows) // block_rows(self._matrix)):
-                block, shares = (
-                    self._matrix[part],
-                    groups.weights[part] / (groups.sizes[label] or 1),
-                )
+                block = self._matrix[part]
+                shares = groups.weights[part] / (groups.sizes[label] or 1)
                 means += shares @ self._unscaled.embed(block)
                 held += shares @ (block != 0) if are_markers else 0
             shifts = (means - self._means) / self._deviations * (groups.sizes[label] > 0)
@@ -171,15 +177,6 @@ def variable(column: Column, cells: Floats, weights: Floats) -> Numbers | Levels
     if column.kind == NUMBER and ((cells == 0) | (cells == 1) | np.isnan(cells)).all():
         column = replace(column, levels=("0", "1"))
     return (Levels if column.levels else Numbers)(column, cells.astype(float), weights)
-
-
-def ranked_traits(variables: Sequence[Numbers | Levels], groups: Groups) -> list[list[Trait]]:
-    """For each group, the greatest shift first. Ties go to the first column."""
-    found: list[list[Trait]] = [[] for _ in range(groups.count)]
-    for each in variables:
-        for label, trait in each.traits(groups):
-            found[label].append(trait)
-    return [sorted(traits, key=lambda trait: -round(abs(trait.shift), 9)) for traits in found]
 
 
 def _percent(share: float) -> str:

@@ -1,20 +1,19 @@
 """A result as GraphML that NetworkX, igraph and Gephi all read."""
 
-from __future__ import annotations
-
 import json
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.data.inputs.listed import as_columns
-from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
+from graphcluster.data.inputs.source import NetworkSource, PointSource
 from graphcluster.data.tables.columns import NUMERIC_KINDS
-from graphcluster.outputs.views.colors import colors_with_noise
-from graphcluster.outputs.views.layout import positions
+from graphcluster.outputs.views.colors import rgb
+from graphcluster.outputs.views.layout import layout
 from graphcluster.outputs.views.network import cluster_links
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, writing_text
@@ -33,27 +32,28 @@ _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = None) -> None:
     """Write the clustered graph. `columns` are more values for the points."""
-    source = result.source
+    source, given = result.source, dict[Any, Any](columns or {})
     if isinstance(source, NetworkSource):
         graph, weight = source.graph, source.weight
-        given: Columns = as_columns(graph.nodes.values(), graph.attributes.get("node_default"))
-    else:
-        given = {**(columns or {}), **_point_columns(source)}
-    added: dict[str, Values] = {"cluster": result.labels, "subcluster": result.subclusters}
-    added |= result.name_column
+        given = as_columns(graph.nodes.values(), graph.attributes.get("node_default"))
+    elif isinstance(source, PointSource) and source.columns and not is_sparse(source.data):
+        for column, cells in zip(source.used, source.data.T, strict=True):
+            is_plain = column.kind in NUMERIC_KINDS and not np.isnan(cells).any()
+            given[column.name] = cells if is_plain else list(map(column.value, cells.tolist()))
+    added = {"cluster": result.labels, "subcluster": result.subclusters} | result.name_column
     if not all(_is_position(given.get(axis)) for axis in "xy"):
-        added["x"], added["y"] = positions(result).T
-    node_columns = _joined(given, added | _colors(result, result.labels))
+        added["x"], added["y"] = layout(result).xy.T
+    nodes = _joined(given, added | _colors(result.labels))
     if not isinstance(source, NetworkSource):
         *ends, weights = result.row_graph.edges()
-        return _write_document(path, source.ids, node_columns, np.array(ends), {"weight": weights})
-    edges: dict[Any, Any] = as_columns(graph.edge_records(), graph.attributes.get("edge_default"))
+        return _write(path, source.ids, ends, {"node": nodes, "edge": {"weight": weights}})
+    edges = as_columns(graph.edge_records(), graph.attributes.get("edge_default"))
     if weight == "weight":
         edges.pop("weight", None)
     edges = _joined(edges, {"weight": graph.arcs(weight).weights})
-    values = {name: value for name, value in graph.attributes.items() if name not in _DEFAULTS}
-    pairs, is_directed = np.array((graph.tails, graph.heads)), graph.is_directed()
-    return _write_document(path, source.ids, node_columns, pairs, edges, is_directed, values)
+    own = {name: [value] for name, value in graph.attributes.items() if name not in _DEFAULTS}
+    domains = {"graph": own, "node": nodes, "edge": edges}
+    return _write(path, source.ids, [graph.tails, graph.heads], domains, graph.is_directed())
 
 
 def write_cluster_graph(result: Clustering, path: StrPath) -> None:
@@ -61,15 +61,14 @@ def write_cluster_graph(result: Clustering, path: StrPath) -> None:
     clusters, (*ends, cuts) = np.flatnonzero(result.sizes), cluster_links(result)
     slots = result.labels + 1  # Noise is -1.
     sizes = np.maximum(np.bincount(slots), 1)
-    x, y = ((np.bincount(slots, axis) / sizes)[clusters + 1] for axis in positions(result).T)
-    columns = {"size": result.sizes[clusters], "x": x, "y": y, **_colors(result, clusters)}
+    x, y = ((np.bincount(slots, axis) / sizes)[clusters + 1] for axis in layout(result).xy.T)
+    columns = {"size": result.sizes[clusters], "x": x, "y": y, **_colors(clusters)}
     columns |= {"name": result.names_of(clusters)} if result.names else {}
-    _write_document(path, clusters, columns, np.searchsorted(clusters, ends), {"weight": cuts})
+    _write(path, clusters, clusters.searchsorted(ends), {"node": columns, "edge": {"weight": cuts}})
 
 
-def _colors(result: Clustering, labels: np.ndarray) -> dict[str, Values]:
-    palette = colors_with_noise(result).astype(np.int16)
-    return dict(zip("rgb", palette[labels].T, strict=True))
+def _colors(labels: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip("rgb", rgb(labels).astype(np.int16).T, strict=True))
 
 
 def _is_position(values: Values | None) -> bool:
@@ -80,69 +79,41 @@ def _is_position(values: Values | None) -> bool:
         return False
 
 
-def _joined(given: Columns, added: Columns) -> dict[Any, Values]:
+def _joined(given: Columns, added: Columns) -> dict[Any, Any]:
     """Both sets of columns, with the added ones last so that Gephi draws from them."""
     kept = {displaced(name, given) if name in added else name: v for name, v in given.items()}
     return {**kept, **added}
 
 
-def _point_columns(source: Source) -> Columns:
-    if not isinstance(source, PointSource) or source.columns is None or is_sparse(source.data):
-        return {}
-    return {
-        column.name: cells
-        if column.kind in NUMERIC_KINDS and not np.isnan(cells).any()
-        else list(map(column.value, cells.tolist()))
-        for column, cells in zip(source.used, source.data.T, strict=True)
-    }
-
-
-def _write_document(
-    path: StrPath,
-    nodes: Values,
-    node_columns: Columns,
-    ends: np.ndarray,
-    edge_columns: Columns,
-    is_directed: bool = False,
-    graph_values: Mapping[Any, Any] | None = None,
-) -> None:
-    """Write a graph. The two rows of `ends` are its edges' ends, as positions in `nodes`."""
-    graph_columns = {name: [value] for name, value in (graph_values or {}).items()}
-    domains = {"graph": graph_columns, "node": node_columns, "edge": edge_columns}
-    typed = {domain: [(v, _column_type(v)) for v in c.values()] for domain, c in domains.items()}
+def _write(path: StrPath, nodes: Values, ends: Any, domains: Any, directed: bool = False) -> None:
+    """`ends` are positions in `nodes`. `domains` has the columns for "graph", "node" and "edge"."""
     ids = np.array(_distinct_texts(nodes), dtype=object)
+    kinds = {domain: list(map(_column_type, domains[domain].values())) for domain in domains}
+
+    def elements(domain: str, opening: str, closing: str, *names: Values) -> Iterator[str]:
+        columns = list(domains.get(domain, {}).values())
+        step = max(1, _CELLS_PER_BLOCK // (len(columns) + 1))
+        for rows in (slice(start, start + step) for start in range(0, len(names[0]), step)):
+            parts: list[Any] = [map(opening.format, *(each[rows] for each in names))]
+            for key, values in enumerate(columns):
+                texts = _texts(values[rows], kinds[domain][key])
+                tag = f'<data key="{domain[0]}{key}">'
+                parts.append(["" if text is None else f"{tag}{text}</data>" for text in texts])
+            yield closing.join(map("".join, zip(*parts, strict=True))) + closing
+
     with writing_text(path) as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
         file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
         for domain, columns in domains.items():
             for key, name in enumerate(_distinct_texts(list(columns))):
-                attributes = f'attr.name="{name}" attr.type="{typed[domain][key][1]}"'
+                attributes = f'attr.name="{name}" attr.type="{kinds[domain][key]}"'
                 file.write(f'<key id="{domain[0]}{key}" for="{domain}" {attributes}/>\n')
-        file.write(f'<graph edgedefault="{"directed" if is_directed else "undirected"}">\n')
-        file.write(_elements([""], "g", typed["graph"], slice(0, 1), "\n"))
-        for rows in _blocks(len(ids), len(node_columns)):
-            tags = [f'<node id="{node}">' for node in ids[rows]]
-            file.write(_elements(tags, "n", typed["node"], rows, "</node>\n"))
-        for rows in _blocks(ends.shape[1], len(edge_columns)):
-            pairs = zip(*ids[ends[:, rows]], strict=True)
-            tags = [f'<edge source="{source}" target="{target}">' for source, target in pairs]
-            file.write(_elements(tags, "e", typed["edge"], rows, "</edge>\n"))
+        file.write(f'<graph edgedefault="{"directed" if directed else "undirected"}">\n')
+        file.writelines(elements("graph", "", "\n", [""]))
+        file.writelines(elements("node", '<node id="{}">', "</node>\n", ids))
+        pairs = ids[ends[0]], ids[ends[1]]
+        file.writelines(elements("edge", '<edge source="{}" target="{}">', "</edge>\n", *pairs))
         file.write("</graph>\n</graphml>\n")
-
-
-def _blocks(length: int, width: int) -> Iterator[slice]:
-    step = max(1, _CELLS_PER_BLOCK // (width + 1))
-    return (slice(start, start + step) for start in range(0, length, step))
-
-
-def _elements(
-    tags: list[str], prefix: str, columns: list[tuple[Values, str]], rows: slice, closing: str
-) -> str:
-    parts = [tags]
-    for key, (values, kind) in enumerate(columns):
-        opening, texts = f'<data key="{prefix}{key}">', _texts(values[rows], kind)
-        parts.append(["" if text is None else f"{opening}{text}</data>" for text in texts])
-    return closing.join(map("".join, zip(*parts, strict=True))) + closing
 
 
 def _column_type(values: Values) -> str:
@@ -182,10 +153,8 @@ def _texts(values: Values, kind: str) -> list[str | None]:
 def as_text(value: Any) -> str:
     """Lists, dicts and arrays as JSON, and anything else as it prints."""
     if isinstance(value, list | tuple | dict | np.ndarray):
-        try:
+        with suppress(TypeError, ValueError):  # It has keys that JSON lacks, or contains itself.
             return json.dumps(value, ensure_ascii=False, default=_jsonable)
-        except (TypeError, ValueError):  # It has keys that JSON lacks, or contains itself.
-            pass
     return str(value)
 
 

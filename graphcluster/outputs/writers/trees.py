@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
+from graphcluster.graph.tree import leaf_runs
 from graphcluster.support.atomic import StrPath, writing_text
 from graphcluster.support.phrases import listing
 
@@ -21,55 +22,36 @@ def write_hierarchy(result: Clustering, path: StrPath) -> None:
     if suffix not in SUFFIXES:
         raise ValueError(f"cannot tell the format of {path}: end it in one of {listing(SUFFIXES)}")
     with writing_text(path) as file:
-        if suffix == ".json":
-            file.write(json.dumps(_as_json(result), allow_nan=False, default=str))
-        else:
-            file.writelines(_newick(result))
-        file.write("\n")
+        file.write((_as_json(result) if suffix == ".json" else _newick(result)) + "\n")
 
 
-def _as_json(result: Clustering) -> dict[str, Any]:
+def _as_json(result: Clustering) -> str:
     """Flat lists, as JSON parsers give up on the depth of a nested tree."""
     tree = result.hierarchy
     members: list[list[Any]] = [[] for _ in range(tree.n_leaves)]
     for member, leaf in zip(result.source.ids, result.subclusters.tolist(), strict=True):
-        if leaf >= 0:
-            members[leaf].append(_plain(member))
+        member = member.item() if isinstance(member, np.generic) else member
+        members[leaf].append(member if isinstance(member, int | str) else str(member))
+    leaves = [{"id": leaf, "size": len(ids), "members": ids} for leaf, ids in enumerate(members)]
     scores = [score if math.isfinite(score) else None for score in tree.scores.tolist()]
-    merges = zip(tree.children.tolist(), scores, strict=True)
-    return {
-        "leaves": [
-            {"id": leaf, "size": len(ids), "members": ids} for leaf, ids in enumerate(members)
-        ],
-        "merges": [
-            {"id": node, "children": pair, "size": int(tree.sizes[node]), "score": score}
-            for node, (pair, score) in enumerate(merges, tree.n_leaves)
-        ],
-    }
+    merges = [
+        {"id": node, "children": pair, "size": int(tree.sizes[node]), "score": score}
+        for node, pair, score in zip(count(tree.n_leaves), tree.children.tolist(), scores)
+    ]
+    return json.dumps({"leaves": leaves, "merges": merges})
 
 
-def _plain(member: Any) -> Any:
-    member = member.item() if isinstance(member, np.generic) else member
-    return member if isinstance(member, int | str) else str(member)
-
-
-def _newick(result: Clustering) -> Iterator[str]:
-    """Leaves are named like subcluster7_n42, with branch lengths from the linkage's heights."""
-    tree = result.hierarchy
+def _newick(result: Clustering) -> str:
+    """Leaves are named like subcluster7_n42. As in the linkage, a merge's height is its number."""
+    tree, children = result.hierarchy, np.sort(result.hierarchy.children)
     if tree.n_leaves == 1:
-        yield f"(subcluster0_n{tree.sizes[0]}:0);"
-        return
-    linkage = tree.linkage()
-    children = linkage[:, :2].astype(int).tolist()
-    heights = [0.0] * tree.n_leaves + linkage[:, 2].tolist()
-    pending: list[int | str] = [";", len(heights) - 1]  # A stack, as a chain can be very deep.
-    while pending:
-        node = pending.pop()
-        if isinstance(node, str):
-            yield node
-        elif node < tree.n_leaves:
-            yield f"subcluster{node}_n{tree.sizes[node]}"
-        else:
-            left, right = children[node - tree.n_leaves]
-            lengths = [f":{heights[node] - heights[child]:.9g}" for child in (left, right)]
-            pending += [lengths[1] + ")", right, lengths[0] + ",", left, "("]
+        return f"(subcluster0_n{tree.sizes[0]}:0);"
+    # Each node is a run of leaves, so its brackets go before the first and after the last.
+    starts, widths = leaf_runs(children)
+    texts = [[f"subcluster{n}_n{tree.sizes[n]}"] for n in np.argsort(starts[: tree.n_leaves])]
+    for height, pair in enumerate(children.tolist(), 1):
+        for child, closing in zip(pair, ("", ")"), strict=True):
+            length = height - max(child - len(tree), 0)
+            texts[starts[child] + widths[child] - 1].append(f":{length}{closing}")
+    depths = np.bincount(starts[tree.n_leaves :], minlength=tree.n_leaves)
+    return ",".join("(" * n + "".join(text) for n, text in zip(depths, texts, strict=True)) + ";"

@@ -42,15 +42,3 @@ function colorsBy(column) {
   if (ofDot.includes(none)) key.push([none, colors.size < values.length ? "other or empty" : "empty"]);
   return { ofDot, key };
 }
-
-const pixelCache = new Map();
-
-/** A colour as ImageData stores it. */
-function pixelOf(color, isFaded) {
-  const code = color + (isFaded ? "28" : "ff");
-  if (!pixelCache.has(code)) {
-    const bytes = Uint8Array.from(code.match(/\w\w/g), (byte) => parseInt(byte, 16));
-    pixelCache.set(code, new Uint32Array(bytes.buffer)[0]);
-  }
-  return pixelCache.get(code);
-}

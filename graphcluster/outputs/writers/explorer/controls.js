@@ -142,9 +142,7 @@ function showDots() {
   byId("tooltip").hidden = true;
   shown.forEach((row, dot) => {
     const slot = slotOf(row), isFaded = chosen !== undefined && slot !== chosen;
-    picture.pixels[dot] = pixelOf(coloring?.ofDot[dot] ?? colorOf(slot), isFaded);
-    picture.isFaded[dot] = isFaded;
-    picture.isBehind[dot] = isFaded || (slot === 0 && chosen !== 0);
+    picture.paint(dot, coloring?.ofDot[dot] ?? colorOf(slot), isFaded, slot === 0 && chosen !== 0);
   });
   picture.ringed = dotsOf(found.rows).slice(0, MOST_RINGS);
   picture.pinned = dotOf[pinned] ?? -1;

@@ -1,7 +1,7 @@
 """The cuts that the page's slider offers.
 
-A cut refines borders and passes over stray groups, so the page cannot derive it from the tree.
-Each costs a good part of a fit, which is why there are few.
+A cut refines borders, so the page cannot derive it from the tree. There are few, as each costs a
+good part of a fit.
 """
 
 from typing import Any
@@ -16,19 +16,18 @@ from graphcluster.outputs.views.profiles import Profiler
 from graphcluster.pipeline.resolution import budget_for
 from graphcluster.support.arrays import Ints, overlaps
 
-_COUNTS = (1, 2, 3, 4, 5, 6, 8, 12, 20)
-_NEARBY = 2  # counts on either side of the result's own
+_ALTERNATIVES = 2
 _MOST_NAMED = 1000  # clusters of one cut
 
 
 def slider_stops(
     result: Clustering, shown: Ints, profiler: Profiler
 ) -> tuple[Ints, list[dict[str, Any]]]:
-    """Each row's bundle, and the stops by rising count. A bundle's rows share all their labels.
+    """Each row's bundle, and the stops by rising count. A bundle is rows that no stop separates.
 
     Slot 0 is noise and slot c + 1 is cluster c, in both a stop's `slots` and its `colors`.
     """
-    own_colors, counts = np.arange(len(result.sizes)), offered_counts(result)
+    own_colors, counts = np.arange(len(result.sizes)), _offered_counts(result)
     stops = [_stop(result, own_colors, profiler, is_own=True)]
     coarser = [count for count in reversed(counts) if count < result.n_clusters]
     for path in coarser, counts[len(coarser) :]:
@@ -49,16 +48,15 @@ def slider_stops(
     return bundles, [stop | {"slots": stop["slots"][examples]} for stop in stops]
 
 
-def offered_counts(result: Clustering) -> list[int]:
+def _offered_counts(result: Clustering) -> list[int]:
     model, own, budget = result.model, result.n_clusters, budget_of(result.model.sites)
-    most = min(model.sites.graph.n_nodes, len(result.labels) // model.options.min_size)
+    counts = {1, *range(own - 1, own + 3), *result.alternatives[:_ALTERNATIVES]}
     # Past the number of sub-clusters, or what condensed points can show, a cut is a whole fit.
-    counts = {count for count in _COUNTS if count <= model.hierarchy.n_leaves}
-    counts |= {*range(own - _NEARBY, own + _NEARBY + 1), *result.alternatives}
+    counts = {n for n in counts if n in result.possible_counts and n <= model.hierarchy.n_leaves}
     if budget is not None:
         needs = {n: budget_for(model.source, model.options, model.space, n) for n in counts}
         counts = {count for count, need in needs.items() if need and need <= budget}
-    return sorted(count for count in counts if result.possible_counts.start <= count <= most)
+    return sorted(counts)
 
 
 def _stop(cut: Clustering, colors: Ints, profiler: Profiler, is_own: bool) -> dict[str, Any]:
@@ -81,10 +79,7 @@ def _agree(labels: Ints, others: Ints) -> bool:
 
 
 def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Ints:
-    """Each earlier cluster leaves its colour to one heir, the largest overlaps first.
-
-    The other clusters take the first colours that are free.
-    """
+    """A cluster takes the colour of the earlier one that it overlaps most, or else a free one."""
     later = cut.labels[shown]
     clustered = (earlier >= 0) & (later >= 0)
     givers, heirs, _ = overlaps(earlier[clustered], later[clustered])

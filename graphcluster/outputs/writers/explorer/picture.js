@@ -14,11 +14,17 @@ class Picture {
     this.extent = [1e-9, 1e-9];
     xy.forEach((value, i) => (this.extent[i % 2] = Math.max(this.extent[i % 2], value)));
     this.pixels = new Uint32Array(this.count); // Each dot's colour, as ImageData stores it.
+    this.pixelBytes = new DataView(this.pixels.buffer);
     this.isBehind = new Uint8Array(this.count);
     this.isFaded = new Uint8Array(this.count);
     Object.assign(this, { ringed: [], pinned: -1, linked: [] });
     this.fit();
     this.resize();
+  }
+
+  paint(dot, color, isFaded, isBehind) {
+    this.pixelBytes.setUint32(4 * dot, parseInt(color.slice(1), 16) * 256 + (isFaded ? 40 : 255));
+    [this.isFaded[dot], this.isBehind[dot]] = [isFaded, isFaded || isBehind];
   }
 
   resize() {

@@ -1,7 +1,5 @@
 """The values that the page shows for a row, searches, and colours by."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -27,7 +25,7 @@ _LARGEST_ENTRIES = 10
 
 
 def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, Any]:
-    """Texts and side columns cover every row, and clustered numbers the `shown` ones."""
+    """Clustered numbers are held for the `shown` rows only, and other columns for every row."""
     source = model.source
     rows = np.arange(len(source.ids)) if len(source.ids) <= MOST_SEARCHED else shown
     frames = [f.iloc[rows] for f in (source.left_out, about) if isinstance(f, pd.DataFrame)]
@@ -37,11 +35,8 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
     if is_network(model):
         degrees = np.diff(model.linked.graph.indptr)[model.linked.of_row[rows]]
         side.setdefault("neighbours", pd.Series(degrees))
-    width = (
-        source.data.shape[1]
-        if isinstance(source, PointSource) and not is_sparse(source.data)
-        else 0
-    )
+    width = source.data.shape[1] if isinstance(source, PointSource) else 0
+    width = 0 if width and is_sparse(source.data) else width
     for name in source.columns or ():
         side.pop(column_title(name), None)
     most = max(_MOST_CELLS // len(shown), 1)
