@@ -1,8 +1,7 @@
 """A model cut into clusters: the value that analyses, views, writers and saved files work on."""
 
-from __future__ import annotations
-
 import warnings
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -49,14 +48,11 @@ class Clustering:
 
     def __post_init__(self) -> None:
         self.row_labels, self.sizes = read_only(self.row_labels), read_only(self.sizes)
+        self.metadata, self.names = copy(self.metadata), dict(self.names)  # shared with no other
 
     @classmethod
     def at(
-        cls,
-        model: pipeline.Model,
-        n_clusters: int | None,
-        known: Known | None = None,
-        start: Start | None = None,
+        cls, model: pipeline.Model, n_clusters: int | None, known: Known | None, start: Start | None
     ) -> Self:
         """Cut a model at `n_clusters`, or at its best level."""
         n_distinct = model.sites.graph.n_nodes
@@ -144,7 +140,6 @@ class Clustering:
             sizes=np.bincount(numbers, self.sizes, n_numbers).astype(np.int64),
             changes=changes,
             names={c: name for c, name in {**(names or {}), **own}.items() if c in taken},
-            metadata=dict(self.metadata),
         )
 
     def cut(self, n_clusters: int | tuple[int, int]) -> Self:
@@ -155,7 +150,7 @@ class Clustering:
         count = check_cluster_count(count, self.source.n_rows, options.min_size)
         with using_threads(options.n_jobs):
             result = self.at(self._model_for(count), count, self.known, self.start)
-        return replace(result.within(counts), metadata=dict(self.metadata))
+        return replace(result.within(counts), metadata=self.metadata)
 
     def within(self, counts: tuple[int, int] | None) -> Self:
         """This result if its count is in the range `counts`, or else the best cut that is."""
@@ -231,16 +226,15 @@ class Clustering:
 
         Exact M-Chameleon has no neighbour graph, so it reports Q on its complete graph.
         """
-        exact = self.model.own_modularity(self.n_clusters)
-        if exact is not None and self.unsplit is None:
-            return exact
-        return self.row_graph.modularity(self.labels)
+        exact = self.model.own_modularity(self.n_clusters) if self.unsplit is None else None
+        return self.row_graph.modularity(self.labels) if exact is None else exact
 
     @property
     def alternatives(self) -> list[int]:
         """Other cluster counts worth a `cut(n)`, the most promising first."""
-        counts = [n for n in ranked_counts(self.hierarchy) if n in self.possible_counts]
-        return [n for n in counts if n != self.n_clusters][:_ALTERNATIVES]
+        own, possible = self.n_clusters, self.possible_counts  # each may cost a pass over the rows
+        counts = [n for n in ranked_counts(self.hierarchy) if n in possible and n != own]
+        return counts[:_ALTERNATIVES]
 
     @property
     def possible_counts(self) -> range:
@@ -252,6 +246,11 @@ class Clustering:
     def site_labels_with_noise(self) -> Ints:
         labels = self.site_labels
         return labels if self.is_outlier is None else np.where(self.is_outlier, -1, labels)
+
+    @property
+    def unedited_labels(self) -> Ints:
+        """Each site's cluster before any `split` or `join`. `predict` keeps using these borders."""
+        return self.site_labels if self.unsplit is None else self.unsplit
 
     @property
     def table_labels(self) -> Ints:
@@ -287,8 +286,8 @@ class Clustering:
         assert isinstance(sites := self.model.sites, PointSites)
         options = self.model.options
         votes = self.model.refine and options.min_size == 1 and not options.finds_hot_spots
-        groups = self.site_labels if self.unsplit is None else self.unsplit
-        labeller = RowLabeller(sites, self.site_labels, self.is_outlier, groups if votes else None)
+        groups = self.unedited_labels if votes else None
+        labeller = RowLabeller(sites, self.site_labels, self.is_outlier, groups)
         if self.pinned is not None and not is_sparse(points := self.source.located):
             labeller.pin(points[self.pinned], self.labels[self.pinned])
         return labeller

@@ -1,7 +1,5 @@
 """Finding each row's cluster in an earlier result: by its id, or else by predicting it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -56,8 +56,7 @@ def stability(clustering: Clustering, n_resamples: int) -> Floats:
     model, labels, n_numbers = clustering.model, clustering.site_labels, len(clustering.sizes)
     is_counted = clustering.site_labels_with_noise >= 0
     # Refit with the count from before any join: a refit to fewer would make joins of its own.
-    fitted = labels if clustering.unsplit is None else clustering.unsplit
-    fitted = pipeline.cut(model, None).labels if clustering.start else fitted
+    fitted = pipeline.cut(model, None).labels if clustering.start else clustering.unedited_labels
     n_fitted = len(np.unique(fitted[is_counted]))
     rng = np.random.default_rng(abs(model.options.seed))
     n_labels, n_clusters = max(labels.max() + 1, n_numbers), len(np.unique(labels[is_counted]))

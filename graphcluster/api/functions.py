@@ -17,7 +17,7 @@ from graphcluster.data.inputs.guidance import known_labels
 from graphcluster.data.inputs.labelled import in_order
 from graphcluster.data.inputs.source import NetworkSource, TableSource
 from graphcluster.data.inputs.space import FEATURE_METRICS
-from graphcluster.outputs.views.network import id_sets, to_networkx
+from graphcluster.outputs.views.rows import id_sets, to_networkx
 from graphcluster.pipeline import options as checks
 from graphcluster.pipeline.options import Options, make_seed
 from graphcluster.strategies import Strategy
@@ -114,7 +114,7 @@ def cluster(
                 if value is not None:
                     raise ValueError(f"{name} does not work with Dask data")
             model = fit_out_of_core(data, count, options, column_weights)
-            return _lazy_result().at(model, None if count is None else int(count)).within(counts)
+            return _lazy_result().at(model, count and int(count), None, None).within(counts)
         column = known if isinstance(known, str) else None
         source = as_source(
             data, metric, weight, options.standardize, sample_weight, column, column_weights

@@ -1,7 +1,5 @@
 """The result for Dask data: whatever has a value for each row is a lazy array, or a Series."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -103,7 +101,7 @@ class LazyResult(Result):
         if is_lazy(self.source):
             return sites_from_chunks(source, options, space, budget)
         if (budget or np.inf) > (budget_of(self.model.sites) or np.inf):
-            raise ValueError("so many clusters need the rows, which a saved result does not hold")
+            raise ValueError("this cut needs a new fit, but a saved Dask result holds no rows")
         return self.model.sites
 
     def plot(self, kind: PlotKind = "clusters", **where: Any) -> Any:

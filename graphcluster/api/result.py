@@ -19,7 +19,7 @@ from graphcluster.data.inputs.dispatch import is_lazy
 from graphcluster.data.inputs.new_rows import RowJob
 from graphcluster.data.inputs.source import TableSource
 from graphcluster.outputs.views.columns import ColumnUse, uses_in
-from graphcluster.outputs.views.network import cluster_links, id_sets, to_networkx
+from graphcluster.outputs.views.rows import cluster_links, id_sets, to_networkx
 from graphcluster.outputs.views.traits import cluster_sums
 from graphcluster.pipeline.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
@@ -112,7 +112,7 @@ class Result(Clustering):
         """
         self.source.check_unchanged()
         check_count("n", n)
-        self._check_exists(cluster)
+        self._check_exist(cluster)
         own, options = np.flatnonzero(self.site_labels_with_noise == cluster), self.model.options
         if n == 1:
             raise ValueError("n=1 is not valid: a cluster is split into two or more")
@@ -127,7 +127,7 @@ class Result(Clustering):
             first_new, n_new = len(self.sizes), int(pieces.max())
             labels[labels >= first_new] += n_new  # groups that are all noise come last
             labels[own] = np.where(pieces > 0, first_new + pieces - 1, cluster)
-            result = replace(self._edited(), site_labels=labels, pinned=None)
+            result = replace(self, site_labels=labels, unsplit=self.unedited_labels, pinned=None)
             slots, counts, _ = result._rows_by_slot()
             sizes = np.pad(counts[1:], (0, first_new))[: first_new + n_new].astype(np.int64)
             result = replace(result, sizes=sizes)
@@ -141,32 +141,26 @@ class Result(Clustering):
 
         The other clusters keep their numbers, so the labels may then have gaps.
         """
-        for cluster in clusters:
-            self._check_exists(cluster)
+        self._check_exist(*clusters)
         if len(set(clusters)) < 2:
             raise ValueError("join needs two or more different clusters, as in join(0, 3)")
         numbers = np.arange(len(self.sizes))
         numbers[list(clusters)] = min(clusters)
-        return self._edited().renumbered(numbers, self.changes, len(self.sizes))
+        edited = replace(self, unsplit=self.unedited_labels)
+        return edited.renumbered(numbers, self.changes, len(self.sizes))
 
     def rename(self, names: Mapping[int, str]) -> Result:
         """Give clusters names, which the summary, the outputs and the saved file then use."""
         if not isinstance(names, Mapping):
             raise ValueError("rename needs a mapping from clusters to names, as in {0: 'regulars'}")
-        for cluster in names:
-            self._check_exists(cluster)
+        self._check_exist(*names)
         given = {int(cluster): str(name) for cluster, name in names.items()}
-        return replace(self, names=self.names | given, metadata=dict(self.metadata))
+        return replace(self, names=self.names | given)
 
-    def _check_exists(self, cluster: int) -> None:
-        if not is_integer(cluster) or not 0 <= cluster < len(self.sizes) or not self.sizes[cluster]:
-            present = listing(np.flatnonzero(self.sizes))
-            raise ValueError(f"there is no cluster {cluster!r}, only {present}")
-
-    def _edited(self) -> Result:
-        """A copy that remembers the fitted clusters, whose borders `predict` goes on using."""
-        unsplit = self.site_labels if self.unsplit is None else self.unsplit
-        return replace(self, unsplit=unsplit, metadata=dict(self.metadata), names=dict(self.names))
+    def _check_exist(self, *clusters: int) -> None:
+        present = np.flatnonzero(self.sizes)
+        if absent := [each for each in clusters if not is_integer(each) or each not in present]:
+            raise ValueError(f"there is no cluster {absent[0]!r}, only {listing(present)}")
 
     def matched_to(self, earlier: Result) -> Result:
         """The same clusters, with the numbers of the `earlier` ones that they continue.
@@ -278,28 +272,24 @@ class Result(Clustering):
 
         Returns the Axes, or for "stages" an array of three; `ax` is of the same kind.
         """
-        self.source.check_unchanged()
         from graphcluster.outputs.views.plots import plot
 
         return plot(self, kind, ax, path)
 
     def write_html(self, path: StrPath, about: About | None = None) -> None:
         """Write a self-contained page for exploring the clusters. `about` is as for `summary`."""
-        self.source.check_unchanged()
         from graphcluster.outputs.writers.explorer import write_html
 
         write_html(self, path, self._side_table(about))
 
     def write_graphml(self, path: StrPath) -> None:
         """Write the graph, with clusters, positions and colours."""
-        self.source.check_unchanged()
         from graphcluster.outputs.writers.graphml import write_graphml
 
         write_graphml(self, path)
 
     def write_cluster_graph(self, path: StrPath) -> None:
         """Write `cluster_graph` as GraphML."""
-        self.source.check_unchanged()
         from graphcluster.outputs.writers.graphml import write_cluster_graph
 
         write_cluster_graph(self, path)

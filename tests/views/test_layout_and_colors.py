@@ -6,8 +6,7 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
 
 import graphcluster as gc
-from graphcluster.outputs.views.colors import NOISE_COLOR, rgb
-from graphcluster.outputs.views.layout import layout
+from graphcluster.outputs.views.layout import NOISE_COLOR, layout, rgb
 
 
 def share_beside_own_cluster(result):

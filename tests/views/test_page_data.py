@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from graphcluster.outputs.views.colors import hex_codes
+from graphcluster.outputs.views.layout import hex_codes
 from graphcluster.outputs.writers.explorer import MOST_SHOWN
 from graphcluster.support.arrays import sample_rows
 
@@ -38,12 +38,13 @@ def test_every_stop_of_the_slider_is_the_result_or_a_cut_of_it(any_result, tmp_p
 def test_the_slider_has_few_stops_and_among_them_the_nearby_counts(shapes, tmp_path):
     result = shapes.cut(15)
     counts = [cut["count"] for cut in written(result, tmp_path)["cuts"]]
-    assert counts == sorted({1, 2, 3, 4, 5, 6, 8, 12, 13, 14, 15, 16, 17, 20, *result.alternatives})
+    assert counts == sorted({1, 14, 15, 16, 17, *result.alternatives[:2]})
 
 
 def test_colours_start_as_in_the_plot_and_mostly_stay_from_cut_to_cut(shapes, tmp_path):
     data = written(shapes, tmp_path)
-    cuts = data["cuts"][5:8]
+    cuts = [cut for cut in data["cuts"] if 6 <= cut["count"] <= 8]
+    assert len(cuts) == 3
     assert [data["palette"][n] for n in cuts[0]["colors"][1:]] == hex_codes(range(6))
     colors = np.array([np.take(cut["colors"], labels_of(data, cut) + 1) for cut in cuts])
     assert (colors[1:] == colors[:-1]).mean(axis=1).min() > 0.8

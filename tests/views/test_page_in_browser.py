@@ -16,7 +16,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import graphcluster as gc
 from graphcluster.cli import main
-from graphcluster.outputs.views.colors import NOISE_COLOR, rgb
+from graphcluster.outputs.views.layout import NOISE_COLOR, rgb
 
 
 @pytest.fixture(scope="module")
@@ -289,10 +289,11 @@ def test_the_download_equals_the_commands_output(page, parcels, options):
 def test_going_back_keeps_the_slider_and_the_picture_together(page, shapes):
     page.open(shapes)
     page["level"].send_keys(Keys.RIGHT * 2)
+    left_at = page["level"].get_property("value")
     page.browser.get("about:blank")
     page.browser.back()
     assert page["headline"].text == "3,000 rows in 8 clusters"
-    assert page["level"].get_property("value") == "7"
+    assert page["level"].get_property("value") == left_at
     assert page.download(8)[1] == shapes.cut(8).labels.tolist()
 
 
@@ -350,7 +351,7 @@ def test_two_stops_with_one_count_are_told_apart(page, shapes):
     page.open(shapes.split(5, 2))
     assert page["headline"].text.endswith("7 clusters (the result)")
     page["level"].send_keys(Keys.RIGHT)
-    assert page["headline"].text.endswith("7 clusters (as if asked for)")
+    assert page["headline"].text.endswith("7 clusters (a new cut)")
 
 
 def test_the_keyboard_moves_the_picture(page, novel):

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 import graphcluster as gc
-from graphcluster.outputs.views.colors import NOISE_COLOR, rgb
+from graphcluster.outputs.views.layout import NOISE_COLOR, rgb
 
 KINDS = ["clusters", "stages", "dendrogram", "scores"]
 

@@ -84,8 +84,8 @@ import sys, numpy, graphcluster
 result = graphcluster.cluster(numpy.random.default_rng(0).random((50, 5)))
 before = set(sys.modules)
 result.summary().brief()
-from graphcluster.outputs.views import colors, layout
-colors.rgb(result.labels), layout.layout(result)
+from graphcluster.outputs.views import layout
+layout.rgb(result.labels), layout.layout(result)
 print(*{name.partition(".")[0] for name in set(sys.modules) - before})
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

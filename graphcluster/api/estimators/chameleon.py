@@ -38,10 +38,15 @@ class _Clusterer(ClusterMixin, BaseEstimator):
         for stale in "n_features_in_", "feature_names_in_":
             self.__dict__.pop(stale, None)
         if not isinstance(result.source, NetworkSource) and not dispatch.is_anndata(X):
-            validate_data(self, _with_the_columns_of(X), skip_check_array=True)
+            self._check_columns(X, reset=True)
         self.result_, self.n_clusters_ = result, result.n_clusters
         self.labels_ = result.labels.copy()  # as in scikit-learn, the caller may change them
         return self
+
+    def _check_columns(self, X: Any, reset: bool) -> None:
+        if dispatch.is_lazy(X):  # a stand-in with no rows, so that nothing is computed
+            X = X._meta if dispatch.is_table(X) else np.empty((0, X.shape[-1]))
+        validate_data(self, X, skip_check_array=True, reset=reset)
 
     @property
     def _result(self) -> Result:
@@ -73,8 +78,7 @@ class _Clusterer(ClusterMixin, BaseEstimator):
     def predict(self, X: hints.Points) -> Ints:
         """Labels for new points, by the clustered points nearest to them."""
         if isinstance(self._result.source, PointSource) and not dispatch.is_anndata(X):
-            X = _checked(X)
-            validate_data(self, _with_the_columns_of(X), skip_check_array=True, reset=False)
+            self._check_columns(X := _checked(X), reset=False)
         return self.result_.predict(X)
 
     def predict_memberships(self, X: hints.Points) -> Matrix:
@@ -121,44 +125,24 @@ def _checked(X: Any) -> Any:
     return X
 
 
-def _with_the_columns_of(X: Any) -> Any:
-    """What scikit-learn reads the columns from: for Dask data, a stand-in with no rows."""
-    if dispatch.is_lazy(X):
-        return X._meta if dispatch.is_table(X) else np.empty((0, X.shape[-1]))
-    return X
-
-
 @dataclass(eq=False, repr=False)
 class Chameleon(_Clusterer):
     """Chameleon clustering of points, a table or a graph.
 
-    Parameters
-    ----------
-    n_clusters : int, pair of int or None, default=None
-        Exactly this many clusters, or the best count in a range. None chooses the number.
-    merge, partition, metric, n_neighbors, weight, standardize, min_cluster_size, noise,
-    column_weights, features, n_jobs, progress
-        As in `graphcluster.cluster`.
-    random_state : int, Generator, RandomState or None, default=0
-        The `seed` of `graphcluster.cluster`.
+    The parameters are those of `graphcluster.cluster`, with `random_state` for its `seed`.
 
-    Attributes
-    ----------
-    labels_ : array of shape (n_samples,)
-        Clusters are numbered from the largest. With `noise=True`, outliers have -1.
-    n_clusters_ : int
-    probabilities_ : array of shape (n_samples,)
-        How firmly each row belongs to its cluster, from 0 to 1. Noise has 0.
-    cluster_centers_ : array of shape (n_clusters_, n_features)
-        The mean of each cluster's rows, and NaN for a column that is not clustered as a number.
-        `predict` does not use them.
-    result_ : Result
-        The whole result, with its hierarchy, cuts and outputs.
+    Attributes:
+        labels_: each row's cluster, numbered from the largest. With `noise=True`, outliers have -1.
+        n_clusters_: the number of clusters, noise aside.
+        probabilities_: how firmly each row belongs to its cluster, from 0 to 1. Noise has 0.
+        memberships_: a sparse matrix of each row's probability of belonging to each cluster.
+        cluster_centers_: the mean of each cluster's rows, and NaN for a column that is not
+            clustered as a number. `predict` does not use them.
+        result_: the whole `Result`, with its hierarchy, cuts and outputs.
 
-    Examples
-    --------
-    >>> Chameleon(2).fit_predict([[0], [1], [2], [50], [51]]).tolist()
-    [0, 0, 0, 1, 1]
+    Example:
+        >>> Chameleon(2).fit_predict([[0], [1], [2], [50], [51]]).tolist()
+        [0, 0, 0, 1, 1]
     """
 
     n_clusters: int | tuple[int, int] | None = None
@@ -207,24 +191,16 @@ class MChameleon(_Clusterer):
     in the number of points, which may be 20,000 at most. For more, use
     `Chameleon(merge="structural")`.
 
-    Parameters
-    ----------
-    stop : {"max", "first-drop"}, default="max"
-        Stop merging at the highest modularity, or just before modularity first falls.
-    n_jobs : int or None, default=None
-        Threads: None or -1 is every core.
+    Args:
+        stop: "max" stops merging at the highest modularity, and "first-drop" before it first falls.
+        n_jobs: threads; None or -1 is every core.
 
-    Attributes
-    ----------
-    modularity_ : float
-        Weighted modularity Q of the clusters on the complete graph.
-    labels_, n_clusters_, probabilities_, cluster_centers_, result_
-        As in `Chameleon`.
+    Attributes:
+        modularity_: weighted modularity Q on the complete graph. The others are as in `Chameleon`.
 
-    Examples
-    --------
-    >>> MChameleon().fit_predict([[0], [1], [2], [50], [51]]).tolist()
-    [0, 0, 0, 1, 1]
+    Example:
+        >>> MChameleon().fit_predict([[0], [1], [2], [50], [51]]).tolist()
+        [0, 0, 0, 1, 1]
     """
 
     stop: Literal["max", "first-drop"] = "max"

@@ -44,42 +44,28 @@ class KMeans(
 ):
     """Lloyd's k-means.
 
-    Parameters
-    ----------
-    n_clusters : int, default=8
-        The number of clusters. With fewer distinct rows, that many are returned with a warning.
-    init : str or array of shape (n_clusters, n_features), default="k-means++"
-        The first centres, or how to choose them: "k-means++", "random", "farthest",
-        "hierarchical" (the means of Ward's clusters) or "hierarchical-points" (the points
-        nearest to those means).
-    n_init : int, default=1
-        How many starts to try. The run with the lowest inertia is kept.
-    max_iter : int, default=300
-        The most iterations of one run.
-    tol : float, default=1e-4
-        Stop when the centres' squared steps add up to at most `tol` times the mean variance of
-        the columns. With 0, stop when no label changes.
-    random_state : int, Generator, RandomState or None, default=0
-        Seeds the start. None gives another start on each fit.
-    n_jobs : int or None, default=None
-        Threads: None or -1 is every core. The result does not depend on it.
-    keep_history : bool, default=False
-        Whether to record the centres of every iteration.
+    Args:
+        n_clusters: the number of clusters. With fewer distinct rows, that many are returned with
+            a warning.
+        init: an array of the first centres, or how to choose them: "k-means++", "random",
+            "farthest", "hierarchical" (the means of Ward's clusters) or "hierarchical-points"
+            (the points nearest to those means).
+        n_init: how many starts to try. The run with the lowest inertia is kept.
+        max_iter: the most iterations of one run.
+        tol: stop when the centres' squared steps add up to at most `tol` times the mean variance
+            of the columns. With 0, stop when no label changes.
+        random_state: seeds the start. None gives another start on each fit.
+        n_jobs: threads; None or -1 is every core. The result does not depend on it.
+        keep_history: record the centres of every iteration.
 
-    Attributes
-    ----------
-    labels_ : array of shape (n_samples,)
-    cluster_centers_ : array of shape (n_clusters, n_features)
-    inertia_ : float
-        The sum of squared distances from the points to their centres.
-    n_iter_ : int
-    history_ : array of shape (n_iter_ + 1, n_clusters, n_features) or None
-        The start, then the centres after each iteration.
+    Attributes:
+        labels_, cluster_centers_, n_iter_: as in scikit-learn's KMeans.
+        inertia_: the sum of squared distances from the points to their centres.
+        history_: the start, then the centres after each iteration; None without `keep_history`.
 
-    Examples
-    --------
-    >>> KMeans(2, init=[[0], [1]]).fit([[0], [1], [8], [9]]).cluster_centers_.tolist()
-    [[0.5], [8.5]]
+    Example:
+        >>> KMeans(2, init=[[0], [1]]).fit([[0], [1], [8], [9]]).cluster_centers_.tolist()
+        [[0.5], [8.5]]
     """
 
     n_clusters: int = 8
@@ -114,13 +100,12 @@ class KMeans(
             points, starts, exponent = self._starts(points, weights, largest)
             limits = self.max_iter, self.tol, self.keep_history
             runs = (lloyd(points, weights, start, *limits) for start in starts)
-            best = min(runs, key=lambda run: run.inertia)
+            inertia, labels, self.n_iter_, history = min(runs, key=lambda run: run[0])
 
-        self.cluster_centers_ = scaled(best.history[-1], -exponent)
-        self.labels_ = best.labels if len(points) == len(rows) else self.predict(X)
-        self.inertia_ = float(scaled(best.inertia, -2 * exponent))
-        self.n_iter_ = best.iterations
-        self.history_ = scaled(np.stack(best.history), -exponent) if self.keep_history else None
+        self.cluster_centers_ = scaled(history[-1], -exponent)
+        self.labels_ = labels if len(points) == len(rows) else self.predict(X)
+        self.inertia_ = float(scaled(inertia, -2 * exponent))
+        self.history_ = scaled(np.stack(history), -exponent) if self.keep_history else None
         self._n_features_out = found = len(self.cluster_centers_)
         if found < self.n_clusters:
             excess = f"n_clusters={self.n_clusters} exceeds the number of distinct rows"

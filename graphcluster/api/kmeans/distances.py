@@ -59,7 +59,8 @@ def two_nearest(points: Floats, centres: Floats, rows: Ints) -> tuple[Any, Any, 
     nearest = np.zeros(len(rows), np.int32)
     best = np.full(len(rows), np.inf, points.dtype)
     second = np.full(len(rows), np.inf, points.dtype)
-    tile, squares = _new_tile(points)
+    tile = np.zeros((points.shape[1], _TILE_STRIDE), points.dtype)
+    squares = np.zeros((_TILE_CENTRES, _TILE_STRIDE), points.dtype)
     for start in range(0, len(rows), _TILE_POINTS):
         span = slice(start, start + _TILE_POINTS)
         _load_tile(points, rows[span], tile)
@@ -71,7 +72,8 @@ def two_nearest(points: Floats, centres: Floats, rows: Ints) -> tuple[Any, Any, 
 
 @kernel
 def _fill_table(points: Floats, centres: Floats, begin: int, end: int, table: Floats) -> None:
-    tile, squares = _new_tile(points)
+    tile = np.zeros((points.shape[1], _TILE_STRIDE), points.dtype)
+    squares = np.zeros((_TILE_CENTRES, _TILE_STRIDE), points.dtype)
     for start in range(begin, end, _TILE_POINTS):
         rows = np.arange(start, min(start + _TILE_POINTS, end))
         _load_tile(points, rows, tile)
@@ -79,12 +81,6 @@ def _fill_table(points: Floats, centres: Floats, begin: int, end: int, table: Fl
             for c in range(_measure_tile(tile, centres[first : first + _TILE_CENTRES], squares)):
                 for p in range(len(rows)):
                     table[first + c, start + p] = squares[c, p]
-
-
-@kernel
-def _new_tile(points: Floats) -> tuple[np.ndarray, np.ndarray]:
-    tile = np.zeros((points.shape[1], _TILE_STRIDE), points.dtype)
-    return tile, np.zeros((_TILE_CENTRES, _TILE_STRIDE), points.dtype)
 
 
 @kernel

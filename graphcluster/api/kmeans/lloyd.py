@@ -1,6 +1,6 @@
 """Lloyd's iteration, which keeps each point's nearest centre up to date as the centres move."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -126,20 +126,14 @@ def _relabel(
                 totals[cluster, _MASS] += weight * mass
 
 
-class Solution(NamedTuple):
-    labels: np.ndarray
-    history: list[Floats]  # the centres; if asked for, also the earlier ones from the start on
-    iterations: int
-    inertia: float
-
-
 def lloyd(
     points: Floats, weights: Any, start: Floats, max_iter: int, tol: float, keep_history: bool
-) -> Solution:
+) -> tuple[float, np.ndarray, int, list[Floats]]:
     """Move each centre to the mean of its points until the centres come to rest.
 
     They are at rest when their squared steps add up to at most `tol` times the mean variance of
-    the columns. Centres beyond the number of distinct points are dropped.
+    the columns. Centres beyond the number of distinct points are dropped. Returns the inertia, the
+    labels, the iterations, and the last centres, after all earlier ones if `keep_history` is set.
     """
     assignment = Assignment(points, start, weights)
     _fill_empty_clusters(assignment)
@@ -158,11 +152,11 @@ def lloyd(
         steps = assignment.move_centres(assignment.means())
         moving = _fill_empty_clusters(assignment) or np.square(steps).sum() > at_rest
     inertia = float((assignment.squared_distances() * assignment.weights).sum())
-    return Solution(assignment.labels, [*history, assignment.centres], iterations, inertia)
+    return inertia, assignment.labels, iterations, [*history, assignment.centres]
 
 
 def _fill_empty_clusters(assignment: Assignment) -> bool:
-    """Move idle centres onto the worst-served points; return whether any moved."""
+    """Move empty clusters to the points farthest from their centres; return whether any moved."""
     repaired = False
     # A moved centre may empty another cluster, but keeps its own point for good.
     for _ in assignment.centres:

@@ -1,6 +1,6 @@
 """Ways to choose the first centres. Each takes (points, weights, k, rng) and returns k centres.
 
-Centres may coincide; Lloyd's iteration moves the idle ones.
+Centres may coincide; Lloyd's iteration moves those that get no points.
 """
 
 import numpy as np

@@ -12,10 +12,10 @@ from graphcluster.chameleon.hierarchy.tree import Hierarchy
 from graphcluster.chameleon.partitioning.given import given_subclusters
 from graphcluster.chameleon.sites import sites as site_types
 from graphcluster.data.inputs.guidance import Known, Start
+from graphcluster.data.inputs.source import TableSource
 from graphcluster.data.inputs.space import Space
 from graphcluster.graph.csr import Graph
 from graphcluster.outputs.saved.archive import Reader, reading, writing
-from graphcluster.outputs.saved.consistency import check_consistent
 from graphcluster.outputs.saved.data import read_source, write_source
 from graphcluster.pipeline import Model
 from graphcluster.pipeline.options import Options, make_strategy
@@ -52,13 +52,10 @@ class UnsavedStrategy(Strategy):
     def __init__(self, name: str) -> None:
         self.__name__ = name
 
-    def __repr__(self) -> str:
-        return self.__name__
-
     def weigh(self, sites: site_types.Sites) -> Graph:
         raise ValueError(
-            f"this cut needs a new fit with merge={self}, whose code is not in a saved "
-            "result: call cluster() with that strategy on result.source.data"
+            f"this cut needs a new fit with merge={self.__name__}, whose code is not in a "
+            "saved result: call cluster() with that strategy on result.source.data"
         )
 
 
@@ -105,10 +102,10 @@ def read(path: StrPath) -> Clustering:
                 model.hierarchy, max(1, n_clusters), model.options.min_size, model.skip_strays
             )
         if not len(model.sites.of_row):  # Dask data
-            check_consistent(archive.loaded, model, len(archive.get("sizes")))
+            _check_consistent(archive.loaded, model, len(archive.get("sizes")))
             return Clustering(model, **saved, sizes=archive.get("sizes"))
         labels, n_numbers = archive.get("labels"), archive.get("n_numbers") or n_clusters
-        check_consistent(archive.loaded, model, n_numbers)
+        _check_consistent(archive.loaded, model, n_numbers)
         sizes = np.bincount(labels + 1, minlength=n_numbers + 1)[1:]
         return Clustering(model, **saved, row_labels=labels, sizes=sizes)
 
@@ -146,3 +143,77 @@ def _read_sites(archive: Reader) -> site_types.Sites:
         saved["matrix"] = archive.get("source/matrix")
     kind = next(kind for name, kind in _SITE_TYPES.items() if saved.get(name) is not None)
     return kind(*(saved.get(field.name) for field in fields(kind)))
+
+
+def _check_consistent(entries: dict[str, Any], model: Model, n_numbers: int) -> None:
+    """Check that the `entries` that were read fit together, since kernels check no bounds."""
+    source, sites, graph = model.source, model.sites, model.sites.graph
+    n_rows, n_sites, n_arcs = len(source.ids), graph.n_nodes, len(graph.weights)
+    n_merges, n_edges = len(model.hierarchy), len(entries.get("network/tails", ()))
+    n_held = n_rows if len(sites.of_row) else 0  # a result for Dask data holds no rows
+    # A cluster that is all noise keeps a number among the sites.
+    n_site_numbers = n_numbers + n_sites * (entries["is_outlier"] is not None)
+    # For each entry: its shape, and the range of any indices in it.
+    rules: dict[str, tuple[Any, ...]] = {
+        "labels": ((n_rows,), -1, n_numbers),
+        "site_labels": ((n_sites,), 0, n_site_numbers),
+        "splits": ((np.size(entries["splits"]),), 0, n_merges),
+        "unsplit is_outlier sites/masses sites/spacing": ((n_sites,),),
+        "model/parts": ((n_sites,), 0, n_merges + 1),
+        "hierarchy/children": ((n_merges, 2), 0, 2 * n_merges),
+        "hierarchy/contacts": ((n_merges, 2), 0, n_merges + 1),
+        "sites/graph/indptr": ((n_sites + 1,), 0, n_arcs + 1),
+        "sites/graph/indices": ((n_arcs,), 0, n_sites),
+        "sites/lengths": ((n_arcs,),),
+        "sites/of_row": ((n_held,), 0, n_sites),
+        "sites/row_distances": ((n_held,),),
+        "sites/search_cell_size": ((), 1, 2**31),
+        "source/sample_weight": ((n_rows,),),
+        "source/matrix": ((n_rows, n_rows),),
+        "source/points source/coordinates": ((n_held, *np.shape(source.located)[1:]),),
+        "network/tails network/heads": ((n_edges,), 0, n_rows),
+    }
+    if isinstance(source, TableSource):
+        rules |= _table_rules(entries, source, n_held or len(source.data))
+    for names, rule in rules.items():
+        for name in names.split():
+            may_be_null = len(rule) == 1 or name in ("splits", "sites/search_cell_size")
+            if name in entries and not (entries[name] is None and may_be_null):
+                _check(name, entries[name], *rule)
+    if not (np.isfinite(sites.masses) & (sites.masses >= 0)).all():
+        raise ValueError("sites/masses must be finite, and not negative")
+    tails, heads = graph.tails.astype(np.int64), graph.indices.astype(np.int64)
+    if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
+        raise ValueError("sites/graph is not symmetric")
+    if isinstance(source, TableSource):
+        _check("source/points", source.as_points(source.data[:1]), (1, source.points.shape[1]))
+    if model.space is not None:
+        n_columns = model.space.embed(source.located[:1]).shape[1]
+        _check("sites/points", entries["sites/points"], (n_sites, n_columns))
+
+
+def _table_rules(entries: dict[str, Any], source: TableSource, n_rows: int) -> dict[str, Any]:
+    n_columns, n_donors = len(source.used), max(1, entries["table/donors/values"].shape[1])
+    n_factors, n_measured = entries["table/loadings"].shape[1], len(entries["table/measured"])
+    return {
+        "table/cells": ((n_rows, n_columns),),
+        "table/counts": ((n_rows,),),
+        "table/n_levels": ((n_columns,), 0, 2**31),
+        "table/measured": ((n_measured,), 0, n_columns),
+        "table/weights table/scales/origins table/scales/knees": ((n_columns,),),
+        "table/scales/centres table/scales/spreads table/donors/weights": ((n_columns,),),
+        "table/donors/rates table/donors/bandwidths": ((n_columns,),),
+        "table/donors/values table/donors/is_empty": ((n_columns, n_donors),),
+        "table/loadings": ((entries["table/n_levels"].sum() + n_columns, n_factors),),
+        "table/fold": ((n_measured + n_factors, source.points.shape[1]),),
+    }
+
+
+def _check(name: str, array: Any, shape: tuple[int, ...], *limits: int) -> None:
+    if np.shape(array) != shape:
+        raise ValueError(f"{name} has shape {np.shape(array)}, not {shape}")
+    if limits:
+        array, (least, end) = np.asarray(array), limits
+        is_whole = array.dtype.kind in "iu"
+        if not is_whole or (array.size and not least <= array.min() <= array.max() < end):
+            raise ValueError(f"{name} must hold whole numbers from {least} to {end - 1}")

@@ -16,15 +16,6 @@ from graphcluster.support.atomic import StrPath, replacing
 
 FORMAT = "graphcluster result"
 VERSION = 5
-# For each version that can be read, the entries that it lacks and what they were.
-_IMPLIED: dict[int, dict[str, Any]] = {VERSION: {}}
-_IMPLIED[4] = dict.fromkeys(("names", "pinned", "known/labels", "start/names"))
-_IMPLIED[4] |= dict.fromkeys(("source/coordinates", "source/link_share"))
-_IMPLIED[3] = _IMPLIED[4] | dict.fromkeys(
-    ("table/columns", "source/sample_weight", "sites/space/blur", "unsplit", "n_numbers", "changes")
-)
-_IMPLIED[2] = _IMPLIED[3] | {"splits": None, "sites/space/columns": None}
-_IMPLIED[1] = _IMPLIED[2] | {"sites/search_cell_size": None}
 _HEADER, _VALUES = "header.json", "values.json"
 _CSR_PARTS = "data indices indptr"
 # Fields that have another name in the file.
@@ -77,7 +68,7 @@ class Reader:
 
     def __init__(self, members: zipfile.ZipFile, version: int) -> None:
         self._members, self._names = members, set(members.namelist())
-        self._values = _IMPLIED[version] | json.loads(members.read(_VALUES))
+        self._values, self._version = {**json.loads(members.read(_VALUES))}, version
         self.loaded: dict[str, Any] = {}
 
     def get(self, name: str) -> Any:
@@ -95,6 +86,8 @@ class Reader:
             matrix = csr_array(parts, shape=tuple(self.get(f"{name}/shape")))
             matrix.check_format()
             return matrix
+        if self._version < VERSION and f"{name}.npy" not in self._names:
+            return None  # an entry that a later version added
         with self._members.open(f"{name}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
@@ -132,7 +125,7 @@ def reading(path: StrPath) -> Iterator[Reader]:
             header = json.loads(members.read(_HEADER)) if _HEADER in members.namelist() else None
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise foreign
-        if not isinstance(version := header.get("version"), int) or version not in _IMPLIED:
+        if not isinstance(version := header.get("version"), int) or not 1 <= version <= VERSION:
             raise ValueError(
                 f"{path} has format version {version!r}, but graphcluster {__version__} "
                 f"reads up to version {VERSION}: a newer graphcluster is needed"

@@ -64,15 +64,13 @@ def read_source(archive: Reader) -> sources.Source:
 
 def _to_columns(records: list[dict[Any, Any]]) -> list[list[Any]]:
     """[name, holders, values] for each attribute. Holders are positions, or None for all."""
-    columns: dict[Any, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    holders = defaultdict(list)
     for position, record in enumerate(records):
-        for name, value in record.items():
-            holders, values = columns[name]
-            holders.append(position)
-            values.append(value)
+        for name in record:
+            holders[name].append(position)
     return [
-        [name, holders if len(holders) < len(records) else None, values]
-        for name, (holders, values) in columns.items()
+        [name, rows if len(rows) < len(records) else None, [records[row][name] for row in rows]]
+        for name, rows in holders.items()
     ]
 
 

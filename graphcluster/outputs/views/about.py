@@ -89,7 +89,9 @@ def facts_of(about: Side | None, source: Source, rows: Ints, weights: Floats) ->
     sample = node_table(source, rows) if about is None else about.iloc[rows]
     for position, column in enumerate(recognise(sample, n_rows=len(source.ids))):
         values = sample.iloc[:, position]
-        if column.kind in (LABEL, ID) or (column.kind == NUMBER and _is_code(values)):
+        # An unnamed list of a few whole numbers is taken for classes.
+        is_code = values.name == "about" and values.dtype.kind in "iu" and values.nunique() <= 50
+        if column.kind in (LABEL, ID) or (column.kind == NUMBER and is_code):
             values = values.astype("category") if holds_numbers(values) else values
             column = recognise(values.to_frame(), chosen=[values.name])[0]
         is_varied = column.kind == TEXT or 2 * len(column.levels) > len(values)
@@ -113,11 +115,6 @@ def _words(texts: list[str], weights: Floats) -> ManyColumns | None:
     except ValueError:  # there is no word at all
         return None
     return ManyColumns(holds, counter.get_feature_names_out(), weights)
-
-
-def _is_code(values: pd.Series) -> bool:
-    """Whether it is an unnamed list of a few whole numbers, such as known classes."""
-    return values.name == "about" and values.dtype.kind in "iu" and values.nunique() <= 50
 
 
 def _is_prose(values: pd.Series, is_varied: bool, is_alone: bool) -> bool:

@@ -108,7 +108,7 @@ def _treatment(table: CodedTable, column: Column, position: int, metric: str, sc
         return "as it is"
     how = "logarithm, scaled" if scales.knees[position] else "scaled"
     is_measured = position in preparation.measured or column.given_weight > 1
-    return how if is_measured else f"{how}, counted only where it agrees with other columns"
+    return how if is_measured else f"{how}, only the part related to other columns is used"
 
 
 def _importance(table: CodedTable, labels: Ints, is_scaled_later: bool) -> Floats:

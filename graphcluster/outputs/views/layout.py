@@ -1,5 +1,6 @@
-"""A place in the plane for every row or node."""
+"""Where each row or node is drawn, and in which colour."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,24 @@ _FAITHFUL_SHARE = 0.8  # of the variance: a projection that keeps less piles clu
 _WIDEST_PROJECTED = 1000  # columns
 _SITE_SPREAD = 0.1
 _MOST_STRETCH = 5.0
-_PULLS = 12_000_000  # in all, shared among the nodes within the limits below
-_FEWEST_ROUNDS, _MOST_ROUNDS = 60, 500  # with fewer than about 400, one cloud looks ragged
+_PULLS = 1_200_000  # in all; each round pulls every node once
+_FEWEST_ROUNDS, _MOST_ROUNDS = 60, 400  # groups come apart in 60, and one cloud looks round in 400
 _PUSHES_PER_PULL = 4
 _START_WIDTH = 16.0
 _GRAVITY = 0.0012  # keeps islands near each other, so that they can be drawn large
 _ROOMY_NODES = 300
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _CURVE_DEPTH = 12
+
+NOISE_COLOR = (184, 184, 184)
+# The most distinct come first, as the largest clusters take them.
+_PALETTE = (
+    "2a6fbb", "f28a1e", "2fa35a", "d6333f", "8e5bc7", "1fbfcf", "e0c016",
+    "f07cc0", "8a5530", "1b2f73", "9bd13c", "a3166e", "0b6660", "86b4f5",
+    "ffab91", "737a12", "c9a5ee", "74dcb0", "6e1420", "e022d8",
+)  # fmt: skip
+_CHOSEN = 200  # beyond this many, no eye tells colours apart
+_SENSITIVITY = np.array([2, 4, 3])  # of the eye to red, green and blue
 
 
 class Layout(NamedTuple):
@@ -47,6 +58,7 @@ class Layout(NamedTuple):
 
 def layout(result: Clustering) -> Layout:
     """The data's own coordinates, or else a faithful projection, or else a graph layout."""
+    result.source.check_unchanged()
     return _own_coordinates(result) or _projection(result) or _graph_layout(result)
 
 
@@ -185,3 +197,28 @@ def _settle(indptr: Ints, indices: Ints, shares: Floats, xy: Floats, rounds: int
                     push = 0.5 * rate / ((0.01 + squared) * (1 + squared))
                     x, y = x + push * dx, y + push * dy
             xy[node, 0], xy[node, 1] = x, y
+
+
+def rgb(labels: Ints | list[int]) -> np.ndarray:
+    """Red, green and blue from 0 to 255 for each label. Noise, which is -1, is grey."""
+    # After the table, it is gone through again in slightly other shades.
+    turns, places = np.divmod(np.asarray(labels, np.int64), _CHOSEN)
+    colors = _colors()[places] ^ (turns[:, None] >> (0, 4, 8) & 15)
+    return np.where(turns[:, None] < 0, NOISE_COLOR, colors).astype(np.uint8)
+
+
+def hex_codes(labels: Ints | list[int]) -> list[str]:
+    return ["#" + color.tobytes().hex() for color in rgb(labels)]
+
+
+@cache
+def _colors() -> Ints:
+    """The palette, and then each time the colour that is least like all before it."""
+    table = [np.frombuffer(bytes.fromhex(code), np.uint8).astype(int) for code in _PALETTE]
+    grid = np.indices((15, 15, 15)).reshape(3, -1).T * 16 + 9
+    spare = grid[(np.ptp(grid, axis=1) > 60) & (grid @ _SENSITIVITY < 9 * 190)]  # not grey or pale
+    gaps = np.min([(spare - color) ** 2 @ _SENSITIVITY for color in table], axis=0)
+    while len(table) < _CHOSEN:
+        table.append(spare[gaps.argmax()])
+        gaps = np.minimum(gaps, (spare - table[-1]) ** 2 @ _SENSITIVITY)
+    return np.array(table)

@@ -9,9 +9,8 @@ import numpy as np
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.hierarchy.cut import label_leaves, splits_for_count
 from graphcluster.graph.tree import leaf_places
-from graphcluster.outputs.views.colors import hex_codes, rgb
-from graphcluster.outputs.views.layout import Layout, layout
-from graphcluster.outputs.views.sites import is_network, largest, links, node_names, row_noun
+from graphcluster.outputs.views.layout import Layout, hex_codes, layout, rgb
+from graphcluster.outputs.views.rows import is_network, largest, links, node_names, row_noun
 from graphcluster.outputs.views.summary import Summary
 from graphcluster.pipeline import Model
 from graphcluster.pipeline.options import check_choice
@@ -76,7 +75,7 @@ def _draw_stages(result: Clustering, graph_ax: Any, parts_ax: Any, clusters_ax: 
     places = layout(result)
     _draw_links(graph_ax, result, places.xy, 0.7)
     if len(places.xy) <= _MOST_VECTOR_MARKS:  # more dots would hide the edges
-        graph_ax.scatter(*places.xy.T, 0.12 * _dot_area(places.xy), _INK, linewidths=0)
+        _draw_dots(graph_ax, places.xy, 0 * result.labels, shrink=0.12, color=_INK)
     graph_ax.update_datalim([places.xy.min(axis=0), places.xy.max(axis=0)])
     _draw_dots(parts_ax, places.xy, result.subclusters % _MOST_NUMBERED, shrink=0.5)
     _draw_dots(clusters_ax, places.xy, result.labels, shrink=0.5)
@@ -86,17 +85,14 @@ def _draw_stages(result: Clustering, graph_ax: Any, parts_ax: Any, clusters_ax: 
     _frame(clusters_ax, places, f"3. Merged into {counted(result.n_clusters, 'cluster')}")
 
 
-def _dot_area(xy: Floats) -> float:
-    return min(110, 2600 / len(xy) ** 0.7)
-
-
-def _draw_dots(ax: Any, xy: Floats, labels: Ints, shrink: float = 1.0) -> None:
+def _draw_dots(ax: Any, xy: Floats, labels: Ints, shrink: float = 1.0, color: str = "") -> None:
     """One call for each large cluster: Matplotlib is far slower with a colour for each dot."""
-    area, is_large = max(shrink * _dot_area(xy), 0.3), len(xy) > _MOST_VECTOR_MARKS
+    area = max(shrink * min(110, 2600 / len(xy) ** 0.7), 0.3)
+    is_large = len(xy) > _MOST_VECTOR_MARKS
     for slot, rows in enumerate(members(np.minimum(labels + 1, _MOST_NUMBERED + 1))):
         if len(rows):
             colors = rgb(labels[rows] if slot > _MOST_NUMBERED else [slot - 1])
-            ax.scatter(*xy[rows].T, area, colors / 255, linewidths=0, rasterized=is_large)
+            ax.scatter(*xy[rows].T, area, color or colors / 255, linewidths=0, rasterized=is_large)
 
 
 def _draw_links(ax: Any, result: Clustering, xy: Floats, opacity: float) -> None:

@@ -13,7 +13,7 @@ from graphcluster.data.inputs.labelled import as_row_counts
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.data.inputs.space import on_unit_sphere
 from graphcluster.data.tables.columns import LATITUDE, LONGITUDE, NUMBER, Column
-from graphcluster.outputs.views.sites import is_embedding, is_network, node_names, row_noun
+from graphcluster.outputs.views.rows import is_embedding, is_network, node_names, row_noun
 from graphcluster.outputs.views.traits import Groups, ManyColumns, Share, Trait, variable
 from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Floats, Ints, is_sparse, sample_rows
@@ -61,7 +61,7 @@ class Profiler:
             self._facts = facts_of(about, source, rows, self._weights)
 
     def describe(self, cut: Clustering, with_embedding: bool = False) -> list[Profile]:
-        """For each cluster number. An embedding's columns may be traits, but describe nothing."""
+        """A profile for each cluster. `with_embedding` adds an embedding's columns as traits."""
         groups = Groups(cut.labels[self._rows], self._weights, len(cut.sizes))
         variables, marks, texts = self._facts
         own, others = groups.ranked_traits(self._own), groups.ranked_traits(variables)

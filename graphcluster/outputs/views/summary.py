@@ -12,10 +12,10 @@ import numpy as np
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.analysis.validity import separations
 from graphcluster.chameleon.sites.sites import NeighborSites
-from graphcluster.outputs.views.colors import hex_codes
 from graphcluster.outputs.views.columns import ColumnUse, deciders, describe, uses_in
+from graphcluster.outputs.views.layout import hex_codes
 from graphcluster.outputs.views.profiles import MOST_ROWS, Profile, Profiler
-from graphcluster.outputs.views.sites import largest, row_noun
+from graphcluster.outputs.views.rows import largest, row_noun
 from graphcluster.outputs.views.traits import Trait
 from graphcluster.support.arrays import Floats, heaviest
 from graphcluster.support.phrases import counted, listing, one_line
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _LISTED = 20
 _HEADINGS = ("cluster", "size", "share", "separation", "nearest", "name", "typical", "set apart by")
-_NUMBER_COLUMNS = 5
+_SIDES = ">>>>><<<"  # numbers are aligned on the right, and texts on the left
 _LONGEST_TEXT = 100
 
 
@@ -65,7 +65,7 @@ class Summary:
     def __getitem__(self, cluster: int) -> ClusterSummary:
         cluster = range(len(self.sizes))[cluster]
         if not self.sizes[cluster]:
-            raise IndexError(f"cluster {cluster} is gone")
+            raise IndexError(f"there is no longer a cluster {cluster}")
         rows, *described = self._profiles[cluster]
         ids = [self._result.source.ids[row] for row in rows.tolist()]
         ids = [each.item() if isinstance(each, np.number) else each for each in ids]
@@ -98,7 +98,7 @@ class Summary:
         if len(self) > 1:
             figures = (f"{value:.2f}" for value in self._separations[0][self._clusters])
             lines.append(f"separation: {listing(figures)}")
-        return "\n".join(lines + self._remarks())
+        return "\n".join(lines + self._remarks(uses_in(self._result)))
 
     def profiles(self) -> list[str]:
         """A line for each of the largest clusters, and one for its most typical text."""
@@ -117,18 +117,13 @@ class Summary:
     def __repr__(self) -> str:
         table = self._table()
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [
-            "  ".join(
-                cell.rjust(width) if place < _NUMBER_COLUMNS else cell.ljust(width)
-                for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-            ).rstrip()
-            for row in table
-        ]
+        form = "  ".join(f"{{:{side}{width}}}" for side, width in zip(_SIDES, widths, strict=False))
+        lines = [form.format(*row).rstrip() for row in table]
         return "\n".join([self.headline(), *lines, *self._notes()])
 
     def _repr_html_(self) -> str:
         def cells(row: list[str], tag: str) -> str:
-            sides = ["right"] * _NUMBER_COLUMNS + ["left"] * len(row)
+            sides = ("right" if side == ">" else "left" for side in _SIDES)
             return "".join(
                 f'<{tag} style="text-align:{side};padding:2px 8px">{escape(cell)}</{tag}>'
                 for cell, side in zip(row, sides, strict=False)
@@ -153,10 +148,6 @@ class Summary:
         return profiler.describe(self._result, with_embedding=True)
 
     @cached_property
-    def _uses(self) -> list[ColumnUse]:
-        return uses_in(self._result)
-
-    @cached_property
     def _separations(self) -> tuple[Floats, list[tuple[int, int]]]:
         return separations(self._result)
 
@@ -168,35 +159,29 @@ class Summary:
         return dict(zip(between.tails[arcs].tolist(), between.indices[arcs].tolist(), strict=True))
 
     def _table(self) -> list[list[str]]:
-        rows = [self._cells(self[cluster]) for cluster in self._listed]
+        rows = []
+        for each in map(self.__getitem__, self._listed):
+            share = f"{each.size / len(self._result.labels):.1%}"
+            nearest = "-" if each.nearest is None else str(each.nearest)
+            figures = str(each.cluster), f"{each.size:,}", share, f"{each.separation:.2f}", nearest
+            texts = [f'"{one_line(text, _LONGEST_TEXT)}"' for text in each.texts[:1]]
+            typical = ", ".join(texts or map(one_line, each.typical))
+            rows.append((*figures, " ".join(each.name.split()), typical, each.description))
         width = len(_HEADINGS) - (not any(row[-1] for row in rows))
         return [list(row[:width]) for row in (_HEADINGS, *rows)]
 
-    def _cells(self, about: ClusterSummary) -> tuple[str, ...]:
-        texts = [f'"{one_line(text, _LONGEST_TEXT)}"' for text in about.texts[:1]]
-        return (
-            str(about.cluster),
-            f"{about.size:,}",
-            f"{about.size / len(self._result.labels):.1%}",
-            f"{about.separation:.2f}",
-            "-" if about.nearest is None else str(about.nearest),
-            " ".join(about.name.split()),
-            ", ".join(texts or map(one_line, about.typical)),
-            about.description,
-        )
-
     def _notes(self) -> list[str]:
-        notes, uses = [], self._uses
+        notes, uses = [], uses_in(self._result)
         if rest := len(self) - len(self._listed):
             n_rows = sum(self.sizes) - sum(self.sizes[cluster] for cluster in self._listed)
             rows = counted(n_rows, self._noun)
             notes.append(f"and {counted(rest, 'more cluster')} with {rows}: see to_frame()")
         if len(self._result.labels) > MOST_ROWS:
             notes.append(f"means and shares are estimated from a sample of {MOST_ROWS:,} rows")
-        return notes + self._remarks() + (["columns:", *describe(uses)] if uses else [])
+        return notes + self._remarks(uses) + (["columns:", *describe(uses)] if uses else [])
 
-    def _remarks(self) -> list[str]:
-        result, remarks = self._result, deciders(self._uses)
+    def _remarks(self, uses: list[ColumnUse]) -> list[str]:
+        result, remarks = self._result, deciders(uses)
         if result.changes is not None:
             remarks.append(f"since the earlier result: {result.changes}")
         if (share := result.source.link_share) is not None:
@@ -209,7 +194,7 @@ class Summary:
             borders = listing((f"{first} and {second}" for first, second in pairs), 6)
             remarks.append(f"no clear border between clusters {borders}")
         if len(self) == 1 and len(result.labels) > _LISTED:
-            remarks.append("for segments anyway, give a range: n_clusters=(3, 10), or -k 3:10")
+            remarks.append("to divide it anyway, give a range: n_clusters=(3, 10), or -k 3:10")
         if result.alternatives:
             remarks.append(f"other counts worth a look: {listing(result.alternatives)}")
         return remarks

@@ -12,9 +12,8 @@ from graphcluster.analysis.clustering import Clustering
 from graphcluster.data.inputs.listed import as_columns
 from graphcluster.data.inputs.source import NetworkSource, PointSource
 from graphcluster.data.tables.columns import NUMERIC_KINDS
-from graphcluster.outputs.views.colors import rgb
-from graphcluster.outputs.views.layout import layout
-from graphcluster.outputs.views.network import cluster_links
+from graphcluster.outputs.views.layout import layout, rgb
+from graphcluster.outputs.views.rows import cluster_links
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, writing_text
 from graphcluster.support.names import displaced, distinct
@@ -41,7 +40,10 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
             is_plain = column.kind in NUMERIC_KINDS and not np.isnan(cells).any()
             given[column.name] = cells if is_plain else list(map(column.value, cells.tolist()))
     added = {"cluster": result.labels, "subcluster": result.subclusters} | result.name_column
-    if not all(_is_position(given.get(axis)) for axis in "xy"):
+    is_placed = False  # whether the input places every node, even if by numbers stored as text
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        is_placed = bool(np.isfinite(np.array([given["x"], given["y"]], float)).all())
+    if not is_placed:
         added["x"], added["y"] = layout(result).xy.T
     nodes = _joined(given, added | _colors(result.labels))
     if not isinstance(source, NetworkSource):
@@ -69,14 +71,6 @@ def write_cluster_graph(result: Clustering, path: StrPath) -> None:
 
 def _colors(labels: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip("rgb", rgb(labels).astype(np.int16).T, strict=True))
-
-
-def _is_position(values: Values | None) -> bool:
-    """Whether the input places every node. Some programs store its numbers as text."""
-    try:
-        return values is not None and bool(np.isfinite(np.asarray(values, dtype=float)).all())
-    except (TypeError, ValueError, OverflowError):
-        return False
 
 
 def _joined(given: Columns, added: Columns) -> dict[Any, Any]:

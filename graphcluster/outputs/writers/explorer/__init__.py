@@ -3,46 +3,33 @@
 import base64
 import json
 import zlib
+from functools import partial
 from importlib.resources import files
 from string import Template
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from pandas import factorize
 
 from graphcluster.analysis.clustering import Clustering
+from graphcluster.chameleon.hierarchy.matching import forebears
+from graphcluster.chameleon.sites.sites import budget_of
 from graphcluster.outputs.views.about import Side
-from graphcluster.outputs.views.colors import hex_codes
-from graphcluster.outputs.views.layout import layout
+from graphcluster.outputs.views.layout import hex_codes, layout
 from graphcluster.outputs.views.profiles import Profiler
-from graphcluster.outputs.views.sites import is_network, links, row_noun
-from graphcluster.outputs.writers.explorer.cuts import slider_stops
-from graphcluster.outputs.writers.explorer.values import value_columns
-from graphcluster.outputs.writers.labels import TextColumns, safe_cells
-from graphcluster.support.arrays import Ints, Mask, sample_rows
+from graphcluster.outputs.views.rows import is_network, links, row_noun
+from graphcluster.outputs.writers.explorer.values import Download, own_download, value_columns
+from graphcluster.pipeline.resolution import budget_for
+from graphcluster.support.arrays import Ints, overlaps, sample_rows
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
-from graphcluster.support.names import displaced
 from graphcluster.support.runtime import using_threads
 
 MOST_SHOWN = 100_000
 _MOST_LINKS = 20_000  # drawn
 _MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 2_000_000, 20  # listed in all, and for one node
+_ALTERNATIVES = 2  # on the slider
+_MOST_NAMED = 1000  # clusters of one cut
 _SCRIPTS = ("rows", "picture", "coloring", "controls")
-
-
-class Download(NamedTuple):
-    """The CSV that the page offers: all of it but the labels, which depend on the slider."""
-
-    before: TextColumns  # the columns in front of the labels
-    after: TextColumns  # those behind them, which hold only for the result's own labels
-    kept: Mask | None = None  # the lines that were clustered, if not all
-
-    def lines(self, ids: list[str]) -> dict[str, Any]:
-        """Lines that are just the ids are left for the page to make."""
-        heading, *before = _csv_lines(self.before)
-        rows = None if self.kept is None or self.kept.all() else np.cumsum(self.kept) * self.kept
-        before = [] if rows is None and before == ids else before
-        after = [f",{line}" for line in _csv_lines(self.after)]
-        return {"heading": f"{heading},cluster", "before": before, "after": after, "rows": rows}
 
 
 def write_html(
@@ -51,7 +38,7 @@ def write_html(
     """`about` has more columns for the rows, and `download` the other columns of the CSV."""
     check_writable(path)
     with using_threads(result.model.options.n_jobs):
-        found = page_data(result, about, download)
+        found = _page_data(result, about, download)
     # With no "<" in the data, no name in it can close the element that holds it.
     data = json.dumps(found, separators=(",", ":"), default=_packed).replace("<", "\\u003c")
     page = Template(_read("page.html")).substitute(
@@ -64,12 +51,12 @@ def write_html(
         file.write(page)
 
 
-def page_data(result: Clustering, about: Side | None, download: Download | None) -> dict[str, Any]:
+def _page_data(result: Clustering, about: Side | None, download: Download | None) -> dict[str, Any]:
     """Everything that the page knows. Only the `shown` rows are drawn."""
     source, model = result.source, result.model
     shown, places = sample_rows(result.labels, MOST_SHOWN), layout(result)
     profiler = Profiler(result, source.left_out if about is None else about, with_own=True)
-    bundles, stops = slider_stops(result, shown, profiler)
+    bundles, stops = _slider_stops(result, shown, profiler)
     ids = list(map(str, source.ids))
     names = [] if profiler.member_names is source.ids else list(profiler.member_names)
     are_row_numbers = [getattr(source.ids, part, None) for part in ("start", "step")] == [0, 1]
@@ -86,7 +73,7 @@ def page_data(result: Clustering, about: Side | None, download: Download | None)
         "notes": [note for note in notes if note],
         "ids": [] if are_row_numbers else ids,
         "names": names,
-        "download": (download or _own_download(result, ids, names)).lines(ids),
+        "download": (download or own_download(result, ids, names)).lines(ids),
         "bundles": bundles,
         "cuts": stops,
         "palette": hex_codes(np.arange(-1, max(max(stop["colors"]) for stop in stops))),
@@ -99,23 +86,67 @@ def page_data(result: Clustering, about: Side | None, download: Download | None)
     }
 
 
-def _own_download(result: Clustering, ids: list[str], names: list[str]) -> Download:
-    """Each row's id, and the names and other columns that were not clustered."""
-    after = {name: cells.tolist() for name, cells in result.name_column.items()}
-    columns = {"id": ids} if names in ([], ids) else {"id": ids, "name": names}
-    for name, cells in () if result.source.left_out is None else result.source.left_out.items():
-        name = displaced(name, columns) if name in (*columns, "cluster", *after) else str(name)
-        columns[name] = list(map(str, cells.astype(object).to_numpy(na_value="").tolist()))
-    return Download(columns, after)
+def _slider_stops(result: Clustering, shown: Ints, profiler: Profiler) -> tuple[Ints, list[Any]]:
+    """Each row's bundle, and the stops by rising count. A bundle is rows that no stop separates.
+
+    Slot 0 is noise and slot c + 1 is cluster c, in both a stop's `slots` and its `colors`.
+    """
+
+    def stop(cut: Clustering, colors: Ints) -> dict[str, Any]:
+        profiles = [
+            {"name": each.name, "description": each.description, "typical": each.typical.tolist()}
+            for each in profiler.describe(cut)[:_MOST_NAMED]
+        ]
+        slots = (cut.labels + 1).astype(np.min_scalar_type(len(cut.sizes)))
+        found = {"count": cut.n_clusters, "isOwn": cut is result, "profiles": profiles}
+        return found | {"slots": slots, "colors": [0, *(colors + 1).tolist()]}
+
+    own_colors, counts = np.arange(len(result.sizes)), _offered_counts(result)
+    stops = [stop(result, own_colors)]
+    coarser = [count for count in reversed(counts) if count < result.n_clusters]
+    for path in coarser, counts[len(coarser) :]:
+        earlier, colors = result, own_colors
+        for count in path:
+            cut = result.cut(count)
+            # A result that chose its own count may differ from the cut at that count.
+            is_twin = count == result.n_clusters
+            is_same = is_twin and (factorize(cut.labels)[0] == factorize(result.labels)[0]).all()
+            if cut.n_clusters == count and not is_same:
+                earlier, colors = cut, _inherited(earlier.labels[shown], colors, cut, shown)
+                stops.append(stop(cut, colors))
+    bundles = np.zeros(len(result.labels), np.int64)
+    for each in stops:
+        bundles = factorize(bundles * len(each["colors"]) + each["slots"])[0]
+    examples = np.empty(bundles.max() + 1, np.int64)
+    examples[bundles] = np.arange(len(bundles))
+    stops.sort(key=lambda each: each["count"])
+    return bundles, [each | {"slots": each["slots"][examples]} for each in stops]
 
 
-def _csv_lines(columns: TextColumns) -> list[str]:
-    cells = (safe_cells([name, *column]) for name, column in columns.items())
-    return list(map(",".join, zip(*cells, strict=True)))
+def _offered_counts(result: Clustering) -> list[int]:
+    """Few, as each cut refines its borders, which costs a good part of a fit."""
+    model, own, budget = result.model, result.n_clusters, budget_of(result.model.sites)
+    counts = {1, *range(own - 1, own + 3), *result.alternatives[:_ALTERNATIVES]}
+    # Past the number of sub-clusters, or what condensed points can show, a cut is a whole fit.
+    counts = {n for n in counts if n in result.possible_counts and n <= model.hierarchy.n_leaves}
+    need = partial(budget_for, model.source, model.options, model.space)
+    return sorted(n for n in counts if budget is None or (need(n) or np.inf) <= budget)
+
+
+def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Ints:
+    """A cluster takes the colour of the earlier one that it overlaps most, or else a free one."""
+    later = cut.labels[shown]
+    clustered = (earlier >= 0) & (later >= 0)
+    givers, heirs, _ = overlaps(earlier[clustered], later[clustered])
+    origins = forebears(givers, heirs, len(cut.sizes))
+    wishes = np.append(colors, -1)[origins]
+    is_new = wishes < 0
+    wishes[is_new] = np.setdiff1d(np.arange(len(wishes)), wishes)[: is_new.sum()]
+    return wishes
 
 
 def _neighbours(result: Clustering, shown: Ints) -> dict[str, Ints]:
-    """Each node's neighbours in CSR form, the closest first. A very large graph lists some."""
+    """Each node's neighbours as CSR, the closest first; in a very large graph, only a few."""
     graph = result.row_graph
     degrees = listed = np.diff(graph.indptr)
     if len(graph.indices) > _MOST_NEIGHBOURS:

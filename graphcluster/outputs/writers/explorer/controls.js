@@ -79,7 +79,7 @@ function sizesBySlot(isCounted = () => true) {
 function showCut(level) {
   cut = data.cuts[level];
   const hasTwin = data.cuts.some((other) => other !== cut && other.count === cut.count);
-  const remark = cut.isOwn ? " (the result)" : " (as if asked for)";
+  const remark = cut.isOwn ? " (the result)" : " (a new cut)";
   const clusters = counted(cut.count, "cluster") + (hasTwin ? remark : "");
   byId("headline").textContent = `${counted(bundles.length, data.noun)} in ${clusters}`;
   Object.assign(byId("level"), { value: level, ariaValueText: clusters });
@@ -155,7 +155,7 @@ function choose(slot) {
   chosenBundles = cut.slots.map((each) => each === slot);
   showProfile();
   showDots();
-  picture.bringIntoView([...shown.keys()].filter((dot) => slotOf(shown[dot]) === slot));
+  picture.bringIntoView(picture.dots.filter((dot) => slotOf(shown[dot]) === slot));
 }
 
 function pin(row) {
@@ -242,8 +242,8 @@ function start() {
     if (event.key === "Enter" && found.rows.length) visit(found.rows[0]);
   };
   byId("download").onclick = download;
-  byId("zoom-in").onclick = () => picture.zoomBy(1.6);
-  byId("zoom-out").onclick = () => picture.zoomBy(1 / 1.6);
+  byId("zoom-in").onclick = () => picture.zoomBy(ZOOM_STEP);
+  byId("zoom-out").onclick = () => picture.zoomBy(1 / ZOOM_STEP);
   byId("zoom-reset").onclick = () => picture.fit();
   followGestures(byId("marks"), picture, showTooltip, (dot) => pin(shown[dot]));
   new ResizeObserver(() => picture.resize()).observe(picture.frame);

@@ -1,6 +1,6 @@
 // The picture, and moving it by mouse, touch and keyboard.
 
-const MARGIN = 36;
+const MARGIN = 36, ZOOM_STEP = 1.6;
 const MOST_NAMED = 150; // Names appear once no more dots than this are in view.
 const FADED = 0.2;
 const QUICK_EDGES = 2000; // More are drawn only once the view has come to rest.
@@ -13,6 +13,7 @@ class Picture {
     [this.edgeLayer, this.dotLayer, this.nameLayer, this.markLayer] = this.layers;
     this.extent = [1e-9, 1e-9];
     xy.forEach((value, i) => (this.extent[i % 2] = Math.max(this.extent[i % 2], value)));
+    this.dots = [...Array(this.count).keys()];
     this.pixels = new Uint32Array(this.count); // Each dot's colour, as ImageData stores it.
     this.pixelBytes = new DataView(this.pixels.buffer);
     this.isBehind = new Uint8Array(this.count);
@@ -42,12 +43,8 @@ class Picture {
     this.look(this.center, this.zoom);
   }
 
-  fromCenter(dot, axis) {
-    return (this.xy[2 * dot + axis] - this.center[axis]) * this.scales[axis] * this.zoom;
-  }
-
-  x(dot) { return this.width / 2 + this.fromCenter(dot, 0); }
-  y(dot) { return this.height / 2 - this.fromCenter(dot, 1); }
+  x(dot) { return this.width / 2 + (this.xy[2 * dot] - this.center[0]) * this.scales[0] * this.zoom; }
+  y(dot) { return this.height / 2 - (this.xy[2 * dot + 1] - this.center[1]) * this.scales[1] * this.zoom; }
   get radius() { return Math.min(7, Math.max(1, 26 * Math.sqrt(this.zoom) / this.count ** 0.28)); }
 
   look(center, zoom) {
@@ -99,12 +96,8 @@ class Picture {
 
   /** The other dots that lie exactly on this one. */
   dotsOn(dot) {
-    const { xy } = this, found = [];
-    for (let other = 0; other < this.count; other++) {
-      const isSame = xy[2 * other] === xy[2 * dot] && xy[2 * other + 1] === xy[2 * dot + 1];
-      if (isSame && other !== dot) found.push(other);
-    }
-    return found;
+    const { xy } = this, [x, y] = [xy[2 * dot], xy[2 * dot + 1]];
+    return this.dots.filter((other) => other !== dot && xy[2 * other] === x && xy[2 * other + 1] === y);
   }
 
   redraw() {
@@ -235,19 +228,14 @@ function followGestures(canvas, picture, onHover, onClick) {
     const factor = Math.exp(-event.deltaY / (event.deltaMode ? 12 : 400)); // by lines, or pixels
     picture.zoomBy(factor, event.offsetX, event.offsetY);
   };
-  const keys = {
-    ArrowLeft: () => picture.pan(60, 0),
-    ArrowRight: () => picture.pan(-60, 0),
-    ArrowUp: () => picture.pan(0, 60),
-    ArrowDown: () => picture.pan(0, -60),
-    "+": () => picture.zoomBy(1.6),
-    "=": () => picture.zoomBy(1.6),
-    "-": () => picture.zoomBy(1 / 1.6),
-    0: () => picture.fit(),
-  };
+  const pans = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+  const zooms = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP };
   canvas.onkeydown = (event) => {
-    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (pans[event.key]) picture.pan(...pans[event.key]);
+    else if (zooms[event.key]) picture.zoomBy(zooms[event.key]);
+    else if (event.key === "0") picture.fit();
+    else return;
     event.preventDefault();
-    keys[event.key]();
   };
 }

@@ -1,19 +1,22 @@
-"""The values that the page shows for a row, searches, and colours by."""
+"""The values that the page shows for a row, searches, colours by, and offers to download."""
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from graphcluster.analysis.clustering import Clustering
 from graphcluster.data.inputs.source import NetworkSource, PointSource
 from graphcluster.data.tables.columns import NUMERIC_KINDS
 from graphcluster.outputs.views.about import Side, node_table
-from graphcluster.outputs.views.sites import FEW_COLUMNS, is_embedding, is_network
+from graphcluster.outputs.views.rows import FEW_COLUMNS, is_embedding, is_network
 from graphcluster.outputs.views.traits import column_title
+from graphcluster.outputs.writers.labels import TextColumns, safe_cells
 from graphcluster.pipeline import Model
-from graphcluster.support.arrays import Ints, is_sparse
+from graphcluster.support.arrays import Ints, Mask, is_sparse
+from graphcluster.support.names import displaced
 from graphcluster.support.phrases import number
 
 Column = dict[str, Any]  # `cells` are numbers, or places in `texts`, whose first is the empty one
@@ -35,8 +38,8 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
     if is_network(model):
         degrees = np.diff(model.linked.graph.indptr)[model.linked.of_row[rows]]
         side.setdefault("neighbours", pd.Series(degrees))
-    width = source.data.shape[1] if isinstance(source, PointSource) else 0
-    width = 0 if width and is_sparse(source.data) else width
+    is_dense = isinstance(source, PointSource) and not is_sparse(source.points)
+    width = source.data.shape[1] if is_dense else 0
     for name in source.columns or ():
         side.pop(column_title(name), None)
     most = max(_MOST_CELLS // len(shown), 1)
@@ -44,7 +47,8 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
     room = most - len(columns)
     if is_embedding(source):  # beside a text, its numbers would only be in the way
         room = min(room, FEW_COLUMNS) * (not any(map(_prose_length, columns)))
-    columns += islice(_clustered_columns(model, rows, shown), room)
+    if isinstance(source, PointSource):
+        columns += islice(_clustered_columns(source, rows, shown), room)
     caption = max(filter(_prose_length, columns), key=_prose_length, default=None)
     columns.sort(key=lambda column: column is not caption)
     return {
@@ -56,15 +60,12 @@ def value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, An
 
 
 def _prose_length(column: Column) -> float:
-    """The mean length of its texts, or 0 if they say no more than a name does."""
+    """The mean length of its texts, or 0 if they are as short as names."""
     length = np.mean(list(map(len, column.get("texts", [])[1:200])) or 0)
     return float(length * (length > _LONGEST_NAME))
 
 
-def _clustered_columns(model: Model, rows: Ints, shown: Ints) -> Iterator[Column]:
-    source = model.source
-    if not isinstance(source, PointSource):
-        return
+def _clustered_columns(source: PointSource, rows: Ints, shown: Ints) -> Iterator[Column]:
     if is_sparse(source.points):
         yield _column("largest values", pd.Series(_largest_entries(source.points[shown])))
         return
@@ -96,3 +97,34 @@ def _largest_entries(table: Any) -> Iterator[str]:
         largest = start + order[:_LARGEST_ENTRIES]
         entries = zip(table.indices[largest].tolist(), table.data[largest].tolist(), strict=True)
         yield "\n".join(f"column {column}: {number(value, 4)}" for column, value in entries)
+
+
+class Download(NamedTuple):
+    """The CSV that the page offers: all of it but the labels, which depend on the slider."""
+
+    before: TextColumns  # the columns in front of the labels
+    after: TextColumns  # those behind them, which hold only for the result's own labels
+    kept: Mask | None = None  # the lines that were clustered, if not all
+
+    def lines(self, ids: list[str]) -> dict[str, Any]:
+        """Lines that are just the ids are left for the page to make."""
+        heading, *before = _csv_lines(self.before)
+        rows = None if self.kept is None or self.kept.all() else np.cumsum(self.kept) * self.kept
+        before = [] if rows is None and before == ids else before
+        after = [f",{line}" for line in _csv_lines(self.after)]
+        return {"heading": f"{heading},cluster", "before": before, "after": after, "rows": rows}
+
+
+def own_download(result: Clustering, ids: list[str], names: list[str]) -> Download:
+    """Each row's id, and the names and other columns that were not clustered."""
+    after = {name: cells.tolist() for name, cells in result.name_column.items()}
+    columns = {"id": ids} if names in ([], ids) else {"id": ids, "name": names}
+    for name, cells in () if result.source.left_out is None else result.source.left_out.items():
+        name = displaced(name, columns) if name in (*columns, "cluster", *after) else str(name)
+        columns[name] = list(map(str, cells.astype(object).to_numpy(na_value="").tolist()))
+    return Download(columns, after)
+
+
+def _csv_lines(columns: TextColumns) -> list[str]:
+    cells = (safe_cells([name, *column]) for name, column in columns.items())
+    return list(map(",".join, zip(*cells, strict=True)))
