@@ -101,7 +101,7 @@ class LazyResult(Result):
         if is_lazy(self.source):
             return sites_from_chunks(source, options, space, budget)
         if (budget or np.inf) > (budget_of(self.model.sites) or np.inf):
-            raise ValueError("this cut needs a new fit, but a saved Dask result holds no rows")
+            raise ValueError("so many clusters need the rows, but a saved Dask result has none")
         return self.model.sites
 
     def plot(self, kind: PlotKind = "clusters", **where: Any) -> Any:
