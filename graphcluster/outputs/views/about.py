@@ -1,12 +1,11 @@
 """What is known about the rows besides what was clustered: a table, texts, genes or attributes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from graphcluster.data.inputs.dispatch import is_anndata, is_table
 from graphcluster.data.inputs.labelled import places_of
@@ -64,8 +63,6 @@ def side_table(about: Any, ids: Sequence[Any]) -> Side:
 
 
 def _genes(cells: Any, ids: Sequence[Any]) -> Genes:
-    from scipy.sparse import csr_array
-
     if cells.X is None or not cells.n_vars:
         raise ValueError("the AnnData has no X to find marker genes in: try about=cells.obs")
     rows = side_table(pd.Series(np.arange(cells.n_obs), cells.obs_names), ids)
@@ -85,14 +82,16 @@ def node_table(source: Source, rows: Ints, with_drawing: bool = False) -> pd.Dat
 
 
 def facts_of(about: Side | None, source: Source, rows: Ints, weights: Floats) -> Facts:
-    """From `about`, or else the nodes' attributes. Labels and codes describe clusters well."""
+    """From `about`, or else the nodes' attributes. Columns of labels or codes are categories."""
     if isinstance(about, Genes):
         return [], ManyColumns(about.expression[rows], about.names, weights), []
     variables, prose = [], []
     sample = node_table(source, rows) if about is None else about.iloc[rows]
     for position, column in enumerate(recognise(sample, n_rows=len(source.ids))):
         values = sample.iloc[:, position]
-        if column.kind in (LABEL, ID) or (column.kind == NUMBER and _is_code(values)):
+        # An unnamed list of a few whole numbers is taken for classes.
+        is_code = values.name == "about" and values.dtype.kind in "iu" and values.nunique() <= 50
+        if column.kind in (LABEL, ID) or (column.kind == NUMBER and is_code):
             values = values.astype("category") if holds_numbers(values) else values
             column = recognise(values.to_frame(), chosen=[values.name])[0]
         is_varied = column.kind == TEXT or 2 * len(column.levels) > len(values)
@@ -107,7 +106,6 @@ def facts_of(about: Side | None, source: Source, rows: Ints, weights: Floats) ->
 
 
 def _words(texts: list[str], weights: Floats) -> ManyColumns | None:
-    from scipy.sparse import csr_array
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
     stop_words = [*ENGLISH_STOP_WORDS, *_MORE_STOP_WORDS.split()]
@@ -117,11 +115,6 @@ def _words(texts: list[str], weights: Floats) -> ManyColumns | None:
     except ValueError:  # there is no word at all
         return None
     return ManyColumns(holds, counter.get_feature_names_out(), weights)
-
-
-def _is_code(values: pd.Series) -> bool:
-    """Whether it is an unnamed list of a few whole numbers, such as known classes."""
-    return values.name == "about" and values.dtype.kind in "iu" and values.nunique() <= 50
 
 
 def _is_prose(values: pd.Series, is_varied: bool, is_alone: bool) -> bool:

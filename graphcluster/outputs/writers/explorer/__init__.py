@@ -1,32 +1,34 @@
 """One self-contained page for exploring the clusters at several counts."""
 
-from __future__ import annotations
-
 import base64
 import json
 import zlib
+from functools import partial
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 import numpy as np
+from pandas import factorize
 
 from graphcluster.analysis.clustering import Clustering
+from graphcluster.chameleon.hierarchy.matching import forebears
+from graphcluster.chameleon.sites.sites import budget_of
 from graphcluster.outputs.views.about import Side
-from graphcluster.outputs.views.colors import NOISE_COLOR, hex_codes, rgb
-from graphcluster.outputs.views.layout import layout
+from graphcluster.outputs.views.layout import hex_codes, layout
 from graphcluster.outputs.views.profiles import Profiler
-from graphcluster.outputs.views.sites import is_network, links, node_names, row_noun
-from graphcluster.outputs.writers.explorer.cuts import slider_stops
-from graphcluster.outputs.writers.explorer.download import Download
-from graphcluster.outputs.writers.explorer.values import value_columns
-from graphcluster.support.arrays import Ints, sample_rows
+from graphcluster.outputs.views.rows import is_network, links, row_noun
+from graphcluster.outputs.writers.explorer.values import Download, own_download, value_columns
+from graphcluster.pipeline.resolution import budget_for
+from graphcluster.support.arrays import Ints, overlaps, sample_rows
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
 from graphcluster.support.runtime import using_threads
 
 MOST_SHOWN = 100_000
 _MOST_LINKS = 20_000  # drawn
 _MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 2_000_000, 20  # listed in all, and for one node
+_ALTERNATIVES = 2  # on the slider
+_MOST_NAMED = 1000  # clusters of one cut
 _SCRIPTS = ("rows", "picture", "coloring", "controls")
 
 
@@ -36,7 +38,7 @@ def write_html(
     """`about` has more columns for the rows, and `download` the other columns of the CSV."""
     check_writable(path)
     with using_threads(result.model.options.n_jobs):
-        found = page_data(result, about, download)
+        found = _page_data(result, about, download)
     # With no "<" in the data, no name in it can close the element that holds it.
     data = json.dumps(found, separators=(",", ":"), default=_packed).replace("<", "\\u003c")
     page = Template(_read("page.html")).substitute(
@@ -49,35 +51,32 @@ def write_html(
         file.write(page)
 
 
-def page_data(result: Clustering, about: Side | None, download: Download | None) -> dict[str, Any]:
+def _page_data(result: Clustering, about: Side | None, download: Download | None) -> dict[str, Any]:
     """Everything that the page knows. Only the `shown` rows are drawn."""
     source, model = result.source, result.model
-    shown, places, names = (
-        sample_rows(result.labels, MOST_SHOWN),
-        layout(result),
-        node_names(source),
-    )
+    shown, places = sample_rows(result.labels, MOST_SHOWN), layout(result)
     profiler = Profiler(result, source.left_out if about is None else about, with_own=True)
-    bundles, stops = slider_stops(result, shown, profiler)
-    palette = rgb(np.arange(max(max(stop["colors"]) for stop in stops)))
+    bundles, stops = _slider_stops(result, shown, profiler)
+    ids = list(map(str, source.ids))
+    names = [] if profiler.member_names is source.ids else list(profiler.member_names)
     are_row_numbers = [getattr(source.ids, part, None) for part in ("start", "step")] == [0, 1]
     axes = zip(("across", "up"), places.axes or (), strict=False)
     notes = [places.note, *(f"{way}: {axis}" for way, axis in axes if axis)]
     edges = np.empty((0, 2), np.int64)
     if is_network(model):
-        edges = np.column_stack(links(result, _MOST_LINKS))
+        edges = links(result, _MOST_LINKS)
         edges = np.searchsorted(shown, edges[np.isin(edges, shown).all(axis=1)])
         if len(edges) < (total := len(model.linked.graph.indices) // 2):
             notes.append(f"{len(edges):,} of {total:,} edges are drawn")
     return value_columns(model, shown, about) | {
         "noun": row_noun(model),
         "notes": [note for note in notes if note],
-        "ids": [] if are_row_numbers else list(map(str, source.ids)),
-        "names": [] if names is source.ids else names,
-        "download": (download or Download.of(result)).lines(source.ids),
+        "ids": [] if are_row_numbers else ids,
+        "names": names,
+        "download": (download or own_download(result, ids, names)).lines(ids),
         "bundles": bundles,
         "cuts": stops,
-        "palette": hex_codes(np.vstack((NOISE_COLOR, palette)).astype(np.uint8)),
+        "palette": hex_codes(np.arange(-1, max(max(stop["colors"]) for stop in stops))),
         "alternatives": sorted({stop["count"] for stop in stops} & {*result.alternatives}),
         "shown": shown,
         "xy": places.in_unit_square()[shown].astype(np.float32),
@@ -87,8 +86,67 @@ def page_data(result: Clustering, about: Side | None, download: Download | None)
     }
 
 
+def _slider_stops(result: Clustering, shown: Ints, profiler: Profiler) -> tuple[Ints, list[Any]]:
+    """Each row's bundle, and the stops by rising count. A bundle is rows that no stop separates.
+
+    Slot 0 is noise and slot c + 1 is cluster c, in both a stop's `slots` and its `colors`.
+    """
+
+    def stop(cut: Clustering, colors: Ints) -> dict[str, Any]:
+        profiles = [
+            {"name": each.name, "description": each.description, "typical": each.typical.tolist()}
+            for each in profiler.describe(cut)[:_MOST_NAMED]
+        ]
+        slots = (cut.labels + 1).astype(np.min_scalar_type(len(cut.sizes)))
+        found = {"count": cut.n_clusters, "isOwn": cut is result, "profiles": profiles}
+        return found | {"slots": slots, "colors": [0, *(colors + 1).tolist()]}
+
+    own_colors, counts = np.arange(len(result.sizes)), _offered_counts(result)
+    stops = [stop(result, own_colors)]
+    coarser = [count for count in reversed(counts) if count < result.n_clusters]
+    for path in coarser, counts[len(coarser) :]:
+        earlier, colors = result, own_colors
+        for count in path:
+            cut = result.cut(count)
+            # A result that chose its own count may differ from the cut at that count.
+            is_twin = count == result.n_clusters
+            is_same = is_twin and (factorize(cut.labels)[0] == factorize(result.labels)[0]).all()
+            if cut.n_clusters == count and not is_same:
+                earlier, colors = cut, _inherited(earlier.labels[shown], colors, cut, shown)
+                stops.append(stop(cut, colors))
+    bundles = np.zeros(len(result.labels), np.int64)
+    for each in stops:
+        bundles = factorize(bundles * len(each["colors"]) + each["slots"])[0]
+    examples = np.empty(bundles.max() + 1, np.int64)
+    examples[bundles] = np.arange(len(bundles))
+    stops.sort(key=lambda each: each["count"])
+    return bundles, [each | {"slots": each["slots"][examples]} for each in stops]
+
+
+def _offered_counts(result: Clustering) -> list[int]:
+    """Few, as each cut refines its borders, which costs a good part of a fit."""
+    model, own, budget = result.model, result.n_clusters, budget_of(result.model.sites)
+    counts = {1, *range(own - 1, own + 3), *result.alternatives[:_ALTERNATIVES]}
+    # Past the number of sub-clusters, or what condensed points can show, a cut is a whole fit.
+    counts = {n for n in counts if n in result.possible_counts and n <= model.hierarchy.n_leaves}
+    need = partial(budget_for, model.source, model.options, model.space)
+    return sorted(n for n in counts if budget is None or (need(n) or np.inf) <= budget)
+
+
+def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Ints:
+    """A cluster takes the colour of the earlier one that it overlaps most, or else a free one."""
+    later = cut.labels[shown]
+    clustered = (earlier >= 0) & (later >= 0)
+    givers, heirs, _ = overlaps(earlier[clustered], later[clustered])
+    origins = forebears(givers, heirs, len(cut.sizes))
+    wishes = np.append(colors, -1)[origins]
+    is_new = wishes < 0
+    wishes[is_new] = np.setdiff1d(np.arange(len(wishes)), wishes)[: is_new.sum()]
+    return wishes
+
+
 def _neighbours(result: Clustering, shown: Ints) -> dict[str, Ints]:
-    """Each node's, the heaviest edges first, in CSR form. A very large graph lists only some."""
+    """Each node's neighbours as CSR, the closest first; in a very large graph, only a few."""
     graph = result.row_graph
     degrees = listed = np.diff(graph.indptr)
     if len(graph.indices) > _MOST_NEIGHBOURS:
