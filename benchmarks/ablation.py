@@ -44,9 +44,12 @@ POINT_STEPS = {
     "refining": (_POINTS + "refined", _unchanged),
 }
 GRAPH_STEPS = {
-    "discounting hubs": (_NETWORKS + "_degree_normalized", lambda graph: graph),
-    "triangles": (_NETWORKS + "triangle_counts", lambda graph: None),
-    "starting from communities": (_PARTS + "louvain", lambda graph: graph.components()),
+    "discounting hubs": (_NETWORKS + "_degree_normalized", lambda graph, **_: graph),
+    "triangles": ("graph.csr.Graph.triangle_counts", lambda graph: None),
+    "starting from communities": (
+        _PARTS + "louvain",
+        lambda graph: (graph.components(), np.arange(graph.n_nodes)),
+    ),
     "ignoring thin links": ("chameleon.partitioning.moves._THIN_LINK", 0),
     "settling faint groups": (_NETWORKS + "_FAINT", np.inf),
     "chance by degree": ("strategies.default.chance._TWICE_PARISI", 0),

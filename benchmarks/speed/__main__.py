@@ -18,12 +18,13 @@ from benchmarks.speed import (
     out_of_core,
     outputs,
     real,
+    steering,
     tables,
 )
 from benchmarks.speed.measuring import Settings
 
 DEFAULT_CASES = real.CASES | fits.CASES | other_methods.CASES | growth.CASES | interfaces.CASES
-DEFAULT_CASES |= outputs.CASES | tables.CASES
+DEFAULT_CASES |= outputs.CASES | tables.CASES | steering.CASES
 CASES = DEFAULT_CASES | out_of_core.CASES
 
 

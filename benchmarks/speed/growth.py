@@ -1,6 +1,6 @@
 """How time and memory grow, and the inputs that strain them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -32,6 +32,40 @@ def scaling(settings: Settings) -> Iterator[Row]:
         yield limit(f"time, {more:,} over {fewer:,}", seconds[more] / seconds[fewer], 12)
         yield limit(f"memory, {more:,} over {fewer:,}", megabytes[more] / megabytes[fewer], 12)
     yield limit(f"peak MB at {sizes[-1]:,}", megabytes[sizes[-1]], 2000)
+
+
+def tenfold(settings: Settings) -> Iterator[Row]:
+    """The cost of ten times the edges, sparse rows or columns, with no k"""
+    rows = settings.rows
+    for title, make, size, metric in (
+        ("planted graph, nodes", lambda n: inputs.planted_graph(n).data, 200_000, "adjacency"),
+        ("power-law graph, nodes", inputs.power_law_graph, 10_000, "adjacency"),
+        ("power-law graph, nodes", inputs.power_law_graph, 100_000, "adjacency"),
+        ("TF-IDF, rows", lambda n: inputs.documents(n).data, 2_000, "cosine"),
+        ("TF-IDF, rows", lambda n: inputs.documents(n).data, 10_000, "cosine"),
+    ):
+        yield _tenfold(title, make, rows(size), metric)
+    yield _tenfold(
+        "mixed table, columns", partial(inputs.wide_table, rows(20_000)), 40, "euclidean"
+    )
+
+
+def _tenfold(title: str, make: Callable[[int], Any], size: int, metric: str) -> Row:
+    few, many = (
+        best_time(partial(ours, make(n), None, metric=metric), least_runs).seconds
+        for n, least_runs in ((size, 2), (10 * size, 1))
+    )
+    detail = f"{many:.3g} s against {few:.3g} s"
+    return limit(f"{title}: {size:,} to {10 * size:,}", many / few, 13, detail)
+
+
+def graph_memory(settings: Settings) -> Iterator[Row]:
+    """Peak bytes for each edge that a fit allocates beside its adjacency matrix"""
+    for hubs in False, True:
+        graph = inputs.planted_graph(settings.rows(200_000), hubs)
+        fit = partial(ours, graph.data, None, metric="adjacency")
+        fit()  # or the compiler's memory would be measured
+        yield limit(graph.title, allocated_megabytes(fit) * 2e6 / graph.data.nnz, 70)
 
 
 def embeddings(settings: Settings) -> Iterator[Row]:
@@ -94,6 +128,8 @@ def _worst_inputs(settings: Settings) -> Iterator[tuple[str, Any, int | None, st
 
 CASES: dict[str, Case] = {
     "scaling": scaling,
+    "tenfold": tenfold,
+    "graph-memory": graph_memory,
     "embeddings": embeddings,
     "memory": memory,
     "survival": survival,

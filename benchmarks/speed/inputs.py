@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from benchmarks import generated
-from benchmarks.generated_graphs import planted, shuffled
+from benchmarks.generated_graphs import from_edges, planted, shuffled
 from benchmarks.scoring import cluster_count
 from benchmarks.shapes import Labelled, blob, label, sphere
 
@@ -96,6 +99,27 @@ def planted_graph(nodes: int, hubs: bool = False) -> Input:
     adjacency, labels = shuffled(np.random.default_rng(0), recipe)
     kind = "hubs and unequal groups" if hubs else "equal groups"
     return Input(f"{len(labels):,} nodes, {adjacency.nnz // 2:,} edges, {kind}", adjacency, labels)
+
+
+def power_law_graph(nodes: int) -> csr_array:
+    """Five edges a node, drawn to hubs, and no groups."""
+    odds = np.arange(1, nodes + 1) ** -0.6
+    ends = np.random.default_rng(0).choice(nodes, (2, 5 * nodes), p=odds / odds.sum())
+    return from_edges(nodes, *ends)
+
+
+def wide_table(rows: int, columns: int) -> pd.DataFrame:
+    """Six groups, in columns of many units. Every fourth is a category."""
+    rng = np.random.default_rng(0)
+    values = rng.normal(rng.normal(0, 2, (6, columns))[rng.integers(6, size=rows)])
+    names = ["".join(letters) for letters in product(ascii_lowercase, repeat=2)]
+    levels = np.array(["low", "middle", "high"], object)
+    return pd.DataFrame(
+        {
+            names[c]: column * 10.0 ** (c % 5) if c % 4 else levels[np.digitize(column, (-1, 1))]
+            for c, column in enumerate(values.T)
+        }
+    )
 
 
 def write_csv(points: np.ndarray, folder: Path) -> Path:

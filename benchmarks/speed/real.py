@@ -8,7 +8,9 @@ from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from benchmarks.generated_graphs import from_edges
 from benchmarks.markdown import Row
 from benchmarks.methods import (
     POINT_METHODS,
@@ -20,7 +22,8 @@ from benchmarks.methods import (
     tuned_leiden,
 )
 from benchmarks.scoring import cluster_count
-from benchmarks.speed.measuring import Case, Settings, race, verdict
+from benchmarks.speed.interfaces import run_command
+from benchmarks.speed.measuring import Case, Settings, best_time, race, verdict
 from benchmarks.suites import LabelledSet, load_suite
 from benchmarks.tables import encoded
 
@@ -62,6 +65,31 @@ def _race_graphs(
             title = f"{each.name}, {n_edges:,} edges"
             rows.append(race(title, own, {name: peer}, None, each.references[0]))
     return _with_mean(rows, 1)
+
+
+def web(settings: Settings) -> Iterator[Row]:
+    """The web graph in the real suite's folder large, no k; the peers' are built beforehand"""
+    for path in settings.real.glob("large/*.npz") if settings.real else ():
+        edges = np.load(path)["edges"]
+        matrix = from_edges(edges.max() + 1, *edges.T)
+        own, title = partial(ours, matrix, None, metric="adjacency"), f"{len(edges):,} edges"
+        yield race(title, own, {"igraph's Leiden": partial(leiden_on_igraph, to_igraph(matrix))}, 2)
+        peer = partial(plm_on_networkit, to_networkit(matrix))
+        yield race(title, own, {"NetworKit's PLM": peer}, 1)
+
+
+def connections(settings: Settings) -> Iterator[Row]:
+    """Seconds for the mixed table in the real suite's folder large, and a tenth of it, no k"""
+    for path in settings.real.glob("large/*.csv.gz") if settings.real else ():
+        whole, source = pd.read_csv(path), settings.folder / "table.csv"
+        for table in whole[::10], whole:
+            table.to_csv(source, index=False)
+            command = partial(run_command, "points", source, "-o", settings.folder / "out.csv")
+            yield {
+                "input": "{:,} × {}".format(*table.shape),
+                "function": best_time(partial(ours, table, None)).seconds,
+                "command": best_time(command).seconds,
+            }
 
 
 def tables(settings: Settings) -> Iterator[Row]:
@@ -132,6 +160,8 @@ CASES: dict[str, Case] = {
     "real-graphs": graphs,
     "real-graphs-plm": graphs_beside_plm,
     "real-graphs-k": graphs_with_k,
+    "real-web": web,
+    "real-connections": connections,
     "real-tables": tables,
     "real-text": text,
     "fashion": fashion,

@@ -18,12 +18,12 @@ from graphcluster.chameleon.sites.sites import CondensedSites, PointSites, Sites
 from graphcluster.data.inputs.guidance import Known, Start
 from graphcluster.data.inputs.source import PointSource, Source, read_only
 from graphcluster.graph.csr import Graph
-from graphcluster.pipeline.hot_spots import hot_spots
 from graphcluster.pipeline.options import check_cluster_count, check_range
-from graphcluster.strategies.default.memberships import RowMemberships, edge_shares, led_by
+from graphcluster.pipeline.subsets import hot_spots
+from graphcluster.strategies.default.mixture import RowMemberships, edge_shares, led_by
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, inverse, is_sparse, majority
-from graphcluster.support.phrases import counted
 from graphcluster.support.runtime import using_threads
+from graphcluster.support.text import counted
 
 _ALTERNATIVES = 5
 

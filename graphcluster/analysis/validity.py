@@ -11,8 +11,7 @@ from graphcluster.chameleon.sites import sites as site_types
 from graphcluster.chameleon.sites.sites import NeighborSites, Sites
 from graphcluster.graph.csr import Graph
 from graphcluster.pipeline import Model
-from graphcluster.pipeline.hot_spots import hot_spots
-from graphcluster.pipeline.subsets import refit, some_sites
+from graphcluster.pipeline.subsets import hot_spots, refit, some_sites
 from graphcluster.strategies.default import method_for
 from graphcluster.support.arrays import Floats, Ints, Mask, majority, sum_by_pairs
 

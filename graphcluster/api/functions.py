@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from graphcluster import pipeline
 from graphcluster.analysis.continuity import start_from
 from graphcluster.api import hints
+from graphcluster.api.hints import Points
 from graphcluster.api.result import Result
 from graphcluster.chameleon.partitioning.subclusters import bounded_subclusters
-from graphcluster.data.inputs.arrays import column_names
+from graphcluster.data.inputs.arrays import as_matrix, column_names, in_order
 from graphcluster.data.inputs.dispatch import as_source, is_lazy, is_table
 from graphcluster.data.inputs.guidance import known_labels
-from graphcluster.data.inputs.labelled import in_order
-from graphcluster.data.inputs.source import NetworkSource, TableSource
+from graphcluster.data.inputs.source import MatrixSource, NetworkSource, TableSource
 from graphcluster.data.inputs.space import FEATURE_METRICS
 from graphcluster.outputs.views.rows import id_sets, to_networkx
 from graphcluster.pipeline import options as checks
 from graphcluster.pipeline.options import Options, make_seed
 from graphcluster.strategies import Strategy
+from graphcluster.strategies.structural import MAX_SUBCLUSTERS, StructuralEquivalence
+from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.extras import require
 from graphcluster.support.progress import showing
@@ -28,6 +30,7 @@ from graphcluster.support.runtime import using_threads
 
 if TYPE_CHECKING:
     import networkx as nx
+MAX_POINTS = MAX_SUBCLUSTERS
 
 
 def cluster(
@@ -131,7 +134,11 @@ def cluster(
             from graphcluster.pipeline.features import model_with_features  # it needs pandas
 
             model = model_with_features(source, features, options, count)
-        return Result.at(model, count, labels, earlier).within(counts)
+        result = Result.at(model, count, labels, earlier).within(counts)
+    if metric == "adjacency" and is_sparse(data):  # copied only now, when memory is free again
+        source = replace(cast(MatrixSource, result.source), matrix=as_matrix(data))
+        result.model = replace(result.model, source=source)
+    return result
 
 
 def knn_graph(
@@ -220,3 +227,23 @@ def _lazy_result() -> type[Result]:
     from graphcluster.api.lazy_result import LazyResult
 
     return LazyResult
+
+
+def mchameleon(
+    points: Points, n_clusters: int | None = None, stop: Any = "max", n_jobs: int | None = None
+) -> Result:
+    """Cluster z-scored points by structural equivalence on their complete graph."""
+    if is_lazy(points):
+        raise ValueError("M-Chameleon needs every row at once: call compute() on the Dask data")
+    source = as_source(points, "euclidean", standardize=True)
+    if isinstance(source, NetworkSource):
+        raise ValueError("M-Chameleon needs points; for a graph, use merge='structural'")
+    if len(source.ids) > MAX_POINTS:
+        raise ValueError(
+            f"exact M-Chameleon takes {MAX_POINTS:,} points at most, as it holds every pair, "
+            f'but got {len(source.ids):,}: use cluster(data, merge="structural") instead'
+        )
+    strategy = StructuralEquivalence(stop)
+    return cluster(
+        source, n_clusters, merge=strategy, partition="singletons", standardize=True, n_jobs=n_jobs
+    )

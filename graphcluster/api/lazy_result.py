@@ -18,8 +18,7 @@ from graphcluster.data.inputs.space import Space
 from graphcluster.outputs.views.traits import cluster_sums
 from graphcluster.pipeline.distributed.chunks import fold, map_rows
 from graphcluster.pipeline.distributed.condense import sample_rows, sites_from_chunks
-from graphcluster.pipeline.distributed.fit import first_model, predict_lazily
-from graphcluster.pipeline.distributed.tables import LazyTable
+from graphcluster.pipeline.distributed.fit import LazyTable, first_model, predict_lazily
 from graphcluster.pipeline.options import Options
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats

@@ -14,8 +14,7 @@ from graphcluster.analysis.continuity import COMPARED_ROWS, Sample, labels_side_
 from graphcluster.analysis.validity import stability
 from graphcluster.api.hints import About, AnnData, DaskCollection, Network, Points
 from graphcluster.chameleon.hierarchy.matching import match
-from graphcluster.data.inputs.annotate import annotate
-from graphcluster.data.inputs.dispatch import is_lazy
+from graphcluster.data.inputs.dispatch import annotate, is_lazy
 from graphcluster.data.inputs.new_rows import RowJob
 from graphcluster.data.inputs.source import TableSource
 from graphcluster.outputs.views.columns import ColumnUse, uses_in
@@ -23,11 +22,11 @@ from graphcluster.outputs.views.rows import cluster_links, id_sets, to_networkx
 from graphcluster.outputs.views.traits import cluster_sums
 from graphcluster.pipeline.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
-from graphcluster.strategies.default.memberships import led_by
+from graphcluster.strategies.default.mixture import led_by
 from graphcluster.support.arrays import Floats, Ints, Matrix, inverse, sample_rows
 from graphcluster.support.atomic import StrPath
-from graphcluster.support.phrases import counted, listing
 from graphcluster.support.runtime import using_threads
+from graphcluster.support.text import counted, listing
 
 if TYPE_CHECKING:
     import networkx as nx

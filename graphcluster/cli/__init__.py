@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from graphcluster.cli.arguments import is_folder, parse
 from graphcluster.cli.outputs import check_outputs, say
-from graphcluster.support.collector import collector_paused
+from graphcluster.support.runtime import collector_paused
 
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -20,10 +20,9 @@ from graphcluster.data.readers.tables.table import Table, typed_table
 from graphcluster.outputs.views.columns import deciders, uses_in
 from graphcluster.pipeline.distributed import folders
 from graphcluster.pipeline.distributed.chunks import compute
-from graphcluster.pipeline.distributed.fit import run_job
-from graphcluster.pipeline.distributed.tables import draw, lazy_source
-from graphcluster.support.names import displaced
+from graphcluster.pipeline.distributed.fit import draw, lazy_source, run_job
 from graphcluster.support.runtime import using_threads
+from graphcluster.support.text import displaced
 
 _NEED_EVERY_ROW = ["details", "html", "graphml", "cluster_graph", "sample_weight", "about"]
 _NEED_EVERY_ROW += ["known", "start", "memberships"]

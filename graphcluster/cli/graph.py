@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from functools import partial
+from itertools import chain
 
 from graphcluster.cli import methods
 from graphcluster.cli.outputs import Output, naming
@@ -13,11 +14,10 @@ from graphcluster.data.inputs.source import NetworkSource
 from graphcluster.data.readers.contents import read_contents
 from graphcluster.data.readers.graphs import list_graph
 from graphcluster.data.readers.tables import Table, TableOptions, read_table
-from graphcluster.data.tables.numbers import as_objects
+from graphcluster.data.tables.cells import as_objects
 from graphcluster.outputs.writers.graphml import as_text
-from graphcluster.support.collector import collector_paused
-from graphcluster.support.names import distinct, find_name
-from graphcluster.support.phrases import counted, listing
+from graphcluster.support.runtime import collector_paused
+from graphcluster.support.text import counted, distinct, find_name, listing
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "size", "graphics"}
 
@@ -59,7 +59,7 @@ def _read_nodes(graph: ListedGraph, arguments: Namespace) -> None:
             table = read_table(contents, TableOptions(arguments.delimiter, arguments.decimal))
             _add_nodes(graph, table)
     if arguments.features:
-        names = list(map(str, as_columns(graph.nodes.values())))
+        names = list(map(str, dict.fromkeys(chain(*graph.nodes.values()))))
         lists = ([each] if each in names else each.split(",") for each in arguments.features)
         arguments.features = [find_name(n.strip(), names) or n for each in lists for n in each]
         if table:  # refuse numbers whose decimal mark is in doubt
@@ -91,7 +91,8 @@ def _node_columns(graph: ListedGraph, everything: bool) -> dict[str, list[str]]:
     """Each node's id and attributes, without those that only draw it or repeat its id."""
     ids, columns = list(map(str, graph.nodes)), {}
     for name, values in as_columns(graph.nodes.values()).items():
-        cells = ["" if value is None else as_text(value) for value in values]
+        show = str if set(map(type, values)) <= {str, int, float, type(None)} else as_text
+        cells = ["" if value is None else show(value) for value in values]
         if everything or (name not in _DRAWING and cells != ids):
             columns[name] = cells
     return dict(zip(distinct(["node", *columns]), [ids, *columns.values()], strict=True))

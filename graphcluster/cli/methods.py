@@ -16,11 +16,11 @@ from graphcluster.cli.outputs import naming
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source, TableSource
 from graphcluster.data.readers.contents import read_contents
 from graphcluster.data.readers.tables import Table, TableOptions, read_table
-from graphcluster.data.tables.numbers import EMPTY_TEXTS
+from graphcluster.data.tables.cells import EMPTY_TEXTS
 from graphcluster.outputs.views.columns import ColumnUse, column_uses
 from graphcluster.pipeline.options import Options
 from graphcluster.strategies import BY_NAME
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing
 
 # These two work on the points themselves, with no neighbour graph.
 MCHAMELEON, KMEANS = "mchameleon", "kmeans"
@@ -64,7 +64,7 @@ def fit(source: Any, arguments: Namespace, known: Any = None) -> Result:
     if known is None and arguments.known is not None:
         known = _read_known(arguments.known, source)
     if arguments.merge == MCHAMELEON:
-        from graphcluster.api.mchameleon import mchameleon
+        from graphcluster.api.functions import mchameleon
 
         parameters = given(arguments, _PARAMETERS[MCHAMELEON])
         result = mchameleon(source, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)

@@ -23,8 +23,7 @@ from graphcluster.outputs.writers.labels import TextColumns, write_columns
 from graphcluster.support.arrays import Matrix
 from graphcluster.support.atomic import check_writable, replacing, writing_text
 from graphcluster.support.extras import require
-from graphcluster.support.names import displaced
-from graphcluster.support.phrases import counted, listing, one_line
+from graphcluster.support.text import counted, displaced, listing, one_line
 
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
 _NOT_CSV = re.compile(r"\.(xlsx?|parquet|npy|graphml|gexf|gml|png|svg|pdf|html|json)")

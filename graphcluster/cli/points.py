@@ -13,23 +13,21 @@ import pandas as pd
 from graphcluster.api.result import Result
 from graphcluster.cli import methods
 from graphcluster.cli.outputs import Output, naming
+from graphcluster.data.inputs.arrays import checked_weights
 from graphcluster.data.inputs.dispatch import as_source
 from graphcluster.data.inputs.frames import source_from_columns
-from graphcluster.data.inputs.labelled import checked_weights
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source
 from graphcluster.data.readers.contents import Contents, read_contents
 from graphcluster.data.readers.tables import Table, TableOptions, read_table
 from graphcluster.data.readers.tables.table import is_default_name
 from graphcluster.data.tables import columns as schema
-from graphcluster.data.tables.cells import encode_column, refuse
+from graphcluster.data.tables.cells import as_objects, column_numbers, encode_column, refuse
 from graphcluster.data.tables.columns import ID, IGNORED, LABEL, SAMPLE_WEIGHT, TEXT, Column
 from graphcluster.data.tables.kinds import for_metric, recognise
-from graphcluster.data.tables.numbers import as_objects, column_numbers
 from graphcluster.outputs.views.columns import UNSCALED, ColumnUse, deciders, describe, uses_in
 from graphcluster.outputs.writers.graphml import write_graphml
 from graphcluster.support.arrays import Floats
-from graphcluster.support.names import displaced, find_name
-from graphcluster.support.phrases import counted, listing
+from graphcluster.support.text import counted, displaced, find_name, listing
 
 
 def run(arguments: Namespace) -> None:

@@ -21,8 +21,7 @@ from graphcluster.data.tables.kinds import recognise
 from graphcluster.outputs.saved.data import columns_noted_by_the_command
 from graphcluster.outputs.views.columns import uses_in
 from graphcluster.support.arrays import Floats, is_sparse
-from graphcluster.support.names import find_name
-from graphcluster.support.phrases import counted, listing, one_line
+from graphcluster.support.text import counted, find_name, listing, one_line
 
 _MOST_ROWS = 20_000  # of a file that are checked for drift; more are sampled
 _MARGIN = 0.1  # of a column's range: new rows often pass the fitted ones by a little

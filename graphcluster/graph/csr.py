@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from graphcluster.graph.assembly import assemble
-from graphcluster.graph.grouping import sum_by_groups
-from graphcluster.support.arrays import Floats, Ints, Mask, without_rounding_noise
-from graphcluster.support.runtime import kernel, map_shares, unsigned
+from graphcluster.graph import loops
+from graphcluster.graph.loops import Nodes
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    group_by,
+    inverse,
+    run_starts,
+    without_rounding_noise,
+)
+from graphcluster.support.runtime import map_shares
+
+_STEPS_PER_EDGE = 300  # the most that counting triangles may take
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +30,33 @@ class Graph:
     """
 
     indptr: Ints
-    indices: Ints
+    indices: Nodes
     weights: Floats
 
     @classmethod
     def from_edges(
-        cls, n_nodes: int, tails: Ints, heads: Ints, weights: Floats, *, add: bool = True
+        cls, n_nodes: int, tails: np.ndarray, heads: np.ndarray, weights: Floats, add: bool = True
     ) -> Graph:
         """Build from edges in any order and direction. Repeats add up, or the smallest counts."""
-        return cls(*assemble(n_nodes, tails, heads, weights, add))
+        lengths = np.bincount(tails, minlength=n_nodes) + np.bincount(heads, minlength=n_nodes)
+        graph, values = cls._empty(run_starts(lengths)), np.require(weights, float, ["C", "W"])
+        ends = tails.astype(np.uint32), heads.astype(np.uint32)
+        loops.scatter(*ends, values, graph.indptr.copy(), graph.indices, graph.weights)
+        graph = graph.renumbered(np.arange(n_nodes))
+        loops.join_repeats(*graph.arrays, add)
+        return graph._trimmed()
+
+    @classmethod
+    def _empty(cls, indptr: Ints) -> Graph:
+        return cls(indptr, np.empty(indptr[-1], np.uint32), np.empty(indptr[-1]))
+
+    def _trimmed(self) -> Graph:
+        return Graph(self.indptr, self.indices[: self.indptr[-1]], self.weights[: self.indptr[-1]])
+
+    @property
+    def arrays(self) -> tuple[Ints, Nodes, Floats]:
+        """As a kernel takes them."""
+        return self.indptr, self.indices, self.weights
 
     @property
     def n_nodes(self) -> int:
@@ -50,11 +76,17 @@ class Graph:
     def reverse_edges(self) -> np.ndarray:
         """Where each edge is stored the other way. Needs sorted rows, as `from_edges` makes."""
         kind = np.promote_types(np.uint32, np.min_scalar_type(len(self.indices)))
-        return _reverse_edges(self.indptr, self.indices, np.empty(len(self.indices), kind))
+        reverse = np.empty(len(self.indices), kind)
+        loops.reverse_edges(self.indices, self.indptr.copy(), reverse)
+        return reverse
 
     @cached_property
     def component_labels(self) -> Ints:
         return self.components()
+
+    def unweighted(self) -> Graph:
+        """With weights of 1, which take no memory."""
+        return self.with_weights(np.broadcast_to(1.0, len(self.indices)))
 
     def normalized(self) -> Graph:
         """With weights up to 1 that are the same, to the last bit, in whatever unit they came."""
@@ -64,7 +96,7 @@ class Graph:
 
     def neighbor_sums(self, values: Floats) -> Floats:
         """For each node, the weighted sum of its neighbours' values."""
-        return self._by_node(_multiply, values)
+        return self._by_node(values, only_alike=False)
 
     def local_mean(self, values: Floats) -> Floats:
         """Average each node's value, at weight 1, with its neighbours'."""
@@ -72,11 +104,13 @@ class Graph:
 
     def weight_inside(self, labels: Ints) -> Floats:
         """For each node, the weight of its edges to nodes with the same label."""
-        return self._by_node(_weight_inside, labels)
+        return self._by_node(labels, only_alike=True)
 
-    def _by_node(self, fill: Callable[..., None], values: np.ndarray) -> Floats:
-        arrays, sums = (self.indptr, self.indices, self.weights, values), np.zeros(self.n_nodes)
-        map_shares(lambda first, last: fill(*arrays, first, last, sums), self.indptr)
+    def _by_node(self, values: np.ndarray, only_alike: bool) -> Floats:
+        sums, values = np.empty(self.n_nodes), values.astype(float)
+        map_shares(
+            partial(loops.sum_neighbors, *self.arrays, values, only_alike, sums), self.indptr
+        )
         return sums
 
     def with_weights(self, weights: Floats) -> Graph:
@@ -85,47 +119,90 @@ class Graph:
             vars(graph)[name] = vars(self)[name]
         return graph
 
-    def scaled(self, factors: Floats) -> Graph:
+    def scaled(self, factors: Floats, in_place: bool = False) -> Graph:
         """Multiply each weight by the factors of its two ends."""
-        return self.with_weights(_scaled(self.indptr, self.indices, self.weights, factors))
+        graph = self.with_weights(self.weights if in_place else np.empty_like(self.weights))
+        loops.scale(*self.arrays, factors, graph.weights)
+        return graph
 
     def edges(self) -> tuple[Ints, Ints, Floats]:
         """Each edge once."""
-        forward = self.tails < self.indices
-        return self.tails[forward], self.indices[forward], self.weights[forward]
-
-    def weights_across(self, side: Mask) -> Floats:
-        """Of each edge between one `side` and the other nodes."""
-        return self.weights[side[self.tails] & ~side[self.indices]]
+        forward = np.flatnonzero(self.tails < self.indices)
+        return self.tails[forward], self.indices[forward].astype(np.int64), self.weights[forward]
 
     def renumbered(self, new_number: Ints) -> Graph:
-        tails, heads, weights = self.edges()
-        return Graph.from_edges(self.n_nodes, new_number[tails], new_number[heads], weights)
+        """With sorted rows."""
+        order = inverse(new_number)
+        graph = Graph._empty(run_starts(np.diff(self.indptr)[order]))
+        fill = partial(loops.transpose, *self.arrays, order, graph.indices, graph.weights)
+
+        def fill_share(first: int, last: int) -> None:
+            """One thread fills the rows from the front, and the other from the back."""
+            if first:
+                fill(graph.indptr[new_number + 1] - 1, last - 1, first - 1, -1)
+            else:
+                fill(graph.indptr[new_number], first, last, 1)
+
+        map_shares(fill_share, graph.indptr, most=2)
+        return graph
 
     def subgraph(self, nodes: Ints, scratch: Ints | None = None) -> Graph:
         """The graph among `nodes`. Repeated calls can share `scratch`: -1 for every node."""
-        scratch = np.full(self.n_nodes, -1) if scratch is None else scratch
-        return Graph(*_subgraph(self.indptr, self.indices, self.weights, nodes, scratch))
+        places = np.full(self.n_nodes, -1) if scratch is None else scratch
+        places[nodes] = np.arange(len(nodes))
+        graph = Graph._empty(run_starts(self.indptr[nodes + 1] - self.indptr[nodes]))
+        loops.select(*self.arrays, nodes, places, *graph.arrays)
+        places[nodes] = -1
+        return graph._trimmed()
 
     def components(self, within: Ints | None = None) -> Ints:
         """Label the connected components, ignoring edges between the groups of `within`."""
-        within = np.zeros(self.n_nodes, np.int64) if within is None else within
-        return _components(self.indptr, self.indices, within)
+        labels = np.arange(self.n_nodes)
+        within = np.zeros_like(labels) if within is None else within
+        loops.label_components(self.indptr, self.indices, within, labels)
+        return labels
 
     def contract(self, labels: Ints) -> Graph:
         """The graph of the labelled groups; edges inside a group are dropped."""
-        indptr, indices, sums, _ = self.sum_by_groups(labels, self.weights)
-        return Graph(indptr, indices, sums[:, 0])
+        return self.sum_by_groups(labels, count_edges=False)[0]
 
-    def sum_by_groups(self, labels: Ints, *values: Floats) -> tuple[Ints, Ints, Floats, Floats]:
-        """Add up per-edge `values`, each into a column.
+    def sum_by_groups(self, labels: Ints, count_edges: bool = True) -> tuple[Graph, Floats, Floats]:
+        """The graph of the labelled groups, and the number of edges in each of its edges.
 
-        Returns the CSR structure of the groups, the sums between groups, and the sums inside
-        each group, where an edge counts in both directions.
+        Last come two rows: the weight inside each group, and the number of edges.
         """
-        return sum_by_groups(
-            self.indptr, self.indices, tuple(map(np.ascontiguousarray, values)), labels
-        )
+        order, starts = group_by(labels)
+        n_groups, edges_before = len(starts) - 1, run_starts(np.diff(self.indptr)[order])[starts]
+        lengths, inside = np.empty(n_groups, np.int64), np.empty((n_groups, 2))
+        shared = *self.arrays, labels.astype(np.uint32), order, starts, lengths, inside
+        # Each thread fills its own stretch of these. What stays unused is never touched.
+        room = run_starts(np.minimum(np.diff(edges_before), n_groups + 1))
+        columns = *Graph._empty(room).arrays[1:], np.empty(room[-1] * count_edges)
+
+        def sum_share(first: int, last: int) -> slice:
+            stretches, links = (each[room[first] :] for each in columns), np.zeros((n_groups, 2))
+            used = loops.sum_groups(*shared, *stretches, links, first, last)
+            return slice(room[first], room[first] + used)
+
+        end = 0
+        for filled in map_shares(sum_share, edges_before):
+            start, end = end, end + filled.stop - filled.start
+            for column in columns:
+                column[start:end] = column[filled]
+        return Graph(run_starts(lengths), *columns[:2])._trimmed(), columns[2][:end], inside.T
+
+    def triangle_counts(self) -> Nodes | None:
+        """Triangles on each stored edge, or None if there are too many to count in linear time.
+
+        Needs sorted rows, and is quickest if the nodes with the most edges come first.
+        """
+        counts, steps = np.empty(len(self.indices), np.uint32), np.zeros(self.n_nodes, np.int64)
+        loops.count_steps(self.indptr, self.indices, steps)
+        if 2 * steps.sum() > _STEPS_PER_EDGE * len(counts):
+            return None
+        count = partial(loops.count_triangles, *self.arrays[:2], counts)
+        map_shares(lambda *rows: count(np.zeros(self.n_nodes, np.uint8), *rows), run_starts(steps))
+        return counts
 
     def modularity(self, labels: Ints) -> float:
         """Weighted modularity Q; 0 without edges. Each node labelled -1 is a cluster of its own."""
@@ -135,94 +212,3 @@ class Graph:
             return 0.0
         inside = self.weight_inside(labels).sum()
         return float(inside / total - ((np.bincount(labels, self.degrees) / total) ** 2).sum())
-
-
-@kernel
-def _reverse_edges(indptr: Ints, indices: Ints, reverse: np.ndarray) -> np.ndarray:
-    filled = np.zeros(len(indptr), np.int64)
-    for edge in range(len(indices)):
-        head = unsigned(indices[edge])
-        reverse[edge] = indptr[head] + filled[head]
-        filled[head] += 1
-    return reverse
-
-
-@kernel
-def _scaled(indptr: Ints, indices: Ints, weights: Floats, factors: Floats) -> Floats:
-    scaled = np.empty(len(weights), np.float64)
-    for node in range(len(factors)):
-        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-            scaled[edge] = factors[unsigned(indices[edge])] * factors[node] * weights[edge]
-    return scaled
-
-
-@kernel
-def _multiply(
-    indptr: Ints,
-    indices: Ints,
-    weights: Floats,
-    values: Floats,
-    first: int,
-    last: int,
-    sums: Floats,
-) -> None:
-    for node in range(first, last):
-        total = 0.0
-        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-            total += weights[edge] * values[unsigned(indices[edge])]
-        sums[node] = total
-
-
-@kernel
-def _weight_inside(
-    indptr: Ints, indices: Ints, weights: Floats, labels: Ints, first: int, last: int, sums: Floats
-) -> None:
-    for node in range(first, last):
-        total = 0.0
-        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-            total += weights[edge] * (labels[unsigned(indices[edge])] == labels[node])
-        sums[node] = total
-
-
-@kernel
-def _subgraph(
-    indptr: Ints, indices: Ints, weights: Floats, nodes: Ints, position: Ints
-) -> tuple[Ints, Ints, Floats]:
-    capacity = 0
-    for index in range(len(nodes)):
-        position[nodes[index]] = index
-        capacity += indptr[nodes[index] + 1] - indptr[nodes[index]]
-    new_indptr = np.zeros(len(nodes) + 1, np.int64)
-    new_indices = np.empty(capacity, np.int64)
-    new_weights = np.empty(capacity, np.float64)
-    count = unsigned(0)
-    for index in range(len(nodes)):
-        for edge in range(unsigned(indptr[nodes[index]]), unsigned(indptr[nodes[index] + 1])):
-            other = position[unsigned(indices[edge])]
-            new_indices[count], new_weights[count] = other, weights[edge]
-            count += unsigned(other >= 0)
-        new_indptr[index + 1] = count
-    for node in nodes:
-        position[node] = -1
-    return new_indptr, new_indices[:count], new_weights[:count]
-
-
-@kernel
-def _components(indptr: Ints, indices: Ints, within: Ints) -> Ints:
-    """By union-find, which reads the edges in order. A root is the first node of its component."""
-    parents = np.arange(len(within))
-    for node in range(len(within)):
-        root = node
-        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-            other = indices[edge]
-            if other < node and within[unsigned(other)] == within[node]:
-                while parents[unsigned(other)] != other:
-                    parents[unsigned(other)] = parents[unsigned(parents[unsigned(other)])]
-                    other = parents[unsigned(other)]
-                parents[unsigned(max(root, other))] = root = min(root, other)
-    count = 0
-    for node in range(len(within)):  # each parent comes earlier, and so has its label by now
-        is_root = parents[node] == node
-        parents[node] = count if is_root else parents[parents[node]]
-        count += is_root
-    return parents

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from graphcluster.chameleon.hierarchy.cut import Cut, clear_splits, label_leaves, splits_for_count
 from graphcluster.chameleon.refine.membership import outliers
-from graphcluster.chameleon.refine.sizes import grow_small_clusters
-from graphcluster.pipeline.model import Model
+from graphcluster.chameleon.sites.sites import Sites
+from graphcluster.pipeline.fitting import Model
 from graphcluster.pipeline.options import make_strategy
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints, Mask, crossed
@@ -38,3 +40,27 @@ def find_outliers(model: Model, labels: Ints, n_clusters: int | None) -> Mask | 
         groups = label_leaves(model.hierarchy, clear_splits(model.hierarchy))[model.parts]
         regions = crossed(labels, groups)
     return outliers(model.sites, labels, regions, model.options.min_size, n_clusters is not None)
+
+
+def grow_small_clusters(sites: Sites, labels: Ints, min_size: int) -> Ints:
+    """Let each cluster under `min_size` take the best connected sites that others can spare."""
+    labels, masses, graph = labels.copy(), sites.masses, sites.graph
+    sizes = np.bincount(labels, masses)
+    for cluster in np.flatnonzero(sizes < min_size):
+        while sizes[cluster] < min_size:
+            pull = graph.neighbor_sums((labels == cluster) * 1.0) / np.maximum(
+                graph.degrees, 1e-300
+            )
+            spare = np.flatnonzero((sizes[labels] - masses >= min_size) & (labels != cluster))
+            if not len(spare):
+                raise ValueError(
+                    f"min_cluster_size={min_size} cannot hold for {len(sizes)} clusters, "
+                    "as identical rows stay together: lower one of the two"
+                )
+            linked = np.count_nonzero(pull[spare])
+            for site in spare[np.argsort(-pull[spare], kind="stable")[: max(1, linked // 2)]]:
+                if sizes[cluster] < min_size <= sizes[labels[site]] - masses[site]:
+                    sizes[labels[site]] -= masses[site]
+                    sizes[cluster] += masses[site]
+                    labels[site] = cluster
+    return labels

@@ -12,8 +12,7 @@ from graphcluster.data.inputs.arrays import check_points
 from graphcluster.data.inputs.features import node_features
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.pipeline.cutting import cut
-from graphcluster.pipeline.fitting import fit, make_sites
-from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.fitting import Model, fit, make_sites
 from graphcluster.pipeline.options import Options
 from graphcluster.pipeline.preparing import make_space, prepare, scaling
 from graphcluster.pipeline.resolution import first_model, model_for

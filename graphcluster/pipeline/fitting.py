@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import copy
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from graphcluster.chameleon.hierarchy.tree import Hierarchy
 from graphcluster.chameleon.merging.clusters import Clusters
 from graphcluster.chameleon.partitioning.given import given_subclusters
 from graphcluster.chameleon.partitioning.subclusters import (
@@ -13,21 +16,58 @@ from graphcluster.chameleon.partitioning.subclusters import (
     metis_subclusters,
     subdivide,
 )
-from graphcluster.chameleon.sites.distances import sites_from_distances
-from graphcluster.chameleon.sites.networks import sites_from_network
+from graphcluster.chameleon.sites.given import sites_from_distances, sites_from_network
 from graphcluster.chameleon.sites.points import relink, sites_from_points
 from graphcluster.chameleon.sites.sites import NeighborSites, PointSites, Sites
 from graphcluster.chameleon.sites.weights import CLOSEST, choose_neighbors
-from graphcluster.data.inputs.labelled import as_row_counts
+from graphcluster.data.inputs.arrays import as_row_counts
 from graphcluster.data.inputs.source import MatrixSource, Source
 from graphcluster.data.inputs.space import Space
 from graphcluster.graph.csr import Graph
 from graphcluster.pipeline.merging import build_hierarchy
-from graphcluster.pipeline.model import Model
 from graphcluster.pipeline.options import Options, make_strategy
 from graphcluster.strategies import Strategy
 from graphcluster.support import progress
 from graphcluster.support.arrays import Ints, compact, majority
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that a fit learns, up to the cut."""
+
+    source: Source
+    options: Options
+    sites: Sites
+    parts: Ints  # each site's sub-cluster
+    hierarchy: Hierarchy
+    refine: bool
+    skip_strays: bool
+    subdivided_for: int | None = None  # set if the model was made finer for this one count
+    known_learnt: Sites | None = None
+
+    @cached_property
+    def learnt(self) -> Sites:
+        """The sites as the strategy sees them. A saved result does not hold these."""
+        return self.known_learnt or make_strategy(self.options.merge).learn(self.sites)
+
+    @cached_property
+    def linked(self) -> Sites:
+        """The sites whose graph is shown: for a network with features, the caller's own nodes."""
+        return self.sites if self.source.coordinates is None else sites_from_network(self.source)
+
+    @property
+    def space(self) -> Space | None:
+        return self.sites.space if isinstance(self.sites, PointSites) else None
+
+    def own_modularity(self, n_clusters: int) -> float | None:
+        """Q on the strategy's own graph, if it has one and a cut is just a level of the tree."""
+        details = self.hierarchy.details
+        departs = self.refine or self.skip_strays or self.options.noise or self.options.min_size > 1
+        gains = details.get("Q gain", np.empty(0))
+        if departs or not len(gains) or self.source.coordinates is not None:
+            return None
+        n_merges = self.hierarchy.n_leaves - n_clusters
+        return float(details["Q"][0] - gains[0] + gains[:n_merges].sum())
 
 
 def make_sites(
@@ -80,7 +120,9 @@ def _partition(
     graph = strategy.weigh(sites)
     if options.uses_metis:
         max_size = strategy.max_subcluster_size(sites)
-        parts = metis_subclusters(sites, graph, max_size, options.seed, strategy.settle)
+        parts = metis_subclusters(
+            sites, graph, max_size, options.seed, strategy.settle, strategy.bisect_fully
+        )
     elif not isinstance(options.partition, str):
         parts = given_subclusters(options.partition, source.ids, sites)
     elif options.partition == "components":

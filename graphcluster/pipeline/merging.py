@@ -1,16 +1,20 @@
-"""From sub-clusters to a whole hierarchy."""
+"""From sub-clusters to a whole hierarchy, in which even unlinked clusters are joined at last."""
+
+import heapq
+from collections.abc import Iterator
 
 import numpy as np
 
-from graphcluster.chameleon.hierarchy.tree import Hierarchy
+from graphcluster.chameleon.hierarchy.tree import Hierarchy, joining_merges
 from graphcluster.chameleon.merging.clusters import CONTACT, Clusters
-from graphcluster.chameleon.merging.components import join_components
 from graphcluster.chameleon.merging.loop import MergeLoop
 from graphcluster.chameleon.merging.pairs import Pairs
+from graphcluster.chameleon.sites.sites import MatrixSites, PointSites
 from graphcluster.graph.csr import Graph
-from graphcluster.graph.tree import joining_merges
 from graphcluster.strategies.base import Strategy, from_function
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Floats, Ints, group_by, without_rounding_noise
+
+_SAMPLE = 128  # sites of a component that are searched for its nearest neighbour
 
 
 def build_hierarchy(
@@ -60,7 +64,7 @@ def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
     """Whether any pair is left that the strategy could merge."""
     if strategy.reach == "all":
         return len(clusters.live()) > 1
-    return len(clusters.linked()) > 0
+    return len(clusters.links_of(clusters.live())) > 0
 
 
 def _modularity_after(children: Ints, graph: Graph, parts: Ints) -> Floats:
@@ -73,3 +77,52 @@ def _modularity_after(children: Ints, graph: Graph, parts: Ints) -> Floats:
     cuts = np.bincount(joining_merges(children, tails, heads), weights, len(children))
     gains = 2 * (cuts / total - np.take(shares, children).prod(axis=1))
     return gains.cumsum() - gains.sum()  # a single cluster has Q = 0
+
+
+def join_components(clusters: Clusters) -> None:
+    """Join whole components: the nearest first for points, the smallest first for graphs."""
+    live = clusters.live()
+    if len(live) == 1:
+        return
+    if not isinstance(clusters.sites, PointSites | MatrixSites):
+        queue = list(zip(clusters.sizes[live].tolist(), live.tolist(), strict=True))
+        heapq.heapify(queue)
+        pairs: list[tuple[int, int]] = []
+        while len(queue) > 1:
+            (left_size, left), (right_size, right) = heapq.heappop(queue), heapq.heappop(queue)
+            heapq.heappush(queue, (left_size + right_size, clusters.count + len(pairs)))
+            pairs.append((left, right))
+        clusters.merge(np.array(pairs))
+        return
+
+    groups = np.searchsorted(live, clusters.current(clusters.parts))
+    for _, site, other in sorted(_spanning_links(groups, clusters.sites)):
+        leaves = clusters.parts[[site, other]]
+        pair = clusters.current(leaves)
+        if pair[0] != pair[1]:
+            clusters.merge(pair[None])
+            record = clusters.merges[clusters.count - clusters.n_leaves - 1]
+            record[CONTACT] = leaves[0] * clusters.n_leaves + leaves[1]
+
+
+def _spanning_links(
+    groups: Ints, located: PointSites | MatrixSites
+) -> Iterator[tuple[float, int, int]]:
+    """Borůvka's rounds: every group links to its nearest, until one group is left."""
+    unit = 0.0
+    while groups.max() > 0:
+        order, starts = group_by(groups)
+        strides = -(-np.diff(starts) // _SAMPLE)
+        sorted_groups = groups[order]
+        sample = order[
+            (np.arange(len(order)) - starts[sorted_groups]) % strides[sorted_groups] == 0
+        ]
+        found = located.nearest_outside(sample, groups[sample])
+        unit = unit or found.distances.max() or 1.0
+        lengths = without_rounding_noise(found.distances[:, 0] / unit)
+        by_length = np.lexsort((lengths, groups[sample]))
+        best = by_length[np.searchsorted(groups[sample], np.arange(len(strides)))]
+        sites, others = sample[best], sample[found.indices[best, 0]]
+        yield from zip(lengths[best].tolist(), sites.tolist(), others.tolist(), strict=True)
+        links = Graph.from_edges(len(strides), groups[sites], groups[others], np.ones(len(best)))
+        groups = links.components()[groups]

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.data.inputs.arrays import check_points
-from graphcluster.data.inputs.labelled import as_row_counts
+from graphcluster.data.inputs.arrays import as_row_counts, check_points
 from graphcluster.data.inputs.source import PointSource, Source, TableSource
 from graphcluster.data.inputs.space import LEARNT, Space, Standardize
 from graphcluster.data.tables.columns import are_places

@@ -14,8 +14,7 @@ from graphcluster.chameleon.sites.sites import CondensedSites, PointSites, Sites
 from graphcluster.data.inputs.source import Source
 from graphcluster.data.inputs.space import Space
 from graphcluster.graph.neighbors.exact import TREE_COLUMNS
-from graphcluster.pipeline.fitting import fit, make_sites
-from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.fitting import Model, fit, make_sites
 from graphcluster.pipeline.options import Options
 from graphcluster.pipeline.preparing import make_space, prepare
 from graphcluster.support.arrays import is_sparse

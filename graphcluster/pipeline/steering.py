@@ -10,14 +10,15 @@ import numpy as np
 
 from graphcluster.chameleon.hierarchy.cut import CERTAIN, weakest_borders
 from graphcluster.chameleon.hierarchy.matching import forebears
-from graphcluster.chameleon.refine.sizes import grow_small_clusters
 from graphcluster.chameleon.sites.sites import Sites
 from graphcluster.chameleon.sites.weights import CLOSEST
 from graphcluster.data.inputs.guidance import Known, Start, check_consistent
 from graphcluster.graph.csr import Graph
-from graphcluster.pipeline.model import Model
+from graphcluster.pipeline.cutting import grow_small_clusters
+from graphcluster.pipeline.fitting import Model
 from graphcluster.pipeline.options import make_strategy
 from graphcluster.strategies.default import method_for
+from graphcluster.strategies.default.beliefs import filled
 from graphcluster.strategies.default.metric import neighbor_means
 from graphcluster.support.arrays import (
     Ints,
@@ -32,7 +33,7 @@ from graphcluster.support.arrays import (
     sum_rows_by,
     without_rounding_noise,
 )
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing
 
 _STEPS = 32  # of the random walk by which known labels spread; so many classes walk at a time
 
@@ -134,14 +135,19 @@ def _spread(graph: Graph, seeds: Ints, classes: Ints, base: Ints) -> Ints:
     labels, best = np.full(graph.n_nodes, -1), np.zeros(graph.n_nodes)
     degrees = np.maximum(graph.degrees[seeds], np.median(graph.degrees) / 2 + 1e-9)
     strengths = 1 / degrees / np.bincount(classes)[classes]
+    # In a small world a walk soon forgets its start, and further steps add nothing.
+    reached, n_steps = np.bincount(seeds[:1], minlength=len(best)) > 0, 2
+    while n_steps < _STEPS and 2 * reached.sum() < len(best):
+        reached, n_steps = reached | (graph.neighbor_sums(reached.astype(float)) > 0), n_steps + 2
     for first in range(0, classes.max() + 1, _STEPS):
         some = (classes >= first) & (classes < first + _STEPS)
-        sources = np.zeros((graph.n_nodes, classes[some].max() - first + 1))
-        np.add.at(sources, (seeds[some], classes[some] - first), strengths[some])
-        visits = sources
-        for _ in range(_STEPS):
-            visits = neighbor_means(graph, visits) + sources
-        visits /= visits.mean(axis=0)  # or the class with the most central seeds would take all
+        visits = np.zeros((graph.n_nodes, classes[some].max() - first + 1), np.float32)
+        sources = seeds[some], classes[some] - first
+        np.add.at(visits, sources, strengths[some])
+        for _ in range(n_steps):
+            visits = neighbor_means(graph, visits)
+            np.add.at(visits, sources, strengths[some])
+        visits = visits / visits.mean(axis=0, dtype=float)  # or central seeds would take all
         visits += (sum_rows_by(base, visits) / np.bincount(base)[:, None])[base] / 2
         visits = without_rounding_noise(visits)
         labels = np.where(visits.max(axis=1) > best, first + visits.argmax(axis=1), labels)
@@ -151,13 +157,7 @@ def _spread(graph: Graph, seeds: Ints, classes: Ints, base: Ints) -> Ints:
 
 def _filled(graph: Graph, labels: Ints, base: Ints) -> Ints:
     """Each -1 takes the label that it is most linked to, or else its `base` cluster's commonest."""
-    labels, waiting = labels.copy(), np.flatnonzero(labels[graph.tails] < 0)
-    while len(offers := waiting[labels[graph.indices[waiting]] >= 0]):
-        ends = graph.tails[offers], labels[graph.indices[offers]]
-        nodes, offered, pulls = sum_by_pairs(*ends, graph.weights[offers])
-        best = heaviest(nodes, without_rounding_noise(pulls))
-        labels[nodes[best]] = offered[best]
-        waiting = waiting[labels[graph.tails[waiting]] < 0]
+    labels = filled(graph, labels)
     usual, has_label = np.zeros(base.max() + 1, np.int64), labels >= 0
     usual[np.unique(base[has_label])] = majority(base[has_label], labels[has_label])
     return np.where(has_label, labels, usual[base])

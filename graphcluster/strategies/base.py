@@ -28,6 +28,7 @@ class Strategy:
     """Decides which clusters merge. Only `score` is required.
 
     Each fit works on its own shallow copy, so `start` and `merged` may keep state on `self`.
+    Where a method takes `merges`, that is a `Pairs` with one pair for each merge, in order.
 
     Example:
         >>> class Greedy(Strategy):
@@ -52,6 +53,9 @@ class Strategy:
     connected_parts: bool = False
     """Whether sub-clusters are split into their connected components before merging."""
 
+    bisect_fully: bool = True
+    """For points, whether METIS makes the small cuts too, or leaves them to greedy moves."""
+
     tiers: tuple[float, ...] = (0,)
     """On a given graph, merging runs once for each of these, among pairs at least that close."""
 
@@ -64,7 +68,7 @@ class Strategy:
         return sites
 
     def weigh(self, sites: Sites) -> Graph:
-        """The graph to partition and merge: `sites.graph`, or the same with other weights."""
+        """The graph to partition and merge: `sites.graph`, or `sites.graph.with_weights(...)`."""
         return sites.graph
 
     def max_subcluster_size(self, sites: Sites) -> float:

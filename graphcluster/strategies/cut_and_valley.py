@@ -28,6 +28,7 @@ class CutAndValley(Strategy):
     """
 
     refine = True
+    bisect_fully = False
     schedule = "rounds"
 
     def learn(self, sites: Sites) -> Sites:

@@ -23,6 +23,10 @@ def compact(labels: Ints) -> Ints:
 
 def crossed(labels: Ints, others: Ints) -> Ints:
     """Label the groups on which two labellings both agree, in the order of the first."""
+    paired = np.empty(labels.max() + 1, others.dtype)
+    paired[labels] = others
+    if np.array_equal(paired[labels], others):  # as is usual, and then nothing need be sorted
+        return compact(labels)
     return np.unique(labels * (others.max() + 1) + others, return_inverse=True)[1]
 
 
@@ -45,8 +49,17 @@ def keeping_every_label(before: Ints, after: Ints) -> Ints:
 def group_by(labels: Ints) -> tuple[Ints, Ints]:
     """Positions sorted by label, and where each label's run starts and ends among them."""
     counts = np.bincount(labels)
-    keys = labels.astype(np.uint16) if len(counts) <= 2**16 else labels  # short keys sort by radix
-    return np.argsort(keys, kind="stable"), np.append(0, np.cumsum(counts))
+    if len(counts) <= 2**16:  # short keys sort by radix
+        return np.argsort(labels.astype(np.uint16), kind="stable"), run_starts(counts)
+    keys = np.sort(labels.astype(np.int64) << 32 | np.arange(len(labels)))  # faster than argsort
+    return keys & 2**32 - 1, run_starts(counts)
+
+
+def run_starts(lengths: Ints) -> Ints:
+    """Where each of consecutive runs starts, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=starts[1:])
+    return starts
 
 
 def members(labels: Ints) -> list[Ints]:
@@ -72,7 +85,7 @@ def without_rounding_noise(values: Floats) -> Floats:
 
 def block_rows(points: Matrix) -> int:
     """How many rows to embed at a time, so that the copy stays in the processor's cache."""
-    return 4096 if is_sparse(points) else int(np.clip(2**18 // points.shape[1], 256, 16384))
+    return 4096 if is_sparse(points) else min(max(2**18 // points.shape[1], 256), 16384)
 
 
 def heaviest(groups: Ints, weights: np.ndarray) -> Ints:

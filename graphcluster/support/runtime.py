@@ -1,5 +1,6 @@
 """How compiled kernels are built, and how work is spread over threads."""
 
+import gc
 import os
 import sys
 import threading
@@ -17,7 +18,6 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 
 from graphcluster.support import progress
-from graphcluster.support.collector import collector_paused
 
 T = TypeVar("T")
 
@@ -35,11 +35,16 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return partial(kernel, **options)
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    options.setdefault("fastmath", {"reassoc", "contract"})  # so that sums run on vectors
     compiled = numba.njit(**options)(function)
     # It cannot be made if neither the package nor the user's cache folder is writable.
     with suppress(RuntimeError):
         compiled._cache = _ForgivingCache(function)
     return compiled
+
+
+# For a step of other kernels, which Python never calls and which makes no array.
+inner_kernel = kernel(forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
 class _ForgivingCache(FunctionCache):
@@ -136,13 +141,15 @@ def _alone(work: Callable[[], None]) -> None:
         work()
 
 
-def map_shares(work: Callable[[int, int], T], work_before: Any) -> list[T]:
+def map_shares(
+    work: Callable[[int, int], T], work_before: Any, most: int = _MOST_SHARES
+) -> list[T]:
     """Call `work(first, last)` on one range of rows for each thread, all about equally heavy.
 
     `work_before[i]` counts the steps in the rows before row i, as CSR row pointers do.
     """
     n_rows, total = len(work_before) - 1, int(work_before[-1])
-    count = min(thread_count(), 1 + total // _STEPS_PER_THREAD, _MOST_SHARES)
+    count = min(thread_count(), 1 + total // _STEPS_PER_THREAD, most)
     if count == 1:
         return [work(0, n_rows)]
     inner = [int(work_before.searchsorted(total * share // count)) for share in range(1, count)]
@@ -186,3 +193,18 @@ class _SingleThreadedBlas:
 single_threaded_blas = _SingleThreadedBlas()
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=single_threaded_blas.reset)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that builds millions of containers, none of which is garbage."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            if not gc.get_freeze_count():  # The caller's own frozen objects must stay so.
+                gc.freeze()  # This pair makes the new objects old, without the scan that is due.
+                gc.unfreeze()
+            gc.enable()

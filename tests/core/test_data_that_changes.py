@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import blobs
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import graphcluster as gc
@@ -26,6 +27,17 @@ def test_distances():
     result, untouched = (gc.cluster(each, 3, metric="precomputed") for each in (matrix, 1 * matrix))
     matrix[:] = 0
     assert np.array_equal(result.split(0, 3).labels, untouched.split(0, 3).labels)
+
+
+@pytest.mark.parametrize("store", [sparse.csr_array, sparse.csr_matrix, sparse.coo_array])
+def test_an_adjacency_matrix(store):
+    matrix = store(nx.to_scipy_sparse_array(nx.karate_club_graph(), dtype=float))
+    before = matrix.copy()
+    result, untouched = (gc.cluster(each, metric="adjacency") for each in (matrix, before))
+    assert (matrix != before).nnz == 0
+    matrix.data[:] = 1
+    assert nx.utils.graphs_equal(result.graph, untouched.graph)
+    assert result.modularity == untouched.modularity
 
 
 @pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])

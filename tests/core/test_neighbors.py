@@ -9,8 +9,10 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 import graphcluster as gc
+from graphcluster.chameleon.sites.condense import condense_points
 from graphcluster.data.inputs.ordering import distinct_rows
-from graphcluster.graph.neighbors import buckets, dense, exact, search
+from graphcluster.data.inputs.space import Space
+from graphcluster.graph.neighbors import exact, search
 from graphcluster.graph.neighbors import sparse as inverted
 
 STORES = [np.asarray, sparse.csr_array]
@@ -71,23 +73,21 @@ def test_groups_are_passed_over_and_missing_neighbours_are_marked(n_columns, sto
 
 
 @pytest.fixture
-def tiny_buckets(monkeypatch):
-    """Sends a few hundred points to the search that thousands get."""
-    monkeypatch.setattr(dense, "_EXACT_BUCKET_ROWS", 5)
-    monkeypatch.setattr(dense, "pruning_tree", lambda *_: None)
+def always_a_tree(monkeypatch):
+    monkeypatch.setattr(exact, "pruning_tree", exact.KDTree)
 
 
 @pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
-@pytest.mark.parametrize("n_columns", [2, 3, 5, 12])
+@pytest.mark.parametrize("n_columns", [2, 3, 5, 12, 40])
 @pytest.mark.parametrize("kind", ["real", "tied", "far apart"])
-def test_passing_over_buckets_loses_no_neighbour(kind, n_columns, unit, tiny_buckets):
+def test_passing_over_boxes_loses_no_neighbour(kind, n_columns, unit, always_a_tree):
     points = make_points(kind, n_columns)
-    assert isinstance(search.Index(points, False)._method, buckets.BucketsInReach)
+    assert isinstance(search.Index(points, False)._method, exact.KDTree)
     found = search.nearest_others(points * unit, 7)
     assert np.array_equal(found.indices, brute_force(cdist(points, points), 7))
 
 
-def test_buckets_serve_far_queries_and_groups(tiny_buckets):
+def test_a_tree_serves_far_queries_and_groups(always_a_tree):
     points = make_points("real", 5)
     queries = np.vstack([points[:50] * 3, points[:50] * 1e4])
     found = search.Index(points, False).nearest(queries, 1)
@@ -100,15 +100,14 @@ def test_buckets_serve_far_queries_and_groups(tiny_buckets):
     assert np.array_equal(found.indices[:, 0], across.argmin(axis=1))
 
 
-def test_a_query_meets_few_points_outside_its_own_group(monkeypatch):
-    points, scan, pairs = mixture(8000, 12, n_groups=8, spread=0.5)[0], exact._scan, []
-    index = search.Index(points, False)
-    monkeypatch.setattr(exact, "_scan", lambda *given: (pairs.append(given[0].size), scan(*given)))
-    index.nearest(points, 10)
-    assert len(points) < sum(pairs) < len(points) ** 2 / 3
+def test_a_query_meets_few_points_outside_its_own_group():
+    points = mixture(8000, 12, n_groups=8, spread=0.5)[0]
+    batch = exact.Batch.of(points, 10)
+    measured = exact.KDTree(points, batch.rows, False).search(batch, batch.rows)
+    assert len(points) < measured < len(points) ** 2 / 3
 
 
-def test_the_approximate_search_finds_nearly_all(monkeypatch):
+def test_the_approximate_search_finds_nearly_all(monkeypatch, approximate_search):
     points = mixture(6000, 10)[0]
     expected = search.nearest_others(points, 10).indices
     monkeypatch.setattr(search, "_EXACT_ROWS", 100)
@@ -118,7 +117,7 @@ def test_the_approximate_search_finds_nearly_all(monkeypatch):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
-def test_buckets_find_nearly_every_nearest_point_in_any_batch(metric):
+def test_buckets_find_nearly_every_nearest_point_in_any_batch(metric, approximate_search):
     points, queries = np.split(mixture(5000, 12)[0], [4000])
     index = search.Index(points, metric == "cityblock", bucket_size=60)
     found, distances = index.nearest(queries, 1), cdist(queries, points, metric)
@@ -237,7 +236,28 @@ def test_manhattan_neighbours_in_many_columns_are_exact(scale):
     assert np.allclose(found.distances, np.sort(distances)[:, :6], rtol=1e-6, atol=0)
 
 
-def test_very_wide_points_are_searched_in_their_principal_components(monkeypatch):
+def test_a_small_far_group_is_found_outside_the_principal_components(approximate_search):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(2000, 300)) * (np.arange(300) < 150)
+    points[:10, -1], queries = 15, rng.normal(size=(50, 300)) * (np.arange(300) < 150)
+    queries[:, -1] = 15
+    assert (
+        search.Index(points, False, bucket_size=90).nearest(queries, 1).indices < 10
+    ).mean() > 0.9
+
+
+@pytest.mark.parametrize("rounded", [False, True])
+def test_condensed_rows_have_their_nearest_sites_after_more_are_drawn(rounded):
+    rows = np.random.default_rng(0).standard_t(2, (9000, 3)) * 5
+    rows = rows.round() if rounded else rows
+    found = condense_points(rows, Space("euclidean", 1.0), 500)
+    assert len(found.sites) > 500
+    assert np.array_equal(found.of_row, cdist(rows, found.sites).argmin(axis=1))
+
+
+def test_very_wide_points_are_searched_in_their_principal_components(
+    monkeypatch, approximate_search
+):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(2000, 12)) @ rng.normal(size=(12, 300)) + rng.normal(size=(2000, 300))
     exact = search.nearest_others(points, 10)

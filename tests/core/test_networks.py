@@ -10,7 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 import graphcluster as gc
 from graphcluster.chameleon.hierarchy.cut import label_leaves
 from graphcluster.chameleon.partitioning.metis import Bisector
+from graphcluster.graph.csr import Graph
 from graphcluster.strategies.default import NetworkMethod
+from graphcluster.strategies.default.chance import compression
 
 pytestmark = pytest.mark.filterwarnings("error")
 PUBLISHED = ["rirc", "threshold", "chameleon2"]
@@ -110,10 +112,20 @@ def test_many_planted_groups(count, size, strays):
     assert abs(result.n_clusters - count) <= count / 100
 
 
-def test_small_groups_beside_large_ones():
-    matrix, groups = blocks([3000, 1000] + [25] * 30, 16, 0.1)
+@pytest.mark.parametrize("seed", range(3))
+def test_small_groups_beside_large_ones(seed):
+    matrix, groups = blocks([3000, 1000] + [25] * 30, 16, 0.1, seed)
     labels = assert_found(matrix, groups).labels
-    assert adjusted_rand_score(groups[4000:], labels[4000:]) > 0.9
+    assert adjusted_rand_score(groups[4000:], labels[4000:]) > 0.98
+
+
+def test_a_spanning_forest_is_no_evidence_of_groups_however_heavy():
+    """Greedy moves find such groups in any large sparse graph, once hubs are discounted."""
+    nodes, rng = np.arange(100_000), np.random.default_rng(0)
+    in_path = nodes[nodes % 20 > 0]
+    ends = np.hstack(([in_path, in_path - 1], rng.integers(len(nodes), size=(2, 400_000))))
+    graph = Graph.from_edges(len(nodes), *ends, np.repeat([3.0, 1.0], [len(in_path), 400_000]))
+    assert 0.5 < compression(graph, nodes // 20, cautious=True) < 1
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -231,14 +243,23 @@ def test_a_published_method_does_not_snowball(merge):
 
 
 def test_tiers_change_the_order_but_not_the_formula():
-    result = gc.cluster(citations(0)[0], merge="chameleon2")
+    untiered = gc.strategies.Chameleon2()
+    untiered.tiers = (0,)
+    result, plain = (gc.cluster(citations(0)[0], merge=each) for each in ("chameleon2", untiered))
+    assert np.array_equal(result.subclusters, plain.subclusters)
+    assert not np.array_equal(result.hierarchy.children, plain.hierarchy.children)
     graph, parts = result.graph, result.subclusters
     groups = [set(np.flatnonzero(parts == part).tolist()) for part in range(parts.max() + 1)]
+    tiers = []
     for merge in result.hierarchy:
         sides = groups[merge.left], groups[merge.right]
+        by_chance = np.prod([nx.volume(graph, side) for side in sides]) / (2 * graph.size())
+        tiers.append(np.digitize(nx.cut_size(graph, *sides) / by_chance, (0.25, 0.5, 1, 2, 4, 8)))
         groups.append(sides[0] | sides[1])
         if fewest := min(graph.subgraph(side).number_of_edges() for side in sides):
             assert merge.score == pytest.approx(nx.cut_size(graph, *sides) / fewest)  # no weights
+    assert tiers == sorted(tiers, reverse=True)
+    assert len(set(tiers)) > 3
 
 
 def test_the_callers_subclusters_merge_best_pair_first():

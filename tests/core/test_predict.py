@@ -100,10 +100,11 @@ def test_what_cannot_be_predicted():
 
 
 @pytest.mark.parametrize("far_rows", [0, 12])
-def test_wide_condensed_rows_get_their_own_labels_back(far_rows):
-    far = np.random.default_rng(0).normal(200, 0.5, (far_rows, 12))
-    points = np.vstack([mixture(45_000, 12, spread=2.5)[0], far])
+@pytest.mark.parametrize(("n_columns", "is_exact"), [(12, True), (120, False), (230, False)])
+def test_wide_condensed_rows_get_their_own_labels_back(far_rows, n_columns, is_exact):
+    far = np.random.default_rng(0).normal(200, 0.5, (far_rows, n_columns))
+    points = np.vstack([mixture(15_000, n_columns, spread=2.5)[0], far])
     result = gc.cluster(points, 8)
-    assert not result.model.sites.search.is_exact
+    assert result.model.sites.search.is_exact == is_exact
     assert np.array_equal(result.predict(points), result.labels)
     assert result.sizes.tolist() == np.bincount(result.labels).tolist()

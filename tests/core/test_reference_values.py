@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 import graphcluster as gc
-from graphcluster.api.mchameleon import MAX_POINTS
+from graphcluster.api.functions import MAX_POINTS
 from graphcluster.strategies import NearestPairs
 
 

@@ -120,7 +120,7 @@ def test_rare_rows_among_copies_all_become_sites():
     assert np.array_equal(result.labels.compute(), gc.cluster(points, 4).labels)
 
 
-def test_wide_rows():
+def test_wide_rows(approximate_search):
     rng = np.random.default_rng(0)
     truth = rng.integers(6, size=45_000)
     rows = (np.eye(32)[truth] + rng.normal(0, 0.05, (45_000, 32))).astype(np.float32)

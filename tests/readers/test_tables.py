@@ -15,7 +15,7 @@ from graphcluster.data.inputs.frames import encode_used
 from graphcluster.data.readers import contents
 from graphcluster.data.readers.contents import read_contents
 from graphcluster.data.readers.tables import TableOptions, read_table
-from graphcluster.data.tables.numbers import parse_numbers
+from graphcluster.data.tables.cells import parse_numbers
 
 VALUES = [[-1.5, 1200], [2.25, 950], [0.5, 31000], [4, 47], [-7.125, 2500], [6.5, 1200]]
 NAMES = ["Ann Lee", "Bo", "Cy", "Dée", "Ed", "Flo"]

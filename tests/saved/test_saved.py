@@ -277,7 +277,7 @@ def test_edited_files(name, content, message, path):
         gc.load(path)
 
 
-def test_wide_condensed_rows_get_their_labels_back_after_loading(reload):
+def test_wide_condensed_rows_get_their_labels_back_after_loading(reload, approximate_search):
     loaded = reload(gc.cluster(WIDE, 8))
     assert not loaded.model.sites.search.is_exact
     assert np.array_equal(loaded.predict(WIDE), loaded.labels)

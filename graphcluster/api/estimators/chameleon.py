@@ -12,8 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api import hints
-from graphcluster.api.functions import cluster
-from graphcluster.api.mchameleon import mchameleon
+from graphcluster.api.functions import cluster, mchameleon
 from graphcluster.api.result import Result
 from graphcluster.data.inputs import dispatch
 from graphcluster.data.inputs.arrays import as_matrix

@@ -18,9 +18,8 @@ from graphcluster.api.hints import Points, Weights
 from graphcluster.api.kmeans.distances import safe_exponent, scaled, to_all_centres
 from graphcluster.api.kmeans.lloyd import Assignment, lloyd
 from graphcluster.api.kmeans.starts import STARTS
-from graphcluster.data.inputs.arrays import largest_magnitude
+from graphcluster.data.inputs.arrays import checked_weights, largest_magnitude
 from graphcluster.data.inputs.dispatch import as_source, in_pandas, is_anndata, is_table
-from graphcluster.data.inputs.labelled import checked_weights
 from graphcluster.data.inputs.new_rows import as_new_rows
 from graphcluster.data.inputs.ordering import distinct_rows
 from graphcluster.data.inputs.source import PointSource, TableSource

@@ -74,6 +74,14 @@ def splits_for_best_level(hierarchy: Hierarchy, min_size: int = 1, most: int | N
     return splits[smaller_sizes(hierarchy, splits) >= min_size]
 
 
+def with_clear_borders(
+    hierarchy: Hierarchy, splits: Ints, least: Floats | float, min_size: int
+) -> Ints:
+    """The `splits`, and the merges at any level whose separation is above `least`."""
+    clear = np.flatnonzero(hierarchy.separations > least)
+    return np.union1d(splits, clear[smaller_sizes(hierarchy, clear) >= min_size])[::-1].copy()
+
+
 def best_count(hierarchy: Hierarchy, least: int, most: int) -> int:
     """The best rated count in a range; if none of them is rated, the nearest to the best."""
     counts = hierarchy.n_leaves - _best_levels(hierarchy)[: np.isfinite(hierarchy.ratings).sum()]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcluster.support.arrays import Floats, Ints, sum_by_pairs
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing
 
 _TRACE = 0.15  # with less of its rows seen before, a cluster is new; with less left, it is gone
 

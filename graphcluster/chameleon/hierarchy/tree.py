@@ -1,4 +1,4 @@
-"""The record of every merge."""
+"""The record of every merge, and the shape of its tree."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.graph.tree import leaf_runs
 from graphcluster.support.arrays import Floats, Ints
 
 
@@ -64,3 +63,36 @@ class Hierarchy:
         """
         heights, counts = np.arange(1.0, self.n_leaves), leaf_runs(self.children)[1]
         return np.column_stack((np.sort(self.children), heights, counts[self.n_leaves :]))
+
+
+def leaf_runs(children: Ints) -> tuple[Ints, Ints]:
+    """Lay the leaves in a line, so that each node is one run. Returns their starts and lengths."""
+    pairs, n_leaves = children.tolist(), len(children) + 1
+    widths = [1] * n_leaves
+    for left, right in pairs:
+        widths.append(widths[left] + widths[right])
+    starts = [0] * len(widths)
+    for step in reversed(range(len(pairs))):
+        left, right = pairs[step]
+        starts[left] = starts[n_leaves + step]
+        starts[right] = starts[left] + widths[left]
+    return np.array(starts), np.array(widths)
+
+
+def joining_merges(children: Ints, firsts: Ints, seconds: Ints) -> Ints:
+    """For each pair of different leaves, the merge that brings them together.
+
+    With the leaves in a line, each merge closes one gap. It is the latest between the two.
+    """
+    places, n_merges = leaf_runs(children)[0], len(children)
+    latest = np.zeros((n_merges.bit_length() + 1, n_merges + 1), np.int64)  # of 1, 2, 4... gaps
+    latest[0, places[children[:, 1]] - 1] = np.arange(n_merges)
+    for level in range(len(latest) - 1):
+        latest[level + 1] = np.maximum(latest[level], np.roll(latest[level], -(2**level)))
+    lefts, rights = np.sort((places[firsts], places[seconds]), axis=0)
+    levels = np.frexp(np.maximum(rights - lefts, 1))[1] - 1
+    return np.maximum(latest[levels, lefts], latest[levels, rights - 2**levels])
+
+
+def leaf_places(children: Ints) -> Ints:
+    return leaf_runs(children)[0][: len(children) + 1]

@@ -11,15 +11,19 @@ from graphcluster.support.arrays import (
     Floats,
     Ints,
     group_by,
+    run_starts,
     sum_by,
     sum_rows_by,
     without_rounding_noise,
 )
-from graphcluster.support.runtime import kernel
+from graphcluster.support.runtime import inner_kernel, kernel
 
 # The columns of a table of links between clusters.
 LINK_WIDTH = 9
 LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT, SADDLE, BORDER = range(LINK_WIDTH)
+
+# The rows of the table of totals for each cluster.
+_INNER_WEIGHT, _INNER_EDGES, _WIDTH, _PEAK, _SPACING, _VOLUME, _SIZE = range(_TOTALS := 7)
 
 _CHEAP_BISECTION = 1000  # edges
 _MOST_GROWTH = 1.2  # in edges, before METIS bisects a network's cluster again
@@ -42,96 +46,91 @@ class Clusters:
         self._sides = np.zeros(graph.n_nodes, bool)
 
         n_ids = 2 * self.n_leaves - 1
-        self.sizes, self.volumes, self.spacing_sums = self._sums = np.zeros((3, n_ids))
-        self.inner_weights, self.inner_edges = self._inner = np.zeros((2, n_ids))
-        self.widths, self.peak_spacings = self._extremes = np.zeros((2, n_ids))
+        self._totals = np.zeros((_TOTALS, n_ids))
+        self.inner_weights, self.inner_edges, self.widths, self.peak_spacings, *sums = self._totals
+        self.spacing_sums, self.volumes, self.sizes = sums
         self.means = np.zeros((n_ids, sites.coordinates.shape[1]))
         self.total_volume = float(graph.degrees.sum()) or 1.0
         self._link_leaves()
 
+        # A cluster's links are a span of the store. Their far ends may have merged since.
+        self._store, self._used = self.leaf_links, len(self.leaf_links)
+        self._spans, starts = np.zeros((2, n_ids + 1), np.int64), self.leaf_graph.indptr
+        self._spans[:, : self.n_leaves] = starts[:-1], starts[1:]
         self.is_live = np.arange(n_ids) < self.n_leaves
-        self._merged_into = np.arange(n_ids)
-        self._slots = np.zeros(n_ids, np.int64)
-        self._merged_links: dict[int, Floats] = {}
+        self._merged_into, self._slots = np.arange(n_ids), np.zeros(n_ids, np.int64)
         self._main_leaf = np.arange(n_ids)  # reached by always descending into the larger side
         self.merges = np.zeros((self.n_leaves - 1, LINK_WIDTH))  # the link that each merge closed
 
     def _link_leaves(self) -> None:
-        graph, parts, leaves = self.graph, self.parts, slice(self.n_leaves)
-        sites, spacing_sums = self.sites, np.zeros(len(graph.weights))
-        degrees = graph.degrees
-        volumes = self.volumes[leaves] = np.bincount(parts, degrees)
+        graph, sites, parts, leaves = self.graph, self.sites, self.parts, slice(self.n_leaves)
+        self.leaf_graph, n_edges, inside = graph.sum_by_groups(parts)
+        self.inner_weights[leaves], self.inner_edges[leaves] = inside
+        tails, heads, cuts = self.leaf_graph.tails, self.leaf_graph.indices, self.leaf_graph.weights
+        links = self.leaf_links = np.zeros((len(cuts), LINK_WIDTH))
+        links[:, LEFT], links[:, RIGHT], links[:, EDGES] = tails, heads, n_edges
+        links[:, WEIGHT] = links[:, CONTACT_WEIGHT] = cuts
+        links[:, CONTACT] = tails * self.n_leaves + heads
         if isinstance(sites, NeighborSites):
-            spacing_sums = graph.weights * sites.edge_spacing
-            self.spacing_sums[leaves] = np.bincount(parts, degrees * sites.smooth_spacing)
+            spaced = graph.with_weights(graph.weights * sites.edge_spacing)
+            links[:, SPACING_SUM] = spaced.contract(parts).weights
+            links[:, SADDLE] = links[:, BORDER] = links[:, SPACING_SUM] / cuts
+            self.spacing_sums[leaves] = np.bincount(parts, graph.degrees * sites.smooth_spacing)
             # A density peak is an extreme of many noisy values, so it is smoothed twice.
             spacing = sites.graph.local_mean(sites.smooth_spacing)
-            self.peak_spacings[leaves] = np.bincount(parts, spacing) / np.diff(self._site_starts)
-        values = graph.weights, np.ones(len(graph.weights)), spacing_sums
-        self._link_starts, others, between, inside = graph.sum_by_groups(parts, *values)
+            self.peak_spacings[leaves] = np.bincount(parts, spacing) / np.bincount(parts)
 
-        self.leaf_graph = Graph(self._link_starts, others, between[:, 0].copy())
-        self.leaf_links = np.zeros((len(others), LINK_WIDTH))
-        self.leaf_links[:, LEFT], self.leaf_links[:, RIGHT] = self.leaf_graph.tails, others
-        self.leaf_links[:, WEIGHT : WEIGHT + between.shape[1]] = between
-        self.leaf_links[:, SADDLE] = self.leaf_links[:, SPACING_SUM] / between[:, 0]
-        self.leaf_links[:, BORDER] = self.leaf_links[:, SADDLE]
-        self.leaf_links[:, CONTACT_WEIGHT] = between[:, 0]
-        self.leaf_links[:, CONTACT] = self.leaf_graph.tails * self.n_leaves + others
-
-        self.sizes[leaves] = np.bincount(parts, self.sites.masses)
+        self.sizes[leaves] = np.bincount(parts, sites.masses)
+        volumes = self.volumes[leaves] = np.bincount(parts, graph.degrees)
         sums = sum_rows_by(parts, sites.coordinates * sites.masses[:, None])
         self.means[leaves] = sums / self.sizes[leaves, None]
-        self.inner_weights[leaves], self.inner_edges[leaves] = inside.T[:2] / 2
         # A compact group of n sites has about √n of them across; light sites hardly count.
-        per_root = np.sqrt(np.bincount(parts, degrees**2)) / np.maximum(volumes, 1e-300)
+        per_root = np.sqrt(np.bincount(parts, graph.degrees**2)) / np.maximum(volumes, 1e-300)
         self.widths[leaves] = self.inner_weights[leaves] * per_root
 
     def live(self) -> Ints:
         return np.flatnonzero(self.is_live)
 
-    def linked(self) -> Ints:
-        """The live clusters that have a neighbour."""
-        tails, heads = self.current(self.leaf_graph.tails), self.current(self.leaf_graph.indices)
-        return np.flatnonzero(np.bincount(tails[tails != heads]))
-
     def current(self, ids: Ints) -> Ints:
         """The live cluster that holds each of `ids`."""
-        return _all_current(self._merged_into, ids)
+        ids = ids.astype(np.int64)
+        _make_current(self._merged_into, ids)
+        return ids
 
-    def links_of(self, cluster: int) -> Floats:
-        """One row for each live cluster that is adjacent to `cluster`."""
-        stored = self._stored_links(cluster)
-        return _gather_links(stored, stored[:0], cluster, self._merged_into, self._slots)
+    def links_of(self, ids: Ints) -> Floats:
+        """For each of these live clusters in turn, a row for each cluster that is adjacent."""
+        return self._gather(np.column_stack((ids, np.full(len(ids), -1))), ids)
 
-    def _stored_links(self, cluster: int) -> Floats:
-        """Links as of the cluster's creation; the far ends may have merged since."""
-        if cluster >= self.n_leaves:
-            return self._merged_links[cluster]
-        return self.leaf_links[self._link_starts[cluster] : self._link_starts[cluster + 1]]
+    def _gather(self, sources: Ints, targets: Ints) -> Floats:
+        """Give each target the links of two sources, and return them."""
+        while (end := _gather_links(*self._stored, sources, targets, self._slots, self._used)) < 0:
+            lengths = self._spans[1] - self._spans[0]
+            starts = run_starts(lengths)
+            rows = np.arange(starts[-1]) + (self._spans[0] - starts[:-1]).repeat(lengths)
+            store, self._used = np.empty((2 * len(rows) + self.count, LINK_WIDTH)), len(rows)
+            store[: len(rows)], self._spans[:] = self._store[rows], (starts[:-1], starts[1:])
+            self._store = store
+        start, self._used = self._used, end
+        return self._store[start:end]
+
+    @property
+    def _stored(self) -> tuple[Floats, Ints, Ints]:
+        return self._store, self._spans, self._merged_into
 
     def links_between(self, cluster: int, others: Ints) -> Floats:
         """One row for each of `others`, in ascending order; zeros where there is no edge."""
-        adjacent, links = self.links_of(cluster), np.zeros((len(others), LINK_WIDTH))
+        adjacent, links = self.links_of(np.array([cluster])), np.zeros((len(others), LINK_WIDTH))
         adjacent = adjacent[np.isin(adjacent[:, RIGHT], others)]
         links[np.searchsorted(others, adjacent[:, RIGHT])] = adjacent
         return links
 
-    def merge(self, left: int, right: int) -> Floats:
-        """Make cluster `self.count` from two live ones, and return its links."""
-        new, record = self.count, self.merges[self.count - self.n_leaves]
-        left_links, right_links = self._stored_links(left), self._stored_links(right)
-        _close_link(
-            left_links, left, right, new, record,
-            self._sums, self._inner, self._extremes, self.means, self._merged_into,
-            self._main_leaf, self.is_live,
-        )  # fmt: skip
-        links = _gather_links(left_links, right_links, new, self._merged_into, self._slots)
-        self._merged_links.pop(left, None)
-        self._merged_links.pop(right, None)
-        self._merged_links[new] = links
-        self.count += 1
-        return links
+    def merge(self, pairs: Ints) -> Floats:
+        """Make the next clusters, each from a row of two live ones, and return their links."""
+        made = np.arange(self.count, self.count + len(pairs))
+        records, self.count = self.merges[self.count - self.n_leaves :], self.count + len(pairs)
+        by_cluster = self._totals, self.means, self._main_leaf, self.is_live
+        _close_links(*self._stored, pairs, made, records, *by_cluster)
+        return self._gather(pairs, made)
 
     def members(self, cluster: int) -> Ints:
         """The sites of any cluster, past or present, in ascending order."""
@@ -164,7 +163,7 @@ class Clusters:
         """The weight and count of the edges that METIS cuts."""
         sites, n_edges = self.members(cluster), self.inner_edges[cluster]
         part, side = self._bisector.bisect(sites)
-        cut = part.weights_across(side)
+        cut = part.weights[side[part.tails] & ~side[part.indices]]
         is_network = not isinstance(self.sites, NeighborSites)
         if is_network and self.is_live[cluster] and n_edges > _CHEAP_BISECTION:
             self._sides[sites] = side
@@ -196,7 +195,7 @@ class Clusters:
         return self._extensible[cluster][:2]
 
 
-@kernel(inline="always")
+@inner_kernel
 def _current(merged_into: Ints, cluster: int) -> int:
     while merged_into[cluster] != cluster:
         merged_into[cluster] = merged_into[merged_into[cluster]]
@@ -205,74 +204,93 @@ def _current(merged_into: Ints, cluster: int) -> int:
 
 
 @kernel
-def _all_current(merged_into: Ints, ids: Ints) -> Ints:
-    current = np.empty(len(ids), np.int64)
+def _make_current(merged_into: Ints, ids: Ints) -> None:
     for index in range(len(ids)):
-        current[index] = _current(merged_into, ids[index])
-    return current
+        ids[index] = _current(merged_into, ids[index])
 
 
-@kernel(inline="always")
-def _add_link(total: Floats, link: Floats) -> None:
-    if total[EDGES] == 0 or link[SADDLE] < total[SADDLE]:
-        total[SADDLE] = link[SADDLE]
+@inner_kernel
+def _add_link(totals: Floats, total: int, store: Floats, link: int) -> None:
+    if totals[total, EDGES] == 0 or store[link, SADDLE] < totals[total, SADDLE]:
+        totals[total, SADDLE] = store[link, SADDLE]
     for column in range(WEIGHT, SPACING_SUM + 1):
-        total[column] += link[column]
-    total[BORDER] = total[SPACING_SUM] / max(total[WEIGHT], 1e-300)
-    if link[CONTACT_WEIGHT] > total[CONTACT_WEIGHT]:
-        total[CONTACT_WEIGHT], total[CONTACT] = link[CONTACT_WEIGHT], link[CONTACT]
+        totals[total, column] += store[link, column]
+    totals[total, BORDER] = totals[total, SPACING_SUM] / (totals[total, WEIGHT] + 1e-300)
+    if store[link, CONTACT_WEIGHT] > totals[total, CONTACT_WEIGHT]:
+        totals[total, CONTACT_WEIGHT] = store[link, CONTACT_WEIGHT]
+        totals[total, CONTACT] = store[link, CONTACT]
 
 
 @kernel
 def _gather_links(
-    first: Floats, second: Floats, cluster: int, merged_into: Ints, slots: Ints
-) -> Floats:
-    """Add up links by the live cluster at their far end. `slots` is zero before and after."""
-    gathered = np.zeros((len(first) + len(second), LINK_WIDTH), np.float64)
-    count = 0
-    for index in range(len(gathered)):
-        link = first[index] if index < len(first) else second[index - len(first)]
-        other = _current(merged_into, int(link[RIGHT]))
-        if other != cluster:
-            if slots[other] == 0:
-                gathered[count, LEFT], gathered[count, RIGHT] = cluster, other
-                count += 1
-                slots[other] = count
-            _add_link(gathered[slots[other] - 1], link)
-    for index in range(count):
-        slots[int(gathered[index, RIGHT])] = 0
-    return gathered[:count]
+    store: Floats,
+    spans: Ints,
+    merged_into: Ints,
+    sources: Ints,
+    targets: Ints,
+    slots: Ints,
+    used: int,
+) -> int:
+    """Add up links by the live cluster at their far end. Returns their end, or -1 for no room.
+
+    `slots` is zero before and after.
+    """
+    needed = used
+    for turn in range(len(targets)):
+        for source in sources[turn, 0], sources[turn, 1]:
+            needed += spans[1, source] - spans[0, source]
+    if needed > len(store):
+        return -1
+    for turn in range(len(targets)):
+        start, target = used, targets[turn]
+        for source in sources[turn, 0], sources[turn, 1]:
+            for link in range(spans[0, source], spans[1, source]):
+                other = _current(merged_into, int(store[link, RIGHT]))
+                if other != target and slots[other]:
+                    _add_link(store, slots[other] - 1, store, link)
+                elif other != target:
+                    for column in range(LINK_WIDTH):
+                        store[used, column] = store[link, column]
+                    store[used, LEFT], store[used, RIGHT] = target, other
+                    slots[other] = used = used + 1
+            spans[1, source] = spans[0, source]
+        spans[0, target], spans[1, target] = start, used
+        for link in range(start, used):
+            slots[int(store[link, RIGHT])] = 0
+    return used
 
 
 @kernel
-def _close_link(
-    left_links: Floats,
-    left: int,
-    right: int,
-    new: int,
-    record: Floats,
-    sums: Floats,
-    inner: Floats,
-    extremes: Floats,
-    means: Floats,
+def _close_links(
+    store: Floats,
+    spans: Ints,
     merged_into: Ints,
+    pairs: Ints,
+    made: Ints,
+    records: Floats,
+    totals: Floats,
+    means: Floats,
     main_leaf: Ints,
     is_live: np.ndarray,
 ) -> None:
-    record[LEFT], record[RIGHT] = left, right
-    record[CONTACT] = main_leaf[left] * ((len(main_leaf) + 1) // 2) + main_leaf[right]
-    for index in range(len(left_links)):
-        if _current(merged_into, int(left_links[index, RIGHT])) == right:
-            _add_link(record, left_links[index])
-    for row in range(len(sums)):
-        sums[row, new] = sums[row, left] + sums[row, right]
-    for row in range(len(inner)):
-        inner[row, new] = inner[row, left] + inner[row, right] + record[WEIGHT + row]
-    extremes[0, new] = max(extremes[0, left], extremes[0, right], record[WEIGHT])
-    extremes[1, new] = min(extremes[1, left], extremes[1, right])
-    share = sums[0, right] / sums[0, new]
-    for column in range(means.shape[1]):
-        means[new, column] = (1 - share) * means[left, column] + share * means[right, column]
-    main_leaf[new] = main_leaf[left if sums[0, left] >= sums[0, right] else right]
-    merged_into[left] = merged_into[right] = new
-    is_live[left], is_live[right], is_live[new] = False, False, True
+    for turn in range(len(made)):
+        left, right, new = pairs[turn, 0], pairs[turn, 1], made[turn]
+        records[turn, LEFT], records[turn, RIGHT] = left, right
+        records[turn, CONTACT] = main_leaf[left] * ((len(main_leaf) + 1) // 2) + main_leaf[right]
+        for link in range(spans[0, left], spans[1, left]):
+            if _current(merged_into, int(store[link, RIGHT])) == right:
+                _add_link(records, turn, store, link)
+        for row in range(len(totals)):
+            totals[row, new] = totals[row, left] + totals[row, right]
+        totals[_INNER_WEIGHT, new] += records[turn, WEIGHT]
+        totals[_INNER_EDGES, new] += records[turn, EDGES]
+        totals[_WIDTH, new] = max(
+            totals[_WIDTH, left], totals[_WIDTH, right], records[turn, WEIGHT]
+        )
+        totals[_PEAK, new] = min(totals[_PEAK, left], totals[_PEAK, right])
+        share = totals[_SIZE, right] / totals[_SIZE, new]
+        for column in range(means.shape[1]):
+            means[new, column] = (1 - share) * means[left, column] + share * means[right, column]
+        main_leaf[new] = main_leaf[left if totals[_SIZE, left] >= totals[_SIZE, right] else right]
+        merged_into[left] = merged_into[right] = new
+        is_live[left], is_live[right], is_live[new] = False, False, True

@@ -88,20 +88,15 @@ class MergeLoop:
         clusters, is_live = self._clusters, self._clusters.is_live
         ids, scores = np.empty((2, 0), np.int64), np.empty(0)
         fresh = None if self._pools else next(self._all_pairs())
-        while fresh is not None and len(fresh) and is_live.sum() > _FEW_LEAVES:
-            is_kept = is_live[ids[0]] & is_live[ids[1]]
-            ids = np.hstack((ids.compress(is_kept, axis=1), fresh.ids))
-            scores = np.append(scores[is_kept], self._scores(fresh))
-            keys = without_rounding_noise(scores)
-            best = _best_pairs(keys, ids, len(is_live))
-            picks = np.sort(best[best >= 0])
-            picks = picks[np.argsort(-keys[picks], kind="stable")][: int(_ROUND * len(picks))]
-            mutual, first_new = picks[1:][np.diff(picks) == 0], clusters.count
-            if len(mutual) ** 2 * _FEW_LEAVES < len(picks) or not len(mutual):
+        while fresh is not None and len(fresh) and len(is_live) - clusters.count >= _FEW_LEAVES:
+            ids = np.concatenate((ids, fresh.ids), axis=1)
+            scores = np.concatenate((scores, self._scores(fresh)))
+            kept = np.flatnonzero(is_live[ids[0]] & is_live[ids[1]] & (scores > -np.inf))
+            ids, scores = ids.take(kept, axis=1), scores[kept]
+            mutual, n_picks = _mutually_best(ids, scores, len(is_live))
+            if len(mutual) ** 2 * _FEW_LEAVES < n_picks or not len(mutual):
                 break  # as around a hub, where rounds would take quadratic time
-            for (left, right), score in zip(ids.T[mutual].tolist(), scores[mutual], strict=True):
-                self._merge(left, right, score)
-            links = np.concatenate(list(map(clusters.links_of, range(first_new, clusters.count))))
+            links = self._merge_all(ids.T[mutual], scores[mutual].tolist())
             fresh = Pairs.of(clusters, links[links[:, LEFT] > links[:, RIGHT]])
         self._best_first()
 
@@ -135,12 +130,17 @@ class MergeLoop:
                     pairs, cluster = self._merge(left, right, score), clusters.count - 1
                 retired[cluster] = True
 
+    def _merge_all(self, pairs: Ints, scores: list[float]) -> Floats:
+        first, links = self._clusters.count, self._clusters.merge(pairs)
+        for new, (left, right) in enumerate(pairs.tolist(), first):
+            self._strategy.merged(left, right, new)
+        self.scores += scores
+        progress.report(len(self.scores) / self._clusters.n_leaves)
+        return links
+
     def _merge(self, left: int, right: int, score: float) -> Pairs:
         clusters, new = self._clusters, self._clusters.count
-        links = clusters.merge(left, right)
-        self._strategy.merged(left, right, new)
-        self.scores.append(score)
-        progress.report(len(self.scores) / clusters.n_leaves)
+        links = self._merge_all(np.array([[left, right]]), [score])
         if not self._pools:
             return Pairs.of(clusters, links)
         pool = self._pool_of[left]
@@ -150,7 +150,7 @@ class MergeLoop:
 
     def _pairs_of(self, cluster: int) -> Pairs:
         if not self._pools:
-            return Pairs.of(self._clusters, self._clusters.links_of(cluster))
+            return Pairs.of(self._clusters, self._clusters.links_of(np.array([cluster])))
         pool = self._pools[self._pool_of[cluster]]
         return self._pairs_with(cluster, pool[pool != cluster])
 
@@ -166,11 +166,7 @@ class MergeLoop:
             for place in range(1, len(pool)):
                 yield self._pairs_with(pool[place], pool[:place])
         if not self._pools:
-            links = clusters.leaf_links
-            if clusters.count > clusters.n_leaves:
-                links = np.concatenate(
-                    [clusters.links_of(c) for c in clusters.linked().tolist()] or [links[:0]]
-                )
+            links = clusters.links_of(clusters.live())
             yield Pairs.of(clusters, links[links[:, LEFT] > links[:, RIGHT]])
 
     def _entries(
@@ -183,7 +179,11 @@ class MergeLoop:
         if barred is not None:
             scores[barred[pairs.ids[1]]] = -np.inf
         keys = without_rounding_noise(scores)  # units and the order of sums must not break ties
-        return _shortlist(keys, scores, np.ascontiguousarray(pairs.ids), limit or len(pairs))
+        ids, best = np.ascontiguousarray(pairs.ids), np.empty(len(pairs), np.int64)
+        renews = np.zeros(len(pairs), bool)
+        best = best[: _shortlist(keys, ids, limit or len(pairs), best, renews)]
+        columns = -keys[best], *ids.take(best, axis=1), renews[: len(best)], scores[best]
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def _scores(self, pairs: Pairs) -> Floats:
         scores = np.array(self._strategy.score(pairs), dtype=np.float64)
@@ -203,43 +203,33 @@ class MergeLoop:
         return scores
 
 
+def _mutually_best(ids: Ints, scores: Floats, n_clusters: int) -> tuple[Ints, int]:
+    """The pairs that may merge in one round, best first, and how many clusters had a chance."""
+    keys = without_rounding_noise(scores.clip(max=np.finfo(float).max / 2))
+    keys.view(np.int64)[:] += np.arange(len(keys))  # in the bits that are free, to break ties
+    best = np.full(n_clusters, -np.inf)
+    for side in ids:
+        np.maximum.at(best, side, keys)
+    picks = np.sort(best[best > -np.inf])[::-1]
+    picks = picks[: int(_ROUND * len(picks))]
+    mutual = picks[1:][picks[1:] == picks[:-1]]
+    return mutual.view(np.int64) - without_rounding_noise(mutual).view(np.int64), len(picks)
+
+
 @kernel
-def _best_pairs(keys: Floats, ids: Ints, n_clusters: int) -> Ints:
-    """For each cluster, the place of its best allowed pair, or -1. Ties go to the first."""
-    best = np.zeros(n_clusters, np.int64) - 1
+def _shortlist(keys: Floats, ids: Ints, limit: int, best: Ints, renews: np.ndarray) -> int:
+    """List the best pairs of each run of one left cluster. Ties go to the lower right cluster."""
+    start, end, overflowed = 0, 0, False
     for pair in range(len(keys)):
-        for side in range(2 * (keys[pair] > -np.inf)):
-            cluster = ids[side, pair]
-            if best[cluster] < 0 or keys[pair] > keys[best[cluster]]:
-                best[cluster] = pair
-    return best
-
-
-@kernel
-def _shortlist(rounded: Floats, scores: Floats, ids: Ints, limit: int) -> list[Entry]:
-    """For each run of one left cluster, its best pairs. Ties go to the lower right cluster."""
-    entries = [(0.0, 0, 0, False, 0.0) for _ in range(0)]
-    best, keys = np.empty(limit, np.int64), np.empty(limit, np.float64)
-    count, overflowed = 0, False
-    for pair in range(len(scores)):
-        key = rounded[pair]
-        if key > -np.inf:
-            slot = count
-            overflowed |= count == limit
-            count = min(count + 1, limit)
-            while slot > 0 and (
-                key > keys[slot - 1]
-                or (key == keys[slot - 1] and ids[1, pair] < ids[1, best[slot - 1]])
+        if keys[pair] > -np.inf:
+            slot, is_full = end, end - start == limit
+            while slot > start and (
+                keys[pair] > keys[best[slot - 1]]
+                or (keys[pair] == keys[best[slot - 1]] and ids[1, pair] < ids[1, best[slot - 1]])
             ):
-                if slot < limit:
-                    best[slot], keys[slot] = best[slot - 1], keys[slot - 1]
-                slot -= 1
-            if slot < limit:
-                best[slot], keys[slot] = pair, key
-        if pair + 1 == len(scores) or ids[0, pair + 1] != ids[0, pair]:
-            for slot in range(count):
-                renew = overflowed and slot == count - 1
-                partner, exact = ids[1, best[slot]], scores[best[slot]]
-                entries.append((-keys[slot], ids[0, pair], partner, renew, exact))
-            count, overflowed = 0, False
-    return entries
+                best[slot], slot = best[slot - 1], slot - 1
+            best[slot], end, overflowed = pair, end + (not is_full), overflowed or is_full
+        if pair + 1 == len(keys) or ids[0, pair + 1] != ids[0, pair]:
+            renews[end - 1] |= overflowed
+            start, overflowed = end, False
+    return end

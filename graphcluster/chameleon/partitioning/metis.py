@@ -41,7 +41,7 @@ class Bisector:
         try:
             _, sides = pymetis.part_graph(
                 2,
-                pymetis.CSRAdjacency(part.indptr, part.indices),
+                pymetis.CSRAdjacency(part.indptr, part.indices.astype(np.int64)),
                 vweights=sizes,
                 eweights=_whole_weights(part.weights),
                 recursive=True,

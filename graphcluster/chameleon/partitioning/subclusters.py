@@ -11,35 +11,52 @@ from graphcluster.chameleon.sites.sites import NeighborSites, Sites
 from graphcluster.chameleon.sites.weights import CLOSEST, THREAD
 from graphcluster.graph.csr import Graph
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints, compact, members, sum_by, without_rounding_noise
+from graphcluster.support.arrays import (
+    Ints,
+    compact,
+    crossed,
+    members,
+    sum_by,
+    without_rounding_noise,
+)
 
 _THIN_LINK = 0.05  # of the smaller group's volume
+_LARGE_PARTS = 8  # smaller cuts take most of the time, and greedy moves make them as well
 _MOST_GROWTH = 3  # how many times too large a sub-cluster may become by the moves that follow
 
 Settler = Callable[[Sites, Ints], Ints]
 
 
 def metis_subclusters(
-    sites: Sites, graph: Graph, max_size: float, seed: int, settle: Settler | None = None
+    sites: Sites,
+    graph: Graph,
+    max_size: float,
+    seed: int,
+    settle: Settler | None = None,
+    bisect_fully: bool = True,
 ) -> Ints:
     """Label sites so that a sub-cluster has about `max_size` of them.
 
     `settle` may improve the communities of a given graph before they are bisected.
     """
     if isinstance(sites, NeighborSites):
-        return _point_subclusters(graph, sites.masses, max_size, seed)
-    return _network_subclusters(sites, graph, max_size, seed, settle)
+        return _point_subclusters(graph, sites.masses, max_size, seed, bisect_fully)
+    # METIS starts from communities, as alone it would leave several small ones together.
+    communities, groups = louvain(graph)
+    communities = settle(sites, communities) if settle else communities
+    if np.bincount(communities).max() <= max_size:
+        return compact(communities)
+    # It moves whole groups, which is much quicker, but not those that are too large themselves.
+    is_large = np.bincount(groups)[groups] > max_size
+    groups = crossed(communities, np.where(is_large, len(groups) + np.cumsum(is_large), groups))
+    parts = np.empty(groups.max() + 1, np.int64)
+    parts[groups] = communities
+    return bisect_until(graph.contract(groups), np.bincount(groups), parts, max_size, seed)[groups]
 
 
-def _network_subclusters(
-    sites: Sites, graph: Graph, max_size: float, seed: int, settle: Settler | None
+def _point_subclusters(
+    graph: Graph, masses: Ints, max_size: float, seed: int, bisect_fully: bool
 ) -> Ints:
-    """METIS starts from communities, as alone it would leave several small ones together."""
-    communities = settle(sites, louvain(graph)) if settle else louvain(graph)
-    return bisect_until(graph, np.ones_like(communities), communities, max_size, seed)
-
-
-def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -> Ints:
     """Gather close neighbours, bisect the graph of those groups, then let the sites settle."""
     # Many identical rows are a group in itself, which a faint link must not pull away.
     is_repeated = (masses > CLOSEST) & (graph.degrees < THREAD)
@@ -49,12 +66,18 @@ def _point_subclusters(graph: Graph, masses: Ints, max_size: float, seed: int) -
     groups = move_nodes(graph, groups, degrees, sizes, max_size)
     # A balanced cut cannot shave a sliver off a part, so what barely hangs on is cut off first.
     tails, heads, cuts = graph.contract(groups).edges()
-    volumes = np.bincount(groups, degrees)
+    volumes = sum_by(groups, degrees)
     keep = cuts > _THIN_LINK * np.minimum(volumes[tails], volumes[heads])
     links = Graph.from_edges(len(volumes), tails[keep], heads[keep], cuts[keep])
-    counts = np.maximum(without_rounding_noise(sum_by(groups, sizes)).round(), 1).astype(np.int64)
-    parts = bisect_until(links, counts, links.components(), max_size, seed)[groups]
-    parts = move_nodes(graph, parts, degrees, sizes, _MOST_GROWTH * max_size)
+    group_sizes = without_rounding_noise(sum_by(groups, sizes))
+    counts = np.maximum(group_sizes.round(), 1).astype(np.int64)
+    stop_size = max_size if bisect_fully else max(max_size, counts.sum() / _LARGE_PARTS)
+    parts = bisect_until(links, counts, links.components(), stop_size, seed)
+    if stop_size > max_size:
+        keep &= parts[tails] == parts[heads]
+        links = Graph.from_edges(len(volumes), tails[keep], heads[keep], cuts[keep])
+        parts = move_nodes(links, np.arange(len(parts)), volumes, group_sizes, max_size)
+    parts = move_nodes(graph, parts[groups], degrees, sizes, _MOST_GROWTH * max_size)
     return graph.components(within=parts)
 
 

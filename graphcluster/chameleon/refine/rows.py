@@ -5,7 +5,7 @@ import numpy as np
 from graphcluster.chameleon.sites.sites import CondensedSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix
 from graphcluster.support.hashing import row_hashes
-from graphcluster.support.runtime import kernel, map_blocks
+from graphcluster.support.runtime import kernel
 
 UNFAMILIAR = 0.05  # the strength under which a row resembles nothing that was fitted
 _STRAYING = 1.5  # times the length of a site's edges: a row farther from it is an outlier
@@ -51,8 +51,7 @@ class RowLabeller:
             found = self._index.nearest(self._space.embed(rows[span]), 1)
             return self._label(rows[span], found.indices[:, 0], found.distances[:, 0])
 
-        with self._index.threads_apart():
-            return np.concatenate(map_blocks(label, rows.shape[0], self._index.block_rows(rows)))
+        return np.concatenate(self._index.in_blocks(label, rows.shape[0]))
 
     def label_fitted(self, rows: Matrix, sites: CondensedSites) -> Ints:
         """As `label_new`, for the rows that were condensed, whose nearest sites are known."""
@@ -62,8 +61,7 @@ class RowLabeller:
         def label(span: slice) -> None:
             labels[span] = self._label(rows[span], of_row[span], distances[span])
 
-        with self._index.threads_apart():
-            map_blocks(label, len(of_row), self._index.block_rows(rows))
+        self._index.in_blocks(label, len(of_row))
         return labels
 
     def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:
@@ -101,8 +99,7 @@ class RowStrengths:
             reach = self._reach[nearest]
             return nearest, (reach / np.maximum(distances, reach)) ** self._dimension
 
-        with self._index.threads_apart():
-            blocks = map_blocks(measure, rows.shape[0], self._index.block_rows(rows))
+        blocks = self._index.in_blocks(measure, rows.shape[0])
         nearest, familiarity = map(np.concatenate, zip(*blocks, strict=True))
         return nearest, familiarity
 

@@ -6,7 +6,6 @@ from graphcluster.chameleon.sites.sites import MeasuredSites
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.neighbors.search import Neighbors
 from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
-from graphcluster.support.runtime import kernel, unsigned
 
 NEIGHBORS, _NEIGHBORS_ON_A_LINE = 10, 30
 CLOSEST = 4  # neighbours that lie inside even the smallest group of rows
@@ -51,8 +50,11 @@ def sites_from_neighbors(
         if np.median(reach / means) < 1:  # the far neighbours measure gaps, not dimensions
             dimension = close_dimension
         power = max(power, _FALL * close_dimension)
-    weights = _exponents(lengths.indptr, lengths.indices, lengths.weights, reach, power)
-    graph, spacing = lengths.with_weights(np.exp(weights, out=weights)), np.log(reach)
+    shorter = np.minimum(reach.take(lengths.tails), reach.take(lengths.indices))
+    logs = np.log(lengths.weights) - np.log(shorter)
+    with np.errstate(over="ignore"):
+        exponents = np.exp(logs * (2 + (power - 2) * (logs > 0)))
+    graph, spacing = lengths.with_weights(np.exp(-_SHARPNESS * exponents)), np.log(reach)
     dimension = float(min(n_columns, dimension))
     if masses.max() > masses.min():
         # Where sites hold more rows, the rows are closer together and joined by more edges.
@@ -74,20 +76,11 @@ def _shrinkage(indices: Ints, distances: Floats, dimension: float) -> Floats:
     return np.where(longest < 1, longest * min(1, NEIGHBORS / k) ** (1 / dimension), 1)
 
 
-@kernel
-def _exponents(indptr: Ints, indices: Ints, lengths: Floats, reach: Floats, power: float) -> Floats:
-    exponents = np.empty(len(lengths))
-    for site in range(len(reach)):
-        for edge in range(unsigned(indptr[site]), unsigned(indptr[site + 1])):
-            ratio = lengths[edge] / min(reach[site], reach[unsigned(indices[edge])])
-            exponents[edge] = -_SHARPNESS * (ratio**power if ratio > 1 and power > 2 else ratio**2)
-    return exponents
-
-
 def intrinsic_dimension(distances: Floats) -> float:
     """The intrinsic dimension, from how fast neighbour distances grow (Levina and Bickel)."""
-    distances = distances[np.isfinite(distances).all(axis=1) & (distances > 0).all(axis=1)]
+    distances = distances.compress((distances[:, 0] > 0) & (distances[:, -1] < np.inf), axis=0)
     if distances.shape[1] < 2 or not len(distances):
         return 2.0
-    growth = np.log(distances[:, -1:] / distances[:, :-1]).mean()
+    logs = np.log(distances)
+    growth = (logs[:, -1].mean() - logs.mean()) / (1 - 1 / logs.shape[1])
     return float(np.round(1 / np.clip(growth, 0.01, 1), 2))

@@ -1,4 +1,4 @@
-"""Array-likes and sparse matrices as checked 2-D arrays. A refusal names the cell at fault."""
+"""Arrays, and values for each row, checked. A refusal names the cell at fault."""
 
 import os
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.data.tables.columns import EMBED_TEXTS
-from graphcluster.support.arrays import Matrix, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
 
 
 def column_names(data: Any) -> list[Any] | None:
@@ -18,7 +18,7 @@ def column_names(data: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def as_matrix(data: Any) -> Matrix:
+def as_matrix(data: Any, copy_sparse: bool = True) -> Matrix:
     """A numeric 2-D array, without a copy where possible, or a CSR array of floats."""
     if isinstance(data, str | bytes | os.PathLike):
         raise ValueError(
@@ -46,7 +46,8 @@ def as_matrix(data: Any) -> Matrix:
     if is_sparse(table):
         from scipy.sparse import csr_array
 
-        table = csr_array(table, dtype=np.float64, copy=True)
+        table = csr_array(table, dtype=np.float64)
+        table = table.copy() if copy_sparse or not table.has_canonical_format else table
         table.sum_duplicates()
     elif table.dtype.kind not in "biuf":
         table = _to_numbers(table, column_names(data))
@@ -119,3 +120,63 @@ def find_cell(table: Matrix, is_wrong: Any) -> tuple[int, int, float]:
         return int(row), int(table.indices[entry]), float(table.data[entry])
     row, column = np.unravel_index(np.argmax(is_wrong(table)), table.shape)
     return int(row), int(column), float(table[row, column])
+
+
+def as_index(labels: Any) -> Any:
+    """A pandas index in which a tuple is one label."""
+    import pandas as pd
+
+    return labels if isinstance(labels, pd.Index) else pd.Index(labels, tupleize_cols=False)
+
+
+def in_order(values: Any, labels: Sequence[Any] | None, name: str) -> Any:
+    """A Series as an array in the order of `labels`, and anything else as it is."""
+    if not hasattr(values, "reindex") or values.ndim != 1:
+        return values
+    places = None if labels is None else places_of(values.index, labels, name)
+    return values.to_numpy() if places is None else values.to_numpy()[places]
+
+
+def places_of(index: Any, labels: Sequence[Any], name: str) -> Ints | None:
+    """Where each of `labels` stands in a pandas index; None if the order is to be kept.
+
+    The rows of an array have no labels, and a default index that shares none with them has none.
+    """
+    import pandas as pd
+
+    if isinstance(labels, range) or index.equals(wanted := pd.Index(labels)):
+        return None
+    if not index.is_unique:
+        raise ValueError(f"{name} has repeated labels: pass its to_numpy() to match by position")
+    places = index.get_indexer(wanted)
+    if places.min() >= 0:
+        return places
+    if places.max() < 0 and any(isinstance(each, pd.RangeIndex) for each in (index, wanted)):
+        return None
+    raise ValueError(
+        f"{name} has no value for {wanted[[places.argmin()]].tolist()[0]!r}: it is matched "
+        "by its index; pass its to_numpy() to match by position"
+    )
+
+
+def checked_weights(values: Any, ids: Sequence[Any]) -> Floats:
+    try:
+        weights = np.array(in_order(values, ids, "sample_weight")).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold a number for each row: {error}") from None
+    weights = np.full(len(ids), weights) if weights.ndim == 0 else weights
+    if weights.shape != (len(ids),):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {len(ids)} rows")
+    if len(wrong := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise ValueError(
+            f"sample_weight is {weights[wrong[0]]} for row {ids[wrong[0]]}: "
+            "weights must be finite numbers, and not negative"
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row, so there is nothing to cluster")
+    return weights
+
+
+def as_row_counts(weights: Floats) -> Floats:
+    """Weights that average less than 1 are shares, and are scaled so that a row is still a row."""
+    return weights / min(1, weights[weights > 0].mean())

@@ -1,15 +1,14 @@
-"""Telling what kind of data the caller passed, without importing the libraries that it is from."""
+"""The caller's objects, told apart without importing their libraries, read and annotated."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from graphcluster.data.inputs.arrays import as_matrix
-from graphcluster.data.inputs.labelled import checked_weights
+from graphcluster.data.inputs.arrays import as_matrix, checked_weights
 from graphcluster.data.inputs.listed import from_igraph, from_networkx, igraph_ids
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source, array_source
-from graphcluster.support.arrays import Matrix, is_sparse
+from graphcluster.support.arrays import Ints, Matrix, is_sparse
 
 _CELL_GRAPHS = {"precomputed": "distances", "adjacency": "connectivities"}  # scanpy's names
 
@@ -73,7 +72,7 @@ def as_source(
     elif is_anndata(data):
         source = _from_anndata(data, metric)
     else:
-        source = array_source(as_matrix(data), metric)
+        source = array_source(as_matrix(data, copy_sparse=metric != "adjacency"), metric)
         if metric == "euclidean" and standardize == "auto":
             _refuse_a_graph_as_points(source.data)
     if not len(source.ids):
@@ -104,7 +103,7 @@ def _from_anndata(cells: Any, metric: str) -> Source:
     points = cell_points(cells)
     if "X_pca" in cells.obsm:
         return array_source(points, metric, cells.obs_names)
-    from graphcluster.data.tables.numbers import are_whole
+    from graphcluster.data.tables.cells import are_whole
 
     values = points.data if is_sparse(points) else points
     if are_whole(values) and values.min(initial=0) == 0 and values.max(initial=0) > 1:
@@ -127,3 +126,41 @@ def gene_names(cells: Any) -> list[str] | None:
     """None if the AnnData merely numbers its columns."""
     names = list(cells.var_names)
     return None if names == list(map(str, range(len(names)))) else names
+
+
+def annotate(target: Any, ids: Sequence[Any], labels: Ints, name: str) -> None:
+    """Nodes and cells are matched by id. Those that were not clustered get no value."""
+    if is_networkx(target):
+        for node, label in zip(target, _matched(list(target), ids, labels, "node"), strict=True):
+            if label is not None:
+                target.nodes[node][name] = label
+    elif is_igraph(target):
+        target.vs[name] = _matched(igraph_ids(target), ids, labels, "node")
+    elif is_anndata(target):
+        import pandas as pd
+
+        cells = range(target.n_obs) if isinstance(ids, range) else target.obs_names
+        found = pd.Categorical(_matched(cells, ids, labels, "cell"), sorted(set(labels.tolist())))
+        target.obs[name] = found.rename_categories(str)  # scanpy's tools expect text
+    else:
+        raise ValueError(
+            f"annotate needs a NetworkX graph, an igraph graph or an AnnData, not a "
+            f"{type(target).__name__}: for a table, use assign(cluster=result.labels)"
+        )
+
+
+def _matched(wanted: Sequence[Any], ids: Sequence[Any], labels: Ints, noun: str) -> list[Any]:
+    if list(wanted) == list(ids):
+        return labels.tolist()
+    if len(wanted) != len(ids) and range in (type(wanted), type(ids)):
+        raise ValueError(
+            f"the result has {len(ids):,} labels for {len(wanted):,} {noun}s, and no names to "
+            f"match them by: give the {noun}s names before taking a subset, or annotate the subset"
+        )
+    by_id, present = dict(zip(ids, labels.tolist(), strict=True)), set(wanted)
+    if len(by_id) < len(ids) or len(present) < len(wanted):
+        raise ValueError(f"the names of the {noun}s repeat: make them unique, so as to match them")
+    if missing := [each for each in ids if each not in present]:
+        holder = "graph" if noun == "node" else "AnnData"
+        raise ValueError(f"the {holder} has no {noun} {missing[0]!r}, which was clustered")
+    return [by_id.get(each) for each in wanted]

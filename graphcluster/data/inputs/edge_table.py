@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.data.inputs.listed import ListedGraph
-from graphcluster.data.tables.numbers import as_objects, column_numbers, holds_numbers, is_missing
-from graphcluster.support.names import as_seen, displaced, find_name, words
-from graphcluster.support.phrases import counted, listing
+from graphcluster.data.tables.cells import as_objects, column_numbers, holds_numbers, is_missing
+from graphcluster.support.text import as_seen, counted, displaced, find_name, listing, words
 
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,19})(\.0+)?", re.ASCII)
 _END_NAMES = [("source", "target"), ("from", "to")]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcluster.data.inputs.arrays import find_cell
+from graphcluster.graph.csr import Graph, Nodes
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix, is_sparse
 from graphcluster.support.runtime import kernel
 
@@ -26,11 +27,24 @@ class Edges(NamedTuple):
 
 
 def matrix_edges(matrix: Matrix, ids: Sequence[Any]) -> Edges:
-    """The arcs of an adjacency matrix, less self-loops and those of weight 0."""
-    tails, heads, weights = arcs = matrix_entries(matrix, "weight", ids)
-    if _is_symmetric(tails, heads, np.require(weights, requirements="W").view(np.uint64)):
-        return arcs.where(tails < heads)
-    return Edges(tails, heads, weights / 2).where(tails != heads)  # the mean of the two directions
+    return Edges(*matrix_graph(matrix, ids).edges())
+
+
+def matrix_graph(matrix: Matrix, ids: Sequence[Any]) -> Graph:
+    """An adjacency matrix, less self-loops and weights of 0. It may share the matrix's memory."""
+    from scipy.sparse import csr_array, diags_array
+
+    def as_graph(rows: Matrix) -> Graph:
+        indices = rows.indices.astype(np.int32, copy=False).view(np.uint32)
+        return Graph(rows.indptr.astype(np.int64), indices, rows.data)
+
+    check_matrix(matrix, "weight", ids)
+    matrix = csr_array(matrix if is_sparse(matrix) else matrix.astype(float, copy=False))
+    graph = as_graph(matrix)
+    if _is_plain(graph.indptr, graph.indices, graph.weights.view(np.uint64)):
+        return graph
+    matrix = (matrix - diags_array(matrix.diagonal())) / 2
+    return as_graph(csr_array(matrix + matrix.T))  # the mean of the two directions
 
 
 def matrix_entries(matrix: Matrix, kind: str, ids: Sequence[Any]) -> Edges:
@@ -83,16 +97,15 @@ def _bad_edge(tail: Any, head: Any, kind: str, value: Any) -> ValueError:
 
 
 @kernel
-def _is_symmetric(tails: Ints, heads: Ints, bits: np.ndarray) -> bool:
-    """Whether 64-bit checksums of the two triangles agree; a transpose costs far more."""
-    balance = np.uint64(0)
-    for entry in range(len(tails)):
-        low, high = min(tails[entry], heads[entry]), max(tails[entry], heads[entry])
-        mixed = bits[entry]
-        for part in low, high, low:
-            mixed = (mixed ^ (mixed >> np.uint64(31)) ^ np.uint64(part)) * np.uint64(
-                0x9E3779B97F4A7C15
-            )
-        if low != high:
-            balance = balance + mixed if tails[entry] == low else balance - mixed
+def _is_plain(indptr: Ints, indices: Nodes, bits: np.ndarray) -> bool:
+    """Whether there is no self-loop and no 0, and checksums of the two triangles agree."""
+    balance, odd = np.uint64(0), np.uint64(0x9E3779B97F4A7C15)
+    for node in range(len(indptr) - 1):
+        for edge in range(indptr[node], indptr[node + 1]):
+            tail, head, mixed = np.uint64(node), np.uint64(indices[edge]), bits[edge]
+            if tail == head or not mixed << np.uint64(1):
+                return False
+            for part in tail + head, tail * head, tail + head:
+                mixed = (mixed ^ (mixed >> np.uint64(31)) ^ part) * odd
+            balance = balance + mixed if tail < head else balance - mixed
     return bool(balance == 0)

@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from graphcluster.data.inputs.arrays import as_matrix
+from graphcluster.data.inputs.arrays import as_index, as_matrix
 from graphcluster.data.inputs.dispatch import cell_points, is_anndata, is_table
 from graphcluster.data.inputs.frames import source_from_columns
-from graphcluster.data.inputs.labelled import as_index
 from graphcluster.data.inputs.listed import as_columns
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.data.tables.frames import as_frame
 from graphcluster.data.tables.kinds import schema
 from graphcluster.support.arrays import Ints, Matrix, is_sparse
-from graphcluster.support.names import find_name
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import find_name, listing
 
 _FEW_COLUMNS = 10  # more, and mostly zeros, are counts of words or genes
 

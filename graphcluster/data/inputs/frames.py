@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphcluster.data.inputs.arrays import as_matrix
+from graphcluster.data.inputs.arrays import as_matrix, as_row_counts, checked_weights
 from graphcluster.data.inputs.edge_table import edge_columns, graph_of_edges, settle_weights
-from graphcluster.data.inputs.labelled import as_row_counts, checked_weights
 from graphcluster.data.inputs.source import (
     MATRIX_METRICS,
     NetworkSource,

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from graphcluster.data.inputs.arrays import as_index
 from graphcluster.data.inputs.dispatch import is_anndata
-from graphcluster.data.inputs.labelled import as_index
 from graphcluster.data.inputs.listed import as_columns
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.support.arrays import Ints, Mask, is_sparse

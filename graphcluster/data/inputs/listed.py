@@ -6,14 +6,14 @@ import warnings
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphcluster.data.inputs.edges import Edges, checked_arcs
 from graphcluster.support.arrays import Ints
-from graphcluster.support.names import folded
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import folded, listing
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -114,7 +114,7 @@ def as_columns(records: Collection[Attributes], defaults: Any = None) -> dict[An
     """The values of each attribute, with its default, or else None, where a record lacks it."""
     defaults = defaults if isinstance(defaults, dict) else {}
     names = dict.fromkeys(chain(*records, defaults))
-    return {name: [record.get(name, defaults.get(name)) for record in records] for name in names}
+    return {n: list(map(methodcaller("get", n, defaults.get(n)), records)) for n in names}
 
 
 def from_networkx(network: nx.Graph, weight: Any) -> ListedGraph:

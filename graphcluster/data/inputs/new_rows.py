@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.data.inputs.arrays import as_matrix, check_points
+from graphcluster.data.inputs.arrays import as_index, as_matrix, check_points
 from graphcluster.data.inputs.dispatch import cell_points, gene_names, is_anndata, is_table
-from graphcluster.data.inputs.labelled import as_index
 from graphcluster.data.inputs.source import PointSource, TableSource
 from graphcluster.data.tables.columns import UNSEEN
 from graphcluster.support.arrays import Matrix, is_sparse

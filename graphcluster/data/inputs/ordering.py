@@ -1,14 +1,15 @@
 """Canonical orders of rows and nodes, so that results do not depend on the caller's order."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from graphcluster.data.inputs.source import Edges
-from graphcluster.support.arrays import Ints, Matrix, inverse, is_sparse, without_rounding_noise
-from graphcluster.support.runtime import kernel
+from graphcluster.graph.csr import Graph, Nodes
+from graphcluster.support.arrays import Ints, Matrix, group_by, inverse, is_sparse
+from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 _COLOR_ROUNDS = 3
 
@@ -49,18 +50,23 @@ def _sort_sparse(points: Matrix) -> tuple[Ints, np.ndarray]:
     return np.array(order), np.array([True, *changes])
 
 
-def node_ranks(edges: Edges, ids: Sequence[Any]) -> Ints:
-    """Rank nodes by a hash of their surroundings, and by id only where those are alike."""
-    shares = without_rounding_noise(edges.weights / edges.weights.max(initial=0))
-    colors = np.zeros(len(ids), np.uint64)
+def node_ranks(graph: Graph, ids: Sequence[Any]) -> Ints:
+    """Rank nodes from the most edges down, then by a hash of their surroundings, and last by id.
+
+    Loops over nodes with equally many edges are faster, as the processor can predict them.
+    """
+    colors, weights = np.zeros(len(ids), np.uint64), graph.normalized().weights.view(np.uint64)
     for _ in range(_COLOR_ROUNDS):
-        colors = _recolor(edges.tails, edges.heads, shares.view(np.uint64), colors)
-    tie_break = np.arange(len(ids))
+        colors, before = np.empty_like(colors), colors
+        map_shares(partial(_recolor, *graph.arrays[:2], weights, before, colors), graph.indptr)
+    n_edges = np.diff(graph.indptr).astype(np.uint64)
+    width = int(n_edges.max()).bit_length() or 1
+    kinds = np.unique(~n_edges << 64 - width | colors >> width, return_inverse=True)[1]
+    nodes = np.arange(len(ids))
     if not isinstance(ids, range):
-        _, color, counts = np.unique(colors, return_inverse=True, return_counts=True)
-        alike = np.flatnonzero(counts[color] > 1).tolist()
-        tie_break[sorted(alike, key=lambda node: _sort_key(ids[node]))] = np.arange(len(alike))
-    return inverse(np.lexsort((tie_break, colors)))
+        alike = np.flatnonzero(np.bincount(kinds)[kinds] > 1)
+        nodes[alike] = sorted(alike.tolist(), key=lambda node: _sort_key(ids[node]))
+    return inverse(nodes[group_by(kinds[nodes])[0]])
 
 
 def _sort_key(node: Any) -> tuple[Any, ...]:
@@ -77,13 +83,21 @@ def _sort_key(node: Any) -> tuple[Any, ...]:
 
 
 @kernel
-def _recolor(tails: Ints, heads: Ints, weights: np.ndarray, colors: np.ndarray) -> np.ndarray:
+def _recolor(
+    indptr: Ints,
+    indices: Nodes,
+    weights: np.ndarray,
+    before: np.ndarray,
+    colors: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
     """One round of colour refinement: each node sums hashes of its edges and their far ends."""
-    new_colors = np.zeros(len(colors), np.uint64)
-    for edge in range(len(tails)):
-        for node, other in (tails[edge], heads[edge]), (heads[edge], tails[edge]):
-            mixed = colors[other] + weights[edge]
+    for node in range(first, last):
+        total = np.uint64(0)
+        for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
+            mixed = before[indices[edge]] + weights[edge]
             for _ in range(2):
                 mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
-            new_colors[node] += mixed
-    return new_colors
+            total += mixed
+        colors[node] = total

@@ -211,7 +211,7 @@ def column_sums(
     return np.sum(map_blocks(sum_block, points.shape[0], block_rows(points)), axis=0)
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel
 def _to_unit_length(points: Floats) -> None:
     for point in points:
         largest = squares = 0.0

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from numbers import Real
 from typing import Any
 
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing
 
 # Kinds that can be clustered
 NUMBER, DATE, ORDERED, CATEGORY = "number", "date", "ordered category", "category"

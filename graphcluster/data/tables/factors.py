@@ -80,10 +80,15 @@ def main_axes(points: Floats, counts: Floats, count: int) -> Floats:
     return np.ascontiguousarray(axes[:, :count])
 
 
-@kernel
 def combine(values: Floats, n_levels: Ints, loadings: Floats) -> Floats:
     """The terms times `loadings`. Unlike a matrix product, it keeps identical rows identical."""
     sums = np.zeros((len(values), loadings.shape[1]))
+    _add_terms(values, n_levels, loadings, sums)
+    return sums
+
+
+@kernel
+def _add_terms(values: Floats, n_levels: Ints, loadings: Floats, sums: Floats) -> None:
     for row in range(len(values)):
         first = 0
         for column in range(len(n_levels)):
@@ -95,7 +100,6 @@ def combine(values: Floats, n_levels: Ints, loadings: Floats) -> Floats:
                 term, value = term + (levels if np.isnan(value) else int(value)), 1.0
             for factor in range(sums.shape[1]):
                 sums[row, factor] += value * loadings[term, factor]
-    return sums
 
 
 def _covariance(values: Floats, counts: Floats) -> Floats:

@@ -11,7 +11,17 @@ import pandas as pd
 from pandas.api.types import is_hashable
 from pandas.tseries.api import guess_datetime_format
 
-from graphcluster.data.tables.cells import spellings
+from graphcluster.data.tables.cells import (
+    are_whole,
+    as_text,
+    column_numbers,
+    holds_numbers,
+    is_missing,
+    is_number,
+    is_numeric,
+    is_zero_padded,
+    spellings,
+)
 from graphcluster.data.tables.columns import (
     AMBIGUOUS_DATE,
     CATEGORY,
@@ -33,20 +43,9 @@ from graphcluster.data.tables.columns import (
     with_given_weights,
 )
 from graphcluster.data.tables.frames import first_filled
-from graphcluster.data.tables.numbers import (
-    are_whole,
-    as_text,
-    column_numbers,
-    holds_numbers,
-    is_missing,
-    is_number,
-    is_numeric,
-    is_zero_padded,
-)
 from graphcluster.data.tables.sample import Tally
 from graphcluster.support.arrays import Floats
-from graphcluster.support.names import words
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing, words
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "pk", "sku", "isbn", "ean", "ssn", "rownames"}
 _ID_NAMES = {"#", "unnamed 0", "level 0"}

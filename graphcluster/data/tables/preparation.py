@@ -7,10 +7,9 @@ import numpy as np
 
 from graphcluster.data.tables.columns import LATITUDE, Column, are_places, used
 from graphcluster.data.tables.factors import LEVEL_LENGTH, combine, fit_factors, main_axes
-from graphcluster.data.tables.filling import Donors
 from graphcluster.data.tables.relations import column_weights
 from graphcluster.data.tables.sample import Sample, Tally
-from graphcluster.data.tables.scales import Scales, discrete_and_grouped, fit_scales
+from graphcluster.data.tables.scales import Donors, Scales, discrete_and_grouped, fit_scales
 from graphcluster.support.arrays import Floats, Ints, block_rows
 from graphcluster.support.hashing import row_hashes
 from graphcluster.support.runtime import map_blocks, single_threaded_blas

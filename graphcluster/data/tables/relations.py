@@ -11,7 +11,7 @@ import numpy as np
 
 from graphcluster.data.tables.sample import Sample, Tally
 from graphcluster.support.arrays import Floats, Ints, Mask
-from graphcluster.support.names import words
+from graphcluster.support.text import words
 
 _MOST_PARTNERS = 100  # in a wider table, each column is compared with only this many
 _COMPARED_CELLS = 160_000  # for each column: the more partners, the fewer rows

@@ -1,4 +1,4 @@
-"""Putting numbers on one scale: units are divided out, and long tails drawn in."""
+"""Numbers on one scale, with units divided out, long tails drawn in and empty cells filled."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ from graphcluster.data.tables.columns import LATITUDE, LONGITUDE, NUMBER, NUMERI
 from graphcluster.data.tables.relations import has_gap
 from graphcluster.data.tables.sample import Sample, Tally
 from graphcluster.support.arrays import Floats, Ints, Mask
-from graphcluster.support.names import words
+from graphcluster.support.runtime import kernel
+from graphcluster.support.text import words
 
 _AXES = {"x", "y", "z", "easting", "northing", "lat", "latitude", "lon", "lng", "long", "longitude"}
 # How many times wider than most of its series a column may be, and still be in their unit.
@@ -23,6 +24,7 @@ _SKEWED, _SYMMETRIC = 1.0, 0.5
 # From the 5th percentile to the 25th, over the next quarter. An exponential has 0.6, a bell 1.44.
 _CROWDED = 1.1
 _WILD = 0.01  # the share of values at each end that decide no scale
+_DONORS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,3 +194,74 @@ def _skewness(values: Floats, shares: Floats) -> float:
     offsets = values - values @ shares
     squares = offsets * offsets
     return float((squares * offsets) @ shares / (squares @ shares) ** 1.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Donors:
+    """Filling an empty cell from a row that is like its own (hot-deck imputation).
+
+    A mean or a median would put all such rows on one line, often in the gap between two groups,
+    where they would pass for a third.
+    """
+
+    values: Floats  # columns by donors, with the median in their own empty cells
+    is_empty: Mask
+    weights: Floats
+    rates: Floats  # what a difference of 1 in each column counts
+    bandwidths: Floats  # a copied value is moved by up to this, so that copies form no clumps
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats, is_category: Mask, is_discrete: Mask) -> Self:
+        """From scaled rows in a random order."""
+        values = values[:_DONORS].T.copy()
+        is_empty = np.isnan(values) & ~is_category[:, None]
+        for position in np.flatnonzero(is_empty.any(axis=1)):
+            known = values[position, ~is_empty[position]]
+            values[position, is_empty[position]] = np.sort(known)[len(known) // 2 :][:1].sum()
+        spans = np.where(is_category, 1, np.ptp(values / 2, axis=1))
+        spans[spans == 0] = 1
+        shares = np.where(is_category[:, None], 0, values / spans[:, None])
+        deviations = shares.std(axis=1)
+        deviations[deviations == 0] = 1
+        points = (shares - shares.mean(axis=1)[:, None]) * (weights / deviations)[:, None]
+        products = points.T @ points
+        np.fill_diagonal(squares := np.diag(products) - 2 * products, np.inf)
+        gaps = np.median(abs(shares - shares[:, squares.round(9).argmin(axis=1)]), axis=1)
+        order = np.argsort(is_empty.sum(axis=0), kind="stable")  # the fullest donor wins a tie
+        values, is_empty = values.take(order, axis=1), is_empty.take(order, axis=1)
+        rates, bandwidths = weights / deviations / spans, gaps * spans * ~is_discrete
+        return cls(values, is_empty, weights, rates, bandwidths)
+
+    def fill(self, values: Floats, is_category: Mask) -> None:
+        """In place. An empty category is a value like any other, and stays."""
+        if np.isnan(values.min(initial=0)):  # so a full table never compiles the kernel
+            rows = np.flatnonzero((np.isnan(values) & ~is_category).any(axis=1))
+            source = self.values, self.is_empty, self.weights, self.rates, self.bandwidths
+            _fill(values, rows, is_category, source, np.empty(self.values.shape[1]))
+
+
+@kernel(fastmath=False)  # the shift magnifies any change in rounding
+def _fill(values: Floats, rows: Ints, is_category: Mask, source: tuple, squares: Floats) -> None:
+    donors, is_empty, weights, rates, bandwidths = source
+    n_columns, n_donors = donors.shape
+    for row in rows:
+        for donor in range(n_donors):
+            squares[donor] = 0
+        for column in range(n_columns):
+            value, rate = values[row, column], rates[column]
+            is_level, unknown = is_category[column], weights[column] * weights[column]
+            for donor in range(n_donors * (value == value and rate != 0)):
+                # A wrong level is a single step, and cannot outvote the numbers.
+                gap = donors[column, donor] - value
+                gap = 1.0 * (gap != 0) if is_level else gap
+                # A donor's own empty cell is about one deviation from the median.
+                squares[donor] += gap * rate * (gap * rate) + unknown * is_empty[column, donor]
+        for column in range(n_columns):
+            if np.isnan(values[row, column]) and not is_category[column]:
+                nearest, least = 0, np.inf
+                for donor in range(n_donors):
+                    if squares[donor] < least and not is_empty[column, donor]:
+                        nearest, least = donor, squares[donor] * (1 - 1e-9)
+                # As good as random, but the same for the same row.
+                shift = np.sin(997 * (column + 1) * np.sqrt(squares[nearest]))
+                values[row, column] = donors[column, nearest] + bandwidths[column] * shift

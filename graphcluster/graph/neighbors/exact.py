@@ -1,44 +1,94 @@
-"""Exact nearest neighbours of dense points: a k-d tree, or a scan in many dimensions.
+"""Exact nearest neighbours of dense points: a k-d tree, or matrix products in many dimensions.
 
-All keep their candidates through `_offer`, so all send distance ties to the lower index.
+Both keep their candidates through `_offer`, so both send distance ties to the lower index.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.graph.neighbors.batch import Batch
-from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.runtime import kernel, map_blocks, unsigned
+from graphcluster.support.arrays import Floats, Ints, Matrix, group_by
+from graphcluster.support.runtime import inner_kernel, kernel, map_blocks, unsigned
 
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
-PRUNING_COLUMNS = 64  # beyond this, a search can seldom pass over any points
-_TREE_SHARE = 0.04  # a tree pays about 25 times what a matrix product does for each point
-_TREE_VISITS = 300  # a search by buckets costs about as much as measuring this many in a tree
-_LEAF_SIZE = 16
+_PRUNING_COLUMNS = 64  # beyond this, a tree can seldom pass over any points
+_TREE_SHARE = 0.3  # a tree pays about three times what a matrix product does for each point
+_LEAF_SIZE = 32  # and as many queries search together
+_STRIDE = unsigned(_LEAF_SIZE)
 _LANES = 128
 _SQUARE_ROWS = 1000
-_TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
-_ONE = unsigned(1)
+TIE = 1e-7  # closer than this, relatively, two distances differ only by rounding
+
+
+class Batch(NamedTuple):
+    """Queries, each with a list of the nearest points found so far."""
+
+    queries: Matrix
+    groups: Ints  # of the points; empty if none is to be passed over
+    skip: Ints  # the group that each query passes over
+    found: Ints
+    costs: Floats  # of those found: squared Euclidean distances, or Manhattan ones
+
+    @classmethod
+    def of(cls, queries: Matrix, k: int, groups: tuple[Ints, Ints] | None = None) -> "Batch":
+        shape, no_groups = (queries.shape[0], k), (np.empty(0, np.int64),) * 2
+        return cls(queries, *(groups or no_groups), np.full(shape, -1), np.full(shape, np.inf))
+
+    @property
+    def rows(self) -> Ints:
+        return np.arange(len(self.found))
 
 
 class KDTree:
-    """A balanced tree in heap order: node i has the children 2i and 2i + 1."""
+    """In heap order: node i has the children 2i and 2i + 1. Leaves are filled from the left.
+
+    Each node has a box around its points. A leaf stores them by column, to be measured as vectors.
+    """
 
     def __init__(self, points: Floats, among: Ints, manhattan: bool) -> None:
-        self._manhattan = manhattan
-        depth = int(np.ceil(np.log2(max(1, len(among) / _LEAF_SIZE))))
-        self._tree = _build_tree(points[among], among.copy(), 2**depth)
+        self._manhattan, n_used = manhattan, -(-len(among) // _LEAF_SIZE)
+        n_leaves = 1 << (n_used - 1).bit_length()
+        order = np.append(among, np.full(n_leaves * _LEAF_SIZE - len(among), -1))
+        self._axes, self._splits = np.zeros(n_leaves, np.int64), np.full(n_leaves, np.inf)
+        for first in 1 << np.arange(n_leaves.bit_length() - 1):
+            cells = order.reshape(first, -1)[: -(-n_used * first // n_leaves)]
+            nodes, half = slice(first, first + len(cells)), cells.shape[1] // 2
+            sample = cells[:, :: max(half // 8, 4)].T
+            sample = points.take(np.where(sample < 0, sample[0], sample), axis=0)
+            self._axes[nodes] = np.ptp(sample, axis=0).argmax(axis=1)
+            keys = points.take(cells * points.shape[1] + self._axes[nodes, None])
+            keys[-1, cells[-1] < 0] = np.inf
+            places = keys.argpartition(half) + np.arange(0, keys.size, 2 * half)[:, None]
+            cells[:], self._splits[nodes] = cells.take(places), keys.take(places[:, half])
+            cells[-1] = cells[-1, np.argsort(cells[-1] < 0, kind="stable")]
+        self.order, cells = order[: len(among)], order.reshape(n_leaves, -1)[:n_used]
+        # Columns are measured four at a time. Spare places hold a copy that is never offered.
+        leaves = np.zeros((_LEAF_SIZE, n_used, -(-points.shape[1] // 4) * 4))
+        leaves[..., : points.shape[1]] = points[np.where(cells < 0, cells[:, :1], cells).T]
+        lows, highs = boxes = np.full((2, 2 * n_leaves, leaves.shape[2]), np.inf)
+        boxes[:, n_leaves : n_leaves + n_used] = leaves.min(axis=0), -leaves.max(axis=0)
+        for first in n_leaves >> np.arange(1, n_leaves.bit_length()):
+            children = boxes[:, 2 * first : 4 * first]
+            boxes[:, first : 2 * first] = np.minimum(children[:, ::2], children[:, 1::2])
+        by_column = leaves.transpose(1, 2, 0)
+        self._width, self._nodes = lows.shape[1], (lows.ravel(), -highs.ravel(), by_column.ravel())
+        self._residents = cells
 
     def search(self, batch: Batch, rows: Ints) -> int:
         """Improve the lists of the queries at `rows`. Returns the number of points measured."""
-        return _search_tree(*self._tree, self._manhattan, rows, *batch)
+        homes = np.ones(len(rows), np.int64)
+        _descend(self._axes, self._splits, batch.queries, rows, homes)
+        order = group_by(homes)[0]  # queries that lie together then search together
+        tree = self._axes, self._splits, *self._nodes, self._residents, self._manhattan or None
+        room = *np.zeros((2, self._width * _LEAF_SIZE)), *np.zeros((2, _LEAF_SIZE))
+        lists = np.empty((3, 2 * _LEAF_SIZE), np.int64)
+        return _search_tree(*tree, rows[order], homes[order], *room, *lists, *batch)
 
-    def usual_visits(self) -> float:
-        """How many points a search measures, from a few trials."""
-        points = self._tree[0]
-        trials = Batch.of(points[:: 1 + len(points) // 32].copy(), 4)
-        return self.search(trials, trials.rows) / len(trials.rows)
+    def usual_share(self, points: Floats) -> float:
+        """Of the points, that a search measures, from a few trials."""
+        trials = Batch.of(points[self.order[:: 1 + len(self.order) // 32]], 4)
+        return self.search(trials, trials.rows) / len(trials.rows) / len(self.order)
 
 
 class ProductScan:
@@ -47,8 +97,8 @@ class ProductScan:
     def __init__(self, points: Floats, among: Ints) -> None:
         self._points, self._among = points if len(among) == len(points) else points[among], among
         self._step = int(np.clip(2**18 // len(among), max(32, points.shape[1]), 512))
-        self._center = self._points.mean(axis=0)
-        self._unit = _unit_of(self._points)
+        self.order, self._center = among, self._points.mean(axis=0)
+        self._unit = max(float(np.ptp(self._points)) or 1.0, 1e-150)  # to fit single precision
         rows = np.arange(len(among))
         self._extended, self._norms = _extend(self._points, rows, self._center, self._unit)
         self._extended *= -2
@@ -60,9 +110,7 @@ class ProductScan:
             some = rows[start : start + self._step]
             extended, norms = _extend(batch.queries, some, self._center, self._unit)
             estimates = extended @ self._extended.T
-            _scan(
-                estimates, norms, 1 / self._unit**2, False, self._points, self._among, some, *batch
-            )
+            _scan(estimates, norms, 1 / self._unit**2, self._points, self._among, some, *batch)
 
     def search_own(self, batch: Batch) -> None:
         """The same, if the queries are the points: each product then serves both of its points."""
@@ -85,68 +133,36 @@ class ProductScan:
         for own, other, estimates in sides[: 1 + (first != second)]:
             _scan(
                 np.add(estimates, self._extended[other, -1].copy(), order="C"), self._norms[own],
-                1 / self._unit**2, False, self._points[other], self._among[other],
+                1 / self._unit**2, self._points[other], self._among[other],
                 self._among[own], *batch,
             )  # fmt: skip
 
 
-class ManhattanScan:
-    """As `ProductScan`, with a kernel in the place of the matrix product."""
-
-    def __init__(self, points: Floats, among: Ints) -> None:
-        self._points, self._among = points[among], among
-        self._center = self._points.mean(axis=0)
-        self._unit = _unit_of(self._points)
-        rows, self._lengths = self._shrink(self._points)
-        self._columns = np.ascontiguousarray(rows.T)
-
-    def search(self, batch: Batch, rows: Ints) -> None:
-        """Improve the lists of the queries at `rows`."""
-        step = int(np.clip(2**18 // len(self._among), 8, 512))
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
-            queries, errors = self._shrink(batch.queries[some])
-            estimates = _sum_differences(queries, self._columns, -self._lengths.astype(np.float32))
-            _scan(estimates, -errors, 1 / self._unit, True, self._points, self._among, some, *batch)
-
-    def _shrink(self, points: Floats) -> tuple[np.ndarray, Floats]:
-        """In single precision and a multiple of four columns; and each row's share of the error."""
-        shrunk = np.zeros((len(points), -(-points.shape[1] // 4) * 4), np.float32)
-        shrunk[:, : points.shape[1]] = ((points - self._center) / self._unit).clip(-1e30, 1e30)
-        error = (points.shape[1] + 8) * 2.0**-23
-        return shrunk, error * abs(shrunk).sum(axis=1, dtype=float) + 1e-35
-
-
-def _unit_of(points: Floats) -> float:
-    """A length in which the points' offsets fit single precision."""
-    return max(float(points.max() - points.min()) or 1.0, 1e-150)
-
-
-def exact_method(
-    points: Floats, among: Ints, manhattan: bool
-) -> KDTree | ProductScan | ManhattanScan:
+def exact_method(points: Floats, among: Ints, manhattan: bool) -> KDTree | ProductScan:
     """The faster search `among` some of the points, whose numbers are in rising order."""
-    scan = ManhattanScan if manhattan else ProductScan
-    return pruning_tree(points, among, manhattan) or scan(points, among)
+    if manhattan:
+        return KDTree(points, among, manhattan)
+    return pruning_tree(points, among, manhattan) or ProductScan(points, among)
 
 
 def pruning_tree(points: Floats, among: Ints, manhattan: bool) -> KDTree | None:
     """A tree, if the points have few columns or lie near a surface."""
-    if points.shape[1] > (PRUNING_COLUMNS if len(among) > 1000 else TREE_COLUMNS):
+    if points.shape[1] > (_PRUNING_COLUMNS if len(among) > 1000 else 4 * TREE_COLUMNS):
         return None
-    tree, most = KDTree(points, among, manhattan), min(_TREE_SHARE * len(among), _TREE_VISITS)
-    return tree if points.shape[1] <= TREE_COLUMNS or tree.usual_visits() < most else None
+    tree = KDTree(points, among, manhattan)
+    is_narrow = points.shape[1] <= TREE_COLUMNS or len(among) <= 1000
+    return tree if is_narrow or tree.usual_share(points) < _TREE_SHARE else None
 
 
-@kernel(inline="always")
+@inner_kernel
 def _offer(found: Ints, costs: Floats, query: int, point: int, cost: float) -> None:
     """Insert a point into a query's sorted list of the nearest so far."""
     last = found.shape[1] - 1
     slot = last + 1
     while slot > 0:
         rival = costs[query, slot - 1]
-        if cost > rival * (1 + _TIE) or (
-            cost >= rival * (1 - _TIE) and point > found[query, slot - 1]
+        if cost > rival * (1 + TIE) or (
+            cost >= rival * (1 - TIE) and point > found[query, slot - 1]
         ):
             break
         if slot <= last:
@@ -157,142 +173,123 @@ def _offer(found: Ints, costs: Floats, query: int, point: int, cost: float) -> N
 
 
 @kernel
-def _build_tree(
-    points: Floats, order: Ints, n_leaves: int
-) -> tuple[Floats, Ints, Ints, Ints, Ints, Floats]:
-    n_points, n_columns = points.shape
-    first, last = np.zeros(2 * n_leaves, np.int64), np.zeros(2 * n_leaves, np.int64)
-    axes, splits = np.zeros(n_leaves, np.int64), np.empty(n_leaves, np.float64)
-    last[1] = n_points
-    for node in range(1, n_leaves):
-        start, end, axis, widest = first[node], last[node], 0, -1.0
-        for column in range(n_columns):
-            low, high = np.inf, -np.inf
-            for index in range(start, end, 1 + (end - start) // 64):
-                low, high = min(low, points[index, column]), max(high, points[index, column])
-            if high - low > widest:
-                axis, widest = column, high - low
-
-        # Quickselect the median along the widest axis.
-        middle, left, right = (start + end) // 2, start, end - 1
-        while left < right:
-            pivot, up, down = points[middle, axis], left, right
-            while up <= down:
-                while points[up, axis] < pivot:
-                    up += 1
-                while points[down, axis] > pivot:
-                    down -= 1
-                if up <= down:
-                    order[up], order[down] = order[down], order[up]
-                    for column in range(n_columns):
-                        swapped = points[up, column]
-                        points[up, column], points[down, column] = points[down, column], swapped
-                    up, down = up + 1, down - 1
-            if down < middle:
-                left = up
-            if middle < up:
-                right = down
-        axes[node], splits[node] = axis, points[middle, axis]
-        first[2 * node], last[2 * node] = start, middle
-        first[2 * node + 1], last[2 * node + 1] = middle, end
-    return points, order, first, last, axes, splits
-
-
-@kernel
-def _sort_by_leaf(axes: Ints, splits: Floats, queries: Floats, rows: Ints) -> tuple[Ints, Ints]:
-    """The rows, and the leaf of each. In this order, a search finds its nodes in the cache."""
-    nodes, n_leaves, width = np.ones(len(rows), np.uint64), len(axes), 1
-    while width < n_leaves:  # level by level, so that no step waits for the one before
+def _descend(axes: Ints, splits: Floats, queries: Floats, rows: Ints, nodes: Ints) -> None:
+    """From the root to each query's leaf, level by level, so that no step waits for the last."""
+    while len(rows) and nodes[0] < len(axes):
         for turn in range(len(rows)):
-            node = nodes[turn]
-            goes_right = queries[unsigned(rows[turn]), unsigned(axes[node])] > splits[node]
-            nodes[turn] = node + node + unsigned(goes_right)
-        width *= 2
-    starts = np.zeros(2 * n_leaves + 1, np.int64)
-    for node in nodes:
-        starts[node + _ONE] += 1
-    for node in range(n_leaves, 2 * n_leaves):
-        starts[node + 1] += starts[node]
-    sorted_rows, leaves = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-    for turn in range(len(rows)):
-        sorted_rows[starts[nodes[turn]]], leaves[starts[nodes[turn]]] = rows[turn], nodes[turn]
-        starts[nodes[turn]] += 1
-    return sorted_rows, leaves
+            node = unsigned(nodes[turn])
+            value = queries[unsigned(rows[turn]), unsigned(axes[node])]
+            nodes[turn] += nodes[turn] + (value > splits[node])
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(_nrt=False)
 def _search_tree(
-    points: Floats,
-    order: Ints,
-    first: Ints,
-    last: Ints,
     axes: Ints,
     splits: Floats,
-    manhattan: bool,
+    lows: Floats,
+    highs: Floats,
+    leaves: Floats,
+    residents: Ints,
+    manhattan: bool | None,
     rows: Ints,
+    homes: Ints,
+    by_column: Floats,
+    by_row: Floats,
+    reach: Floats,
+    measured: Floats,
+    pending: Ints,
+    visitors: Ints,
+    near: Ints,
     queries: Floats,
     groups: Ints,
     skip: Ints,
     found: Ints,
     costs: Floats,
 ) -> int:
-    """Each query starts in its own leaf, and climbs to the branches that are within its reach."""
-    rows, homes = _sort_by_leaf(axes, splits, queries, rows)
-    pending, gaps, visited = np.empty(64, np.uint64), np.empty(64, np.float64), 0
-    near, near_costs = np.empty(_LEAF_SIZE + 1, np.uint64), np.empty(_LEAF_SIZE + 1, np.float64)
-    n_leaves, n_columns = unsigned(len(axes)), unsigned(points.shape[1])
-    for turn in range(len(rows)):
-        query, depth = unsigned(rows[turn]), unsigned(0)
-        node = above = unsigned(homes[turn])
-        reach = costs[query, -1] * (1 + _TIE)
-        while node:
-            count, least = unsigned(0), np.inf
-            visited += last[node] - first[node]
-            for index in range(unsigned(first[node]), unsigned(last[node])):
-                cost = _cost(queries[query, 0] - points[index, 0], manhattan)
-                if n_columns > _ONE:  # a loop over so few columns would cost more than they do
-                    cost += _cost(queries[query, 1] - points[index, 1], manhattan)
-                for column in range(_ONE + _ONE, n_columns):
-                    cost += _cost(queries[query, column] - points[index, column], manhattan)
-                near[count], near_costs[count], least = index, cost, min(least, cost)
-                count += unsigned(cost <= reach)
-            if found.shape[1] == 1 and not len(groups):
-                reach = min(reach, least * (1 + _TIE))
-            for place in range(count):
-                point = order[near[place]]
-                if near_costs[place] <= reach and not _is_skipped(groups, skip, query, point):
-                    _offer(found, costs, query, point, near_costs[place])
-                    reach = costs[query, -1] * (1 + _TIE)
+    """A packet of queries visit their own leaves, and then every box that any of them reaches.
 
-            node, gap = unsigned(0), 0.0
-            while depth and not node:
-                depth -= _ONE
-                if gaps[depth] <= reach:
-                    node, gap = pending[depth], gaps[depth]
-            while above > _ONE and not node:
-                sibling, above = above ^ _ONE, above >> _ONE
-                gap = _cost(queries[query, unsigned(axes[above])] - splits[above], manhattan)
-                if gap <= reach:
-                    node = sibling
-            while node and node < n_leaves:
-                offset = queries[query, unsigned(axes[node])] - splits[node]
-                node = node + node + unsigned(offset > 0)
-                pending[depth], gaps[depth] = node ^ _ONE, max(gap, _cost(offset, manhattan))
-                depth += unsigned(gaps[depth] <= reach)
+    `by_column` and `by_row` hold the packet. `pending` is a stack of nodes.
+    """
+    width, n_leaves, visited = unsigned(len(by_row) // _LEAF_SIZE), len(axes), 0
+    is_single = found.shape[1] == 1 and not len(groups)
+    for start in range(0, len(rows), _LEAF_SIZE):
+        count = size = min(_LEAF_SIZE, len(rows) - start)
+        node, depth, pending[0] = 0, 1, 1
+        for turn in range(size):
+            visitors[turn], reach[turn] = turn, costs[rows[start + turn], -1] * (1 + TIE)
+            for column in range(queries.shape[1]):
+                value = queries[rows[start + turn], column]
+                by_row[turn * np.int64(width) + column] = by_column[column * _LEAF_SIZE + turn] = (
+                    value
+                )
+        while depth or count:
+            for visitor in range(count):
+                turn = visitors[visitor]
+                query, leaf = unsigned(rows[start + turn]), (node or homes[start + turn]) - n_leaves
+                _measure(leaves, leaf, by_row, None, turn, width, manhattan, measured)
+                limit, n_near = reach[turn], _count_up_to(measured, reach[turn])
+                if not n_near:
+                    continue
+                for place in range(_LEAF_SIZE * (is_single and n_near > 1)):
+                    bound = measured[place] * (1 + TIE)
+                    limit = bound if bound < limit else limit
+                n_near = 0
+                for place in range(_LEAF_SIZE):  # a branch would often be mispredicted
+                    near[unsigned(n_near)] = place
+                    n_near += measured[place] <= limit
+                for each in range(n_near):
+                    point = residents[leaf, near[each]]
+                    if point >= 0 and not _is_skipped(groups, skip, query, point):
+                        _offer(found, costs, query, point, measured[near[each]])
+                reach[turn] = costs[query, -1] * (1 + TIE)
+            visited, count = visited + count * _LEAF_SIZE, 0
+            if depth:
+                depth, node = depth - 1, pending[depth - 1]
+                _measure(by_column, 0, lows, highs, node, width, manhattan, measured)
+                for turn in range(
+                    size * (lows[node * np.int64(width)] < np.inf)
+                ):  # or the node is empty
+                    visitors[unsigned(count)] = turn
+                    count += (measured[turn] <= reach[turn]) & (homes[start + turn] != node)
+            if count and node < n_leaves:  # the nearer child comes off first
+                value = by_column[axes[node] * _LEAF_SIZE + visitors[count // 2]]
+                pending[depth + 1] = nearer = 2 * node + (value > splits[node])
+                pending[depth], depth, count = nearer ^ 1, depth + 2, 0
     return visited
 
 
-@kernel(inline="always")
-def _cost(offset: float, manhattan: bool) -> float:
-    return abs(offset) if manhattan else offset * offset
+@inner_kernel
+def _measure(
+    points: Floats,
+    leaf: int,
+    lows: Floats,
+    highs: Floats | None,
+    row: int,
+    width: int,
+    manhattan: bool | None,
+    costs: Floats,
+) -> None:
+    """From a leaf's worth of points, stored by column, to a box; with no `highs`, to a point."""
+    start, box = unsigned(leaf * _LEAF_SIZE) * width, unsigned(row) * width
+    for first in range(unsigned(0), width, unsigned(4)):
+        for place in range(unsigned(len(costs))):  # this runs on vectors
+            total = costs[place] if first else 0.0
+            for step in range(unsigned(4)):
+                column = first + step
+                value, near = points[start + column * _STRIDE + place], lows[box + column]
+                if highs is not None:
+                    near = value if value > near else near
+                    near = near if near < highs[box + column] else highs[box + column]
+                total += (value - near) * (value - near) if manhattan is None else abs(value - near)
+            costs[place] = total
 
 
-@kernel(inline="always")
+@inner_kernel
 def _is_skipped(groups: Ints, skip: Ints, query: int, point: int) -> bool:
     return len(groups) > 0 and groups[point] == skip[query]
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel
 def _extend(points: Floats, rows: Ints, center: Floats, unit: float) -> tuple[np.ndarray, Floats]:
     """Centred points with a last column of ones, and lower bounds on their squared norms."""
     n_columns, scale = points.shape[1], 1 / unit
@@ -310,46 +307,11 @@ def _extend(points: Floats, rows: Ints, center: Floats, unit: float) -> tuple[np
     return extended, norms
 
 
-@kernel(fastmath=True)
-def _sum_differences(queries: np.ndarray, columns: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Manhattan distances from each query to each point, added to the point's start."""
-    n_points = columns.shape[1]
-    sums = np.empty((len(queries), n_points), np.float32)
-    for first in range(0, n_points, 256):  # so many points stay in the nearest cache
-        span = slice(first, min(first + 256, n_points))
-        for query in range(len(queries)):
-            line, start = sums[query, span], starts[span]
-            for place in range(len(line)):
-                line[place] = start[place]
-            for column in range(0, len(columns), 4):
-                a, b, c, d = (
-                    queries[query, column],
-                    queries[query, column + 1],
-                    queries[query, column + 2],
-                    queries[query, column + 3],
-                )
-                w, x, y, z = (
-                    columns[column, span],
-                    columns[column + 1, span],
-                    columns[column + 2, span],
-                    columns[column + 3, span],
-                )
-                for place in range(len(line)):  # this runs on vectors
-                    line[place] += (
-                        abs(a - w[place])
-                        + abs(b - x[place])
-                        + abs(c - y[place])
-                        + abs(d - z[place])
-                    )
-    return sums
-
-
-@kernel(fastmath={"reassoc", "contract"})
+@kernel
 def _scan(
     estimates: np.ndarray,
     norms: Floats,
     scale: float,
-    manhattan: bool,
     points: Floats,
     among: Ints,
     rows: Ints,
@@ -362,7 +324,7 @@ def _scan(
     least = np.empty(min(_LANES, len(among)), np.float32)
     for row in range(len(rows)):
         query, done = rows[row], np.float32(-np.inf)
-        limit = np.float32(costs[query, -1] * scale * (1 + _TIE) - norms[row])
+        limit = np.float32(costs[query, -1] * scale * (1 + TIE) - norms[row])
         # Most lanes hold no candidate, and the likeliest few usually rule out all the others.
         _least_of_lanes(estimates[row], least)
         if not _count_up_to(least, limit):
@@ -378,14 +340,28 @@ def _scan(
                             continue
                         cost = 0.0
                         for column in range(points.shape[1]):
-                            cost += _cost(queries[query, column] - points[place, column], manhattan)
+                            cost += (queries[query, column] - points[place, column]) ** 2
                         _offer(found, costs, query, among[place], cost)
-                        limit = np.float32(costs[query, -1] * scale * (1 + _TIE) - norms[row])
+                        limit = np.float32(costs[query, -1] * scale * (1 + TIE) - norms[row])
                         ceiling = min(ceiling, limit)
             done, ceiling = ceiling, limit
 
 
 @kernel
+def measure_candidates(
+    points: Floats, candidates: Ints, queries: Floats, found: Ints, costs: Floats
+) -> None:
+    """Offer each query those in its line of `candidates`, where -1 is none."""
+    for query in range(len(queries)):
+        for point in candidates[query]:
+            if point >= 0:
+                cost = 0.0
+                for column in range(points.shape[1]):
+                    cost += (queries[query, column] - points[point, column]) ** 2
+                _offer(found, costs, query, point, cost)
+
+
+@inner_kernel
 def _least_of_lanes(values: np.ndarray, least: np.ndarray) -> None:
     """Deal the values into lanes, and fill in each one's least."""
     for lane in range(len(least)):
@@ -396,7 +372,7 @@ def _least_of_lanes(values: np.ndarray, least: np.ndarray) -> None:
             least[lane] = some[lane] if some[lane] < least[lane] else least[lane]
 
 
-@kernel
+@inner_kernel
 def _count_up_to(values: np.ndarray, limit: float) -> int:
     count = np.int32(0)
     for place in range(len(values)):
@@ -404,7 +380,7 @@ def _count_up_to(values: np.ndarray, limit: float) -> int:
     return int(count)
 
 
-@kernel
+@inner_kernel
 def _ceiling_over(values: np.ndarray, k: int, limit: float) -> float:
     """A level up to `limit` with a few more than k of the values at or below it."""
     if _count_up_to(values, limit) <= k + 3:

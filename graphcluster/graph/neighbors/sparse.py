@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from graphcluster.graph.neighbors.batch import Batch
-from graphcluster.graph.neighbors.dense import dense_method, usual_bucket_size
+from graphcluster.graph.neighbors.approximate import dense_method, usual_bucket_size
+from graphcluster.graph.neighbors.exact import Batch
 from graphcluster.support.arrays import (
     Floats,
     Ints,
@@ -30,7 +30,7 @@ class InvertedIndex:
     """
 
     def __init__(self, points: Matrix, manhattan: bool) -> None:
-        self._manhattan = manhattan
+        self._manhattan, self.order = manhattan, np.arange(points.shape[0])
         self._rows = _parts(points)
         self._norms = self._norms_of(points)
         self._smallest_first = np.argsort(self._norms, kind="stable")

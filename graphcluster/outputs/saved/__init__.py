@@ -135,7 +135,8 @@ def _read_model(archive: Reader) -> Model:
 
 def _read_sites(archive: Reader) -> site_types.Sites:
     saved = archive.get_fields(SITES) | archive.get_fields(CONDENSED)
-    saved["graph"] = Graph(**archive.get_fields(GRAPH))
+    indptr, indices, weights = archive.get_fields(GRAPH).values()
+    saved["graph"] = Graph(indptr, indices.astype(np.uint32), weights)
     if saved["points"] is not None:
         saved["space"] = Space(**archive.get_fields(SPACE))
         saved["n_neighbors"] = archive.get("options/n_neighbors")
@@ -182,7 +183,7 @@ def _check_consistent(entries: dict[str, Any], model: Model, n_numbers: int) -> 
                 _check(name, entries[name], *rule)
     if not (np.isfinite(sites.masses) & (sites.masses >= 0)).all():
         raise ValueError("sites/masses must be finite, and not negative")
-    tails, heads = graph.tails.astype(np.int64), graph.indices.astype(np.int64)
+    tails, heads = graph.tails, graph.indices.astype(np.int64)
     if not np.array_equal(np.sort(tails * n_sites + heads), np.sort(heads * n_sites + tails)):
         raise ValueError("sites/graph is not symmetric")
     if isinstance(source, TableSource):

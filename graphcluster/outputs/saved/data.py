@@ -6,9 +6,8 @@ from typing import Any
 from graphcluster.data.inputs import source as sources
 from graphcluster.data.inputs.listed import ListedGraph
 from graphcluster.data.tables.columns import ID, IGNORED, NUMBER, Column
-from graphcluster.data.tables.filling import Donors
 from graphcluster.data.tables.preparation import CodedTable, Preparation
-from graphcluster.data.tables.scales import Scales
+from graphcluster.data.tables.scales import Donors, Scales
 from graphcluster.outputs.saved.archive import Reader, Writer
 
 SOURCE = "source/", "ids columns sample_weight coordinates link_share"

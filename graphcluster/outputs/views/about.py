@@ -5,16 +5,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
+from graphcluster.data.inputs.arrays import places_of
 from graphcluster.data.inputs.dispatch import is_anndata, is_table
-from graphcluster.data.inputs.labelled import places_of
 from graphcluster.data.inputs.source import NetworkSource, Source
-from graphcluster.data.tables.cells import encode_column
+from graphcluster.data.tables.cells import as_text, encode_column, holds_numbers
 from graphcluster.data.tables.columns import CATEGORY, ID, LABEL, NUMBER, TEXT
 from graphcluster.data.tables.frames import as_frame
 from graphcluster.data.tables.kinds import recognise
-from graphcluster.data.tables.numbers import as_text, holds_numbers
 from graphcluster.outputs.views.traits import Levels, ManyColumns, Numbers, variable
 from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
 
@@ -63,6 +61,8 @@ def side_table(about: Any, ids: Sequence[Any]) -> Side:
 
 
 def _genes(cells: Any, ids: Sequence[Any]) -> Genes:
+    from scipy.sparse import csr_array
+
     if cells.X is None or not cells.n_vars:
         raise ValueError("the AnnData has no X to find marker genes in: try about=cells.obs")
     rows = side_table(pd.Series(np.arange(cells.n_obs), cells.obs_names), ids)
@@ -106,6 +106,7 @@ def facts_of(about: Side | None, source: Source, rows: Ints, weights: Floats) ->
 
 
 def _words(texts: list[str], weights: Floats) -> ManyColumns | None:
+    from scipy.sparse import csr_array
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
     stop_words = [*ENGLISH_STOP_WORDS, *_MORE_STOP_WORDS.split()]

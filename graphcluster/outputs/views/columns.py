@@ -13,7 +13,7 @@ from graphcluster.data.tables.columns import CATEGORY, LATITUDE, LONGITUDE, NUMB
 from graphcluster.data.tables.preparation import CodedTable
 from graphcluster.outputs.views.traits import Groups, Levels, Numbers
 from graphcluster.support.arrays import Floats, Ints
-from graphcluster.support.phrases import counted, listing, one_line
+from graphcluster.support.text import counted, listing, one_line
 
 UNSCALED = ("as it is", "on the globe")
 _CELLS = 4_000_000  # that importance is measured on

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
+from graphcluster.chameleon.hierarchy.tree import leaf_places
 from graphcluster.chameleon.sites.sites import CondensedSites, NeighborSites, PointSites
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.data.tables.columns import LONGITUDE, NUMBER, NUMERIC_KINDS
 from graphcluster.data.tables.scales import east_of, emptiest_meridian
-from graphcluster.graph.tree import leaf_places
 from graphcluster.support.arrays import Floats, Ints, block_rows, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.hierarchy.cut import label_leaves, splits_for_count
-from graphcluster.graph.tree import leaf_places
+from graphcluster.chameleon.hierarchy.tree import leaf_places
 from graphcluster.outputs.views.layout import Layout, hex_codes, layout, rgb
 from graphcluster.outputs.views.rows import is_network, largest, links, node_names, row_noun
 from graphcluster.outputs.views.summary import Summary
@@ -17,7 +17,7 @@ from graphcluster.pipeline.options import check_choice
 from graphcluster.support.arrays import Floats, Ints, majority, members
 from graphcluster.support.atomic import StrPath, check_writable, replacing
 from graphcluster.support.extras import require
-from graphcluster.support.phrases import counted, one_line
+from graphcluster.support.text import counted, one_line
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _MOST_LINKS = 50_000

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.sites.sites import NeighborSites, PointSites
-from graphcluster.data.inputs.labelled import as_row_counts
+from graphcluster.data.inputs.arrays import as_row_counts
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.data.inputs.space import on_unit_sphere
 from graphcluster.data.tables.columns import LATITUDE, LONGITUDE, NUMBER, Column
@@ -17,7 +17,7 @@ from graphcluster.outputs.views.rows import is_embedding, is_network, node_names
 from graphcluster.outputs.views.traits import Groups, ManyColumns, Share, Trait, variable
 from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Floats, Ints, is_sparse, sample_rows
-from graphcluster.support.phrases import one_line
+from graphcluster.support.text import one_line
 
 if TYPE_CHECKING:
     from graphcluster.outputs.views.about import Facts, Side

@@ -15,7 +15,7 @@ from graphcluster.data.inputs.edges import Edges
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
 from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Ints, members
-from graphcluster.support.collector import collector_paused
+from graphcluster.support.runtime import collector_paused
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -18,7 +18,7 @@ from graphcluster.outputs.views.profiles import MOST_ROWS, Profile, Profiler
 from graphcluster.outputs.views.rows import largest, row_noun
 from graphcluster.outputs.views.traits import Trait
 from graphcluster.support.arrays import Floats, heaviest
-from graphcluster.support.phrases import counted, listing, one_line
+from graphcluster.support.text import counted, listing, one_line
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from graphcluster.data.inputs.space import Space
 from graphcluster.data.tables.columns import DATE, LONGITUDE, NUMBER, Column
 from graphcluster.data.tables.scales import east_of, emptiest_meridian
 from graphcluster.support.arrays import Floats, Ints, block_rows, heaviest, members, sum_by_pairs
-from graphcluster.support.phrases import number, one_line
+from graphcluster.support.text import number, one_line
 
 _LEAST_SHIFT = 0.3  # standard deviations
 _FEWEST_TO_DOUBT = 10  # rows; a smaller cluster is described as it is

@@ -16,7 +16,7 @@ from graphcluster.outputs.views.layout import layout, rgb
 from graphcluster.outputs.views.rows import cluster_links
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, writing_text
-from graphcluster.support.names import displaced, distinct
+from graphcluster.support.text import displaced, distinct
 
 Values = Sequence[Any] | np.ndarray  # None is an absent value.
 Columns = Mapping[Any, Values]

@@ -10,8 +10,8 @@ _ROWS_PER_BLOCK = 50_000
 # A spreadsheet may split at semicolons or tabs whatever the delimiter was.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _FORMULA_MARKS = "=+-@＝＋－＠"
-_NEEDS_CARE = re.compile(rf'[",;\t\r\n{re.escape(_FORMULA_MARKS)}]')
 _HARMLESS = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?)?")
+_FORMULA_LINE = re.compile(rf"\n(?=[^\S\n]*[{re.escape(_FORMULA_MARKS)}])(?!{_HARMLESS.pattern}\n)")
 
 
 def write_columns(file: TextIO, columns: TextColumns, delimiter: str = ",") -> None:
@@ -22,7 +22,10 @@ def write_columns(file: TextIO, columns: TextColumns, delimiter: str = ",") -> N
 
 
 def safe_cells(cells: Sequence[str]) -> Sequence[str]:
-    return list(map(safe_cell, cells)) if _NEEDS_CARE.search("".join(cells)) else cells
+    """Most columns need no change, which shows far sooner in the whole than cell by cell."""
+    lines = "\n".join(["", *cells, ""])
+    is_safe = not (_NEEDS_QUOTES.search("".join(cells)) or _FORMULA_LINE.search(lines))
+    return cells if is_safe else list(map(safe_cell, cells))
 
 
 def safe_cell(cell: str) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from graphcluster.analysis.clustering import Clustering
-from graphcluster.graph.tree import leaf_runs
+from graphcluster.chameleon.hierarchy.tree import leaf_runs
 from graphcluster.support.atomic import StrPath, writing_text
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing
 
 SUFFIXES = (".json", ".nwk", ".newick", ".tree", ".tre")
 

@@ -9,13 +9,15 @@ import dask.array as da
 import numpy as np
 
 from graphcluster.chameleon.sites.condense import (
+    EXTRA_SITES,
     cell_limits,
+    distinct_points,
+    extra_sites,
     nearest_sites,
     sampled_cells,
     site_index,
 )
 from graphcluster.chameleon.sites.points import as_condensed, link_points
-from graphcluster.chameleon.sites.sampling import EXTRA_SITES, distinct_points, extra_sites
 from graphcluster.chameleon.sites.sites import PointSites
 from graphcluster.data.inputs.ordering import distinct_rows
 from graphcluster.data.inputs.source import PointSource, Source

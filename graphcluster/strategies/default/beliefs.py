@@ -1,4 +1,4 @@
-"""Refining the clusters of a given graph by belief propagation.
+"""Refining the communities of a given graph: by belief propagation, and then mending them.
 
 The model: with probability `trust` an edge stays inside its cluster, and otherwise it lands on any
 node in proportion to degree. A message is one label and its certainty beyond the prior, so the
@@ -7,15 +7,25 @@ cost does not grow with the number of clusters.
 
 import numpy as np
 
-from graphcluster.graph.csr import Graph
+from graphcluster.graph.csr import Graph, Nodes
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, compact
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    compact,
+    heaviest,
+    sum_by,
+    sum_by_pairs,
+    without_rounding_noise,
+)
 from graphcluster.support.runtime import kernel, unsigned
 
 _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)
 _SWEEPS = 12
 _TOLERANCE = 0.05  # a node is updated once its messages have changed by this, on average
+TINY = 4  # so few nodes are no community
 
 
 def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
@@ -25,7 +35,8 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     labels, degrees = labels.copy(), graph.degrees
     # Beliefs fade around short cycles and would dissolve a triangle, so a cluster whose every
     # member has most of its weight inside is left whole.
-    is_loose = 2 * graph.weight_inside(labels) < (1 + 1e-9) * degrees
+    leads = 2 * graph.weight_inside(labels) - degrees
+    is_loose = leads < 1e-9 * degrees
     is_free = (np.bincount(labels, is_loose) > 0)[labels] & (degrees > 0)
     n_linked = np.count_nonzero(degrees)
     trust = min(_MOST_TRUST, _TRUST_MARGIN / np.sqrt(len(graph.weights) / n_linked))
@@ -36,16 +47,15 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     messages = np.ones((len(graph.weights), 2), np.float32)
     said, certainty = messages.view(np.uint32)[:, 0], messages[:, 1]
     said[:] = labels.astype(np.uint32)[graph.indices]
-    heard = np.empty(np.diff(graph.indptr).max())
-    residuals, tolerances = np.where(is_free, np.inf, -np.inf), _TOLERANCE * degrees * per_edge
+    # A node whose cluster leads by several edges is sure of it, until its neighbours waver.
+    residuals = np.where(is_free, np.where(leads * per_edge > 2 + 1e-6, 0, np.inf), -np.inf)
+    by_node = residuals, _TOLERANCE * degrees * per_edge, shares, labels
+    by_edge = graph.reverse_edges, said, certainty, np.empty(np.diff(graph.indptr).max())
+    room = 0 * counts, 0 * counts, np.ones(len(counts)), np.empty(len(counts) + 1, np.uint32)
     for sweep in range(_SWEEPS):
-        priors = counts / (n_linked + 1)
         damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
-        moved = _sweep(
-            graph.indptr, graph.indices, graph.weights, graph.reverse_edges, per_edge, shares,
-            residuals, tolerances, labels, counts, volumes, volumes.copy(), priors,
-            damping, said, certainty, trust, keep_count, heard,
-        )  # fmt: skip
+        by_label = counts, volumes, volumes.copy(), counts / (n_linked + 1), damping, *room
+        moved = _sweep(*graph.arrays, *by_edge, *by_node, *by_label, per_edge, trust, keep_count)
         progress.report((sweep + 1) / _SWEEPS)
         if moved**2 < n_linked and sweep > 2:
             break
@@ -55,27 +65,29 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
 @kernel(fastmath=True)
 def _sweep(
     indptr: Ints,
-    indices: Ints,
+    indices: Nodes,
     weights: Floats,
     reverse: np.ndarray,
-    per_edge: float,
-    shares: Floats,
+    said: Nodes,
+    certainty: np.ndarray,
+    heard: Floats,
     residuals: Floats,
     tolerances: Floats,
+    shares: Floats,
     labels: Ints,
     counts: Floats,
     volumes: Floats,
     volumes_before: Floats,
     priors: Floats,
     damping: Floats,
-    said: np.ndarray,
-    certainty: np.ndarray,
+    linked: Floats,
+    evidence: Floats,
+    beliefs: Floats,
+    named: Nodes,
+    per_edge: float,
     trust: float,
     keep_count: bool,
-    heard: Floats,
 ) -> int:
-    evidence, beliefs = np.zeros(len(counts), np.float64), np.empty(len(counts), np.float64)
-    named, named_at = np.empty(len(counts) + 1, np.uint32), np.zeros(len(counts), np.int64)
     moved = 0
     for node in range(len(labels)):
         if residuals[node] <= tolerances[node]:
@@ -83,34 +95,35 @@ def _sweep(
         residuals[node], old, share = 0, labels[node], shares[node]
         first, last = unsigned(indptr[node]), unsigned(indptr[node + 1])
 
-        # Listen to the neighbours. These loops avoid branches, which would be mispredicted.
-        n_named = unsigned(0)
+        # Listen to the neighbours. Their factors are multiplied up, as logarithms are slow.
+        n_named, whole = unsigned(0), 0.0
         for edge in range(first, last):
-            label = said[edge]
-            named[n_named] = label
-            n_named += unsigned(named_at[label] != node + 1)
-            named_at[label] = node + 1
-            follows = trust * certainty[edge] * (counts[label] > 0)
-            heard[edge - first] = 1 + follows / ((1 - follows) * max(volumes[label], share))
-        for label in named[:n_named]:
-            others = volumes[label] - share * (label == old)
-            evidence[label] = damping[label] * share * (volumes_before[label] - others)
-        for edge in range(first, last):
-            power = weights[edge] * per_edge
-            strength = power * np.log(np.float32(heard[edge - first]))
-            evidence[said[edge]] += strength
-            # The next step needs the factor that removes this message from a belief.
-            heard[edge - first] = 1 / heard[edge - first] if power == 1 else np.exp(-strength)
+            named[n_named] = label = said[edge]
+            n_named += unsigned(linked[label] == 0)  # a branch would often be mispredicted
+            linked[label] += weights[edge]
+            whole += weights[edge]
+            follows, power = trust * certainty[edge] * (counts[label] > 0), weights[edge] * per_edge
+            doubt = (1 - follows) * max(volumes[label], share)
+            # `heard` is the factor that removes this message from a belief.
+            heard[edge - first] = factor = doubt / (doubt + follows)
+            if power == 1 and beliefs[label] > 1e-100:
+                beliefs[label] *= factor
+            else:
+                strength = -power * np.log(np.float32(factor + 1e-35))
+                evidence[label] += strength
+                heard[edge - first] = np.exp(-strength)
 
         # Form beliefs. Clusters that no neighbour names keep their prior.
         peak = 0.0
         for label in named[:n_named]:
+            others = volumes[label] - share * (label == old)
+            evidence[label] += damping[label] * share * (volumes_before[label] - others)
             peak = max(peak, evidence[label])
         total = silent = np.exp(-peak)
         best = top = second = named[0]
         top_gain = second_gain = -2.0
         for label in named[:n_named]:
-            beliefs[label] = priors[label] * np.exp(evidence[label] - peak)
+            beliefs[label] = priors[label] * np.exp(evidence[label] - peak) / beliefs[label]
             gain = beliefs[label] - priors[label] * silent
             total += gain
             if beliefs[label] > beliefs[best] * (1 + 1e-9):
@@ -121,11 +134,7 @@ def _sweep(
                 second, second_gain = label, gain
 
         # A hub that is linked to every cluster belongs to one, but is no witness for it.
-        agreeing = whole = 0.0
-        for edge in range(first, last):
-            agreeing += weights[edge] * (said[edge] == top)
-            whole += weights[edge]
-        most = min(1.0, agreeing / whole / trust) if keep_count else 1.0
+        most = min(1.0, linked[top] / whole / trust) if keep_count else 1.0
 
         # Tell each neighbour what is believed without its own message.
         scale_top, scale_second = 1 / (1 - priors[top]), 1 / (1 - priors[second])
@@ -139,8 +148,10 @@ def _sweep(
             label = second if for_second > max(for_top, 0) else top
             sure, back = min(max(for_top, for_second, 0.0), most), unsigned(reverse[edge])
             before = certainty[back] if said[back] == label else -certainty[back]
-            residuals[unsigned(indices[edge])] += abs(sure - before) * weights[edge] * per_edge
+            residuals[indices[edge]] += abs(sure - before) * weights[edge] * per_edge
             said[back], certainty[back] = label, sure
+        for label in named[:n_named]:
+            linked[label], evidence[label], beliefs[label] = 0, 0, 1
 
         if best != old and counts[best] and (counts[old] > 1 or not keep_count):
             counts[old] -= 1
@@ -150,3 +161,49 @@ def _sweep(
             labels[node] = best
             moved += 1
     return moved
+
+
+def connected(graph: Graph, labels: Ints, dissolved: Mask | None = None) -> Ints:
+    """Each community keeps its largest piece; the others join those that they are most linked to.
+
+    The `dissolved` communities keep none. A component in which no piece is kept has no neighbour
+    to join: it stays with its community, or goes to the lightest one if its own is dissolved.
+    """
+    pieces, n_labels = graph.components(within=labels), labels.max() + 1
+    if dissolved is None:
+        if pieces.max() + 1 == n_labels:
+            return labels
+        dissolved = np.zeros(n_labels, bool)
+    links, volumes = graph.contract(pieces), sum_by(pieces, graph.degrees)
+    label_of, is_placed = np.empty(links.n_nodes, np.int64), np.zeros(links.n_nodes, bool)
+    label_of[pieces] = labels
+    is_placed[heaviest(label_of, volumes)] = ~dissolved
+
+    components = links.components()
+    adrift = heaviest(components, volumes)[np.bincount(components, is_placed) == 0]
+    lightest = np.where(dissolved, np.inf, sum_by(label_of, volumes)).argmin()
+    label_of[adrift[dissolved[label_of[adrift]]]], is_placed[adrift] = lightest, True
+    return compact(filled(links, np.where(is_placed, label_of, -1))[pieces])
+
+
+def filled(graph: Graph, labels: Ints) -> Ints:
+    """Each -1 takes the label that it is most linked to, as far as edges lead."""
+    labels, waiting = labels.copy(), np.flatnonzero(labels[graph.tails] < 0)
+    while len(offers := waiting[labels[graph.indices[waiting]] >= 0]):
+        ends = graph.tails[offers], labels[graph.indices[offers]]
+        nodes, offered, pulls = sum_by_pairs(*ends, graph.weights[offers])
+        best = heaviest(nodes, without_rounding_noise(pulls))
+        labels[nodes[best]] = offered[best]
+        waiting = waiting[labels[graph.tails[waiting]] < 0]
+    return labels
+
+
+def without_fragments(graph: Graph, labels: Ints, min_size: int) -> Ints:
+    """Dissolve communities under `min_size`, and tiny ones with most of their weight outside."""
+    sizes = np.bincount(labels)
+    if sizes.min() > max(TINY, min_size):
+        return labels
+    excess = 2 * graph.weight_inside(labels) - graph.degrees
+    is_loose = np.bincount(labels, excess) < -1e-9 * np.bincount(labels, graph.degrees)
+    dissolved = (sizes < min_size) | (is_loose & (sizes <= TINY))
+    return connected(graph, labels, dissolved) if dissolved.any() else labels

@@ -49,7 +49,7 @@ def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:
 def _shares_of_component(graph: Graph, labels: Ints, amounts: Floats) -> Floats:
     """For each node, how much of its component's total is in its cluster."""
     components = graph.component_labels
-    both = crossed(components, labels) if components.any() else labels
+    both = crossed(labels, components)
     totals = sum_by(components, amounts)[components]
     return sum_by(both, amounts)[both] / np.maximum(totals, 1e-300)
 
@@ -67,6 +67,8 @@ def compression(graph: Graph, labels: Ints, cautious: bool = False) -> float:
     density, n_arcs = _density(graph), float(len(weights))
     if cautious or density > _DENSE:
         n_arcs = weights.sum() ** 2 / np.einsum("i,i", weights, weights)
+    if weights.min() < weights.max():  # however heavy, an edge inside is one piece of evidence
+        n_arcs = min(n_arcs, graph.unweighted().weight_inside(labels).sum() / inside)
     if density <= _DENSE:
         n_arcs /= 1 - density  # a missing edge says something too
     cost = -np.log(_shares_of_component(graph, labels, np.ones(len(labels)))).sum()

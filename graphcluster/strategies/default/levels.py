@@ -1,10 +1,16 @@
-"""Figures for every level of a tree, from which the number of clusters is chosen."""
+"""Figures from which the number of clusters is chosen."""
+
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from graphcluster.chameleon.merging.pairs import Pairs
+from graphcluster.strategies.default.metric import DIRECTIONS
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.runtime import kernel, single_threaded_blas
+
+_MOST_ROWS = 700  # with more, a trifling asymmetry would be significant
+_COMPONENTS = 5
 
 
 def undone(values: Floats) -> Floats:
@@ -42,38 +48,69 @@ def silhouettes(merges: Pairs, most: int) -> Floats:
     squares = (means**2).sum(axis=1) + spreads
     with single_threaded_blas:
         distances = squares[:, None] + squares[sample] - 2 * means @ means[sample].T
-    return _silhouettes(np.sqrt(distances.clip(0)) * sizes[:, None], sizes, sample, merges.ids)
+    totals, found = np.sqrt(distances.clip(0)) * sizes[:, None], np.zeros(len(sizes))
+    slots, weights = np.arange(2 * len(sizes)), sizes[sample] / sizes[sample].sum()
+    _silhouettes(totals, sizes, weights, merges.ids, slots, sample, sample.copy(), found)
+    return found
 
 
 @kernel
-def _silhouettes(totals: Floats, sizes: Floats, sample: Ints, children: Ints) -> Floats:
-    """`totals[c, i]` is the distance from a row of sub-cluster `sample[i]` to all rows of c."""
-    n_leaves = len(sizes)
-    slots, is_live = np.arange(2 * n_leaves), np.ones(n_leaves, np.bool_)
-    own, weights, found = sample.copy(), np.empty(len(sample)), np.zeros(n_leaves)
-    nearest = sample.copy()  # to be searched for again if it is the row's own cluster
-    for row in range(len(sample)):
-        weights[row] = sizes[sample[row]]
-    for level in range(n_leaves - 1):
-        kept, gone, total = slots[children[0, level]], slots[children[1, level]], 0.0
-        for row in range(len(sample)):
-            if nearest[row] == own[row]:
+def _silhouettes(
+    totals: Floats,
+    sizes: Floats,
+    weights: Floats,
+    children: Ints,
+    slots: Ints,
+    own: Ints,
+    nearest: Ints,
+    found: Floats,
+) -> None:
+    """`totals[c, i]` is the distance from sampled row i to all rows of the cluster in slot c."""
+    for level in range(len(sizes) - 1):
+        kept, gone = slots[children[0, level]], slots[children[1, level]]
+        for row in range(len(own)):
+            home, other = own[row], nearest[row]
+            if other == home:  # it has to be searched for again
                 least = np.inf
-                for other in range(n_leaves):
-                    if is_live[other] and other != own[row]:
-                        mean = totals[other, row] / sizes[other]
-                        if mean < least:
-                            least, nearest[row] = mean, other
-            outside = totals[nearest[row], row] / sizes[nearest[row]]
-            if sizes[own[row]] > 1:
-                inside = totals[own[row], row] / (sizes[own[row]] - 1)
-                found[level] += weights[row] * (outside - inside) / max(outside, inside, 1e-300)
-            total += weights[row]
+                for slot in range(len(sizes)):
+                    if sizes[slot] and slot != home and totals[slot, row] < least * sizes[slot]:
+                        least, other = totals[slot, row] / sizes[slot], slot
+            if sizes[home] > 1:
+                outside, inside = (
+                    totals[other, row] / sizes[other],
+                    totals[home, row] / (sizes[home] - 1),
+                )
+                larger = outside if outside > inside else inside
+                found[level] += weights[row] * (outside - inside) / (larger + 1e-300)
             totals[kept, row] += totals[gone, row]
-            own[row] = kept if own[row] == gone else own[row]
-            if nearest[row] == kept or nearest[row] == gone:
-                nearest[row] = own[row]
-        found[level] /= total
-        sizes[kept] += sizes[gone]
-        slots[n_leaves + level], is_live[gone] = kept, False
-    return found
+            own[row] = home = kept if home == gone else home
+            nearest[row] = home if (other == kept) | (other == gone) else other
+        sizes[kept], sizes[gone], slots[len(sizes) + level] = sizes[kept] + sizes[gone], 0, kept
+
+
+def skewness(points: Floats, counts: Floats) -> float:
+    """Mardia's test on the leading components of the ranks, in standard errors above chance.
+
+    One cloud, however its columns are stretched, correlated or skewed, is symmetric about its
+    centre once each is replaced by its ranks. Groups that differ in size or spread are not.
+    """
+    stride = 1 + len(points) // _MOST_ROWS
+    points, counts = points[::stride], np.minimum(counts[::stride], 1)
+    columns = points.T[np.argsort(-points.var(axis=0), kind="stable")[:DIRECTIONS]]
+    ranks = np.empty(columns.shape)
+    for column, rank in zip(columns, ranks, strict=True):
+        places = np.unique(column, return_inverse=True)[1]
+        sizes = np.bincount(places, counts)
+        rank[:] = (np.cumsum(sizes) - sizes / 2 - sizes.sum() / 2)[places]
+    with single_threaded_blas:
+        variances, axes = np.linalg.eigh(ranks * counts @ ranks.T / (counts.sum() or 1))
+        top = np.flatnonzero(variances > 1e-9 * variances.max(initial=0))[-_COMPONENTS:]
+        scores = (axes[:, top] / np.sqrt(variances[top])).T @ ranks
+    if len(top) < 2:
+        return 0.0
+    i, j, k = np.array(list(combinations_with_replacement(range(len(top)), 3))).T
+    a, b, c = scores.T[:, i], scores.T[:, j], scores.T[:, k]
+    # Hermite polynomials, so that the error of the estimated mean drops out.
+    terms = (a * b * c - a * (j == k) - b * (i == k) - c * (i == j)) * counts[:, None]
+    chi_square = (terms.sum(axis=0) ** 2 / ((terms**2).sum(axis=0) + 1e-9)).sum()
+    return float(np.sqrt(2 * chi_square) - np.sqrt(2 * len(i) - 1))  # Fisher's approximation

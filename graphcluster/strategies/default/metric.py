@@ -3,14 +3,17 @@
 This is a locality preserving projection (He and Niyogi, 2003).
 """
 
+from functools import partial
+
 import numpy as np
 
-from graphcluster.graph.csr import Graph
+from graphcluster.chameleon.sites.weights import NEIGHBORS
+from graphcluster.graph.csr import Graph, Nodes
 from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
-from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
+from graphcluster.support.runtime import kernel, map_blocks, map_shares, single_threaded_blas
 
 DIRECTIONS = 32
-_COMPONENTS = 2 * DIRECTIONS  # wider rows are first reduced to this many principal components
+_COMPONENTS = 48  # wider rows are first reduced to this many principal components
 
 
 def learnt_coordinates(points: Matrix, graph: Graph) -> Floats:
@@ -54,7 +57,10 @@ def on_sphere(points: Floats) -> Floats:
 
 def neighbor_means(graph: Graph, points: Floats) -> Floats:
     """The weighted mean of each node's neighbours; its own place if it has none."""
-    return _neighbor_means(graph.indptr, graph.indices, graph.weights, points)
+    means = np.zeros(points.shape, points.dtype)
+    work_before = graph.indptr * (1 + points.shape[1] // NEIGHBORS)
+    map_shares(partial(_neighbor_means, *graph.arrays, points, means), work_before)
+    return means
 
 
 def _leading_components(points: Matrix, graph: Graph) -> tuple[Floats, Floats]:
@@ -67,7 +73,7 @@ def _leading_components(points: Matrix, graph: Graph) -> tuple[Floats, Floats]:
     if points.shape[1] > _COMPONENTS:
         # Randomised subspace iteration, in which sparse rows stay sparse.
         scores = np.random.default_rng(0).uniform(-1, 1, (points.shape[0], _COMPONENTS))
-        for _ in range(3):
+        for _ in range(2 + is_sparse(points)):  # the components of word counts emerge slowly
             basis, scores = _improved(points, scores + neighbor_means(graph, scores))
         points = scores
         points -= points.mean(axis=0)
@@ -85,10 +91,17 @@ def _improved(points: Matrix, scores: Floats) -> tuple[Floats, Floats]:
         return basis, np.vstack(map_blocks(lambda rows: points[rows] @ basis, n_rows, half))
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _neighbor_means(indptr: Ints, indices: Ints, weights: Floats, points: Floats) -> Floats:
-    means = np.zeros(points.shape)
-    for node in range(len(points)):
+@kernel
+def _neighbor_means(
+    indptr: Ints,
+    indices: Nodes,
+    weights: Floats,
+    points: Floats,
+    means: Floats,
+    first: int,
+    last: int,
+) -> None:
+    for node in range(first, last):
         total, mean = 0.0, means[node]
         for edge in range(indptr[node], indptr[node + 1]):
             weight, other = weights[edge], points[indices[edge]]
@@ -97,4 +110,3 @@ def _neighbor_means(indptr: Ints, indices: Ints, weights: Floats, points: Floats
                 mean[column] += weight * other[column]
         for column in range(len(mean)):
             mean[column] = mean[column] / total if total else points[node, column]
-    return means

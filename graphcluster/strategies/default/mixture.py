@@ -1,17 +1,30 @@
-"""Refining borders by a Gaussian mixture in which neighbours also vote.
+"""Gaussian mixtures, which refine borders and give each row's probability of each cluster.
 
 Each site keeps only its few likeliest clusters, so the cost does not grow with their number.
+For thin shapes and networks, the probabilities are the shares of a node's edge weight instead.
 """
+
+import math
 
 import numpy as np
 
-from graphcluster.chameleon.sites.sites import NeighborSites
-from graphcluster.chameleon.sites.weights import CLOSEST, THREAD
-from graphcluster.graph.csr import Graph
-from graphcluster.support.arrays import Floats, Ints, keeping_every_label
-from graphcluster.support.runtime import kernel, single_threaded_blas
+from graphcluster.chameleon.sites.sites import NeighborSites, PointSites
+from graphcluster.chameleon.sites.weights import CLOSEST, NEIGHBORS, THREAD
+from graphcluster.graph.csr import Graph, Nodes
+from graphcluster.strategies.default.metric import DIRECTIONS
+from graphcluster.support.arrays import (
+    Floats,
+    Ints,
+    Matrix,
+    block_rows,
+    keeping_every_label,
+    members,
+    sum_by,
+    sum_rows_by,
+)
+from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
-ROUNDS = 8
+ROUNDS = 8  # in the plane, where a border moves slowly; half as many in many dimensions
 
 
 def refined(sites: NeighborSites, labels: Ints) -> Ints:
@@ -23,10 +36,11 @@ def refined(sites: NeighborSites, labels: Ints) -> Ints:
     clusters = np.repeat(labels[:, None], min(CLOSEST, n_clusters), axis=1)
     shares = np.zeros(clusters.shape)
     shares[:, 0], trust = 1, None
+    sizes, sums = sum_by(labels, masses) + 1e-9, sum_rows_by(labels, points * masses[:, None])
+    room = np.zeros(n_clusters), np.zeros(n_clusters), np.empty(n_clusters, np.int64)
     with single_threaded_blas:
         scatter = points.T * masses @ points
-        for _ in range(ROUNDS):
-            sizes, sums = _totals(points, masses, clusters, shares, n_clusters)
+        for _ in range(round(ROUNDS * (1 + planarity) / 2)):
             means = sums / sizes[:, None]
             # The distance between neighbours is the least spread that a cluster can be given.
             covariance = (scatter - sums.T @ means) / len(points)
@@ -38,10 +52,10 @@ def refined(sites: NeighborSites, labels: Ints) -> Ints:
                 sample = slice(None, None, int(np.sqrt(n_clusters)))
                 guesses = (points[sample] @ slopes.T + levels).argmax(axis=1)
                 trust = trust_in(graph, labels, np.mean(guesses != labels[sample]))
-            clusters, shares = _expect(
-                graph.indptr, graph.indices, graph.weights, points, slopes, levels, trust,
-                clusters, shares,
-            )  # fmt: skip
+            before, clusters, shares = (clusters, shares), clusters.copy(), np.zeros_like(shares)
+            sizes[:], sums[:] = 1e-9, 0
+            fitted = points, masses, slopes, levels, trust
+            _expect(*graph.arrays, *fitted, *before, clusters, shares, sizes, sums, *room)
     return keeping_every_label(labels, clusters[:, 0])
 
 
@@ -54,36 +68,31 @@ def trust_in(graph: Graph, labels: Ints, misplaced: float) -> float:
     return float(np.clip(crossing / max(misplaced**1.5, 1e-9), 0, 1))
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _totals(
-    points: Floats, masses: Floats, clusters: Ints, shares: Floats, n_clusters: int
-) -> tuple[Floats, Floats]:
-    sizes, sums = np.zeros(n_clusters) + 1e-9, np.zeros((n_clusters, points.shape[1]))
-    for site in range(len(points)):
-        for slot in range(clusters.shape[1]):
-            cluster, weight = clusters[site, slot], masses[site] * shares[site, slot]
-            sizes[cluster] += weight
-            for column in range(points.shape[1] if weight else 0):
-                sums[cluster, column] += weight * points[site, column]
-    return sizes, sums
-
-
-@kernel(fastmath={"reassoc", "contract"})
+@kernel
 def _expect(
     indptr: Ints,
-    indices: Ints,
+    indices: Nodes,
     weights: Floats,
     points: Floats,
+    masses: Floats,
     slopes: Floats,
     levels: Floats,
     trust: float,
     clusters: Ints,
     shares: Floats,
-) -> tuple[Ints, Floats]:
-    """New memberships: the neighbours' votes, times the Gaussians' opinion to the power `trust`."""
-    new_clusters, new_shares, width = clusters.copy(), np.zeros(shares.shape), shares.shape[1]
-    votes, fits = np.zeros(len(levels)), np.zeros(len(levels))
-    named = np.empty(len(levels), np.int64)
+    new_clusters: Ints,
+    new_shares: Floats,
+    sizes: Floats,
+    sums: Floats,
+    votes: Floats,
+    fits: Floats,
+    named: Ints,
+) -> None:
+    """New memberships: the neighbours' votes, times the Gaussians' opinion to the power `trust`.
+
+    They are added to each cluster's `sizes` and `sums`.
+    """
+    width = shares.shape[1]
     for site in range(len(points)):
         count, best = 0, -np.inf
         for edge in range(indptr[site] - 1, indptr[site + 1]):
@@ -97,16 +106,18 @@ def _expect(
                     named[count] = cluster
                     count += 1
                 votes[cluster] += vote
-        for cluster in named[: count * (count > 1)]:
-            fits[cluster] = levels[cluster]
+        for turn in range(count * (count > 1)):
+            fit, cluster = levels[named[turn]], named[turn]
             for column in range(points.shape[1]):
-                fits[cluster] += points[site, column] * slopes[cluster, column]
-            best = max(best, fits[cluster])
+                fit += points[site, column] * slopes[cluster, column]
+            fits[turn], best = fit, fit if fit > best else best
         total = 0.0
-        for cluster in named[:count]:
+        for turn in range(count):
+            cluster = named[turn]
             share, votes[cluster], slot = votes[cluster], 0, width
             if count > 1:
-                share *= (np.exp(fits[cluster] - best) + THREAD) ** trust
+                odds = math.exp(fits[turn] - best) + THREAD
+                share *= odds if trust == 1 else math.pow(odds, trust)
             while slot and share > new_shares[site, slot - 1] * (1 + 1e-9):
                 slot -= 1
                 if slot + 1 < width:
@@ -118,4 +129,111 @@ def _expect(
             total += new_shares[site, slot]
         for slot in range(width):
             new_shares[site, slot] /= total
-    return new_clusters, new_shares
+            weight, cluster = masses[site] * new_shares[site, slot], new_clusters[site, slot]
+            sizes[cluster] += weight
+            for column in range(points.shape[1] if weight else 0):
+                sums[cluster, column] += weight * points[site, column]
+
+
+def edge_shares(graph: Graph, labels: Ints, n_clusters: int) -> Matrix:
+    """A node's own label has a little weight too, so that a node with no edge has a share."""
+    nodes = np.arange(graph.n_nodes)
+    weights = np.append(graph.weights, 1e-9 * graph.degrees + 1e-300)
+    places = np.append(graph.tails, nodes), np.append(labels[graph.indices], labels)
+    return _as_shares(weights, *places, (graph.n_nodes, n_clusters))
+
+
+def led_by(shares: Matrix, labels: Ints, is_certain: np.ndarray) -> Matrix:
+    """With each row's own label as its likeliest. Noise belongs to none, and a trace is dropped."""
+    shares, rows = shares.tocoo(), np.arange(len(labels))
+    largest = np.zeros(len(labels))
+    np.maximum.at(largest, shares.row, shares.data)
+    others = (shares.col != labels[shares.row]) & (shares.data > THREAD) & ~is_certain[shares.row]
+    weights = np.append(shares.data[others], np.maximum(largest, THREAD) * (1 + 1e-6))
+    rows, clusters = np.append(shares.row[others], rows), np.append(shares.col[others], labels)
+    return _as_shares(weights * (labels[rows] >= 0), rows, clusters, shares.shape)
+
+
+class RowMemberships:
+    """For rows anywhere in the space of the sites."""
+
+    def __init__(self, sites: PointSites, labels: Ints, n_clusters: int) -> None:
+        self._sites, self._n_clusters = sites, n_clusters
+        self._shares, self._trust = edge_shares(sites.graph, labels, n_clusters), 0.0
+        self._numbers, labels = np.unique(labels, return_inverse=True)
+        if sites.coordinates.size and labels.any():
+            with single_threaded_blas:
+                self._fit(labels)
+
+    def of(self, rows: Matrix) -> Matrix:
+        from scipy.sparse import vstack
+
+        sites = self._sites
+
+        def shares(span: slice) -> Matrix:
+            points = sites.space.embed(rows[span])
+            nearest = sites.search.nearest(points, 1).indices[:, 0]
+            if not self._trust:
+                return self._shares[nearest]
+            rivals, shape = self._rivals[nearest], (len(nearest), self._n_clusters)
+            chances = self._posterior((points - sites.centre) / sites.unit @ self._axes, rivals)
+            owners = np.arange(len(nearest)).repeat(rivals.shape[1])
+            bells = _as_shares(chances.ravel(), owners, self._numbers[rivals].ravel(), shape)
+            return self._trust * bells + (1 - self._trust) * self._shares[nearest]
+
+        with single_threaded_blas:
+            return vstack(map_blocks(shares, rows.shape[0], block_rows(rows)), "csr")
+
+    def _fit(self, labels: Ints) -> None:
+        """Expectation maximisation, in which each site weighs the few clusters nearest to it."""
+        from scipy.spatial import KDTree
+
+        sites, masses = self._sites, self._sites.masses / self._sites.masses.mean()
+        points, self._axes = sites.coordinates, np.eye(sites.coordinates.shape[1])
+        means = sum_rows_by(labels, points * masses[:, None]) / np.bincount(labels, masses)[:, None]
+        if len(self._axes) > NEIGHBORS:  # only the directions in which the clusters differ
+            axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[2]
+            self._axes = axes[: min(len(means) - 1, DIRECTIONS)].T
+            points, means = points @ self._axes, means @ self._axes
+        rivals = KDTree(means).query(points, min(CLOSEST, len(means)))[1]
+        is_absent = (rivals != labels[:, None]).all(axis=1)
+        rivals[is_absent, -1] = labels[is_absent]
+        self._rivals, shares = rivals, (rivals == labels[:, None]) * 1.0
+        offsets = points - means[labels]
+        pooled = offsets.T * masses @ offsets / len(points)
+        # Few rows give a poor covariance, so each cluster starts with some of the pooled one.
+        prior = len(pooled) * pooled + np.eye(len(pooled)) * (THREAD + 1e-9 * pooled.max())
+        for turn in range(2 * ROUNDS):
+            self._bells = []
+            for places in members(rivals.ravel()):
+                own = points[places // rivals.shape[1]]
+                weights = shares.ravel()[places] * masses[places // rivals.shape[1]] + 1e-12
+                mean = weights @ own / weights.sum()
+                scatter = (own - mean).T * weights @ (own - mean) + prior
+                root = np.linalg.cholesky(scatter / (weights.sum() + len(pooled)))
+                level = np.log(weights.sum()) - np.log(root.diagonal()).sum()
+                self._bells.append((mean, np.linalg.inv(root).T, level))
+            shares = self._posterior(points, rivals)
+            if not turn:
+                guesses = rivals[np.arange(len(rivals)), shares.argmax(axis=1)]
+                self._trust = trust_in(sites.graph, labels, np.mean(guesses != labels))
+
+    def _posterior(self, points: Floats, rivals: Ints) -> Floats:
+        heights = np.empty(rivals.shape)
+        for places, (mean, whiten, level) in zip(
+            members(rivals.ravel()), self._bells, strict=False
+        ):
+            offsets = (points[places // rivals.shape[1]] - mean) @ whiten
+            heights.flat[places] = level - np.einsum("ij,ij->i", offsets, offsets) / 2
+        chances = np.exp(heights - heights.max(axis=1, keepdims=True))
+        return chances / chances.sum(axis=1, keepdims=True)
+
+
+def _as_shares(weights: Floats, rows: Ints, clusters: Ints, shape: tuple[int, int]) -> Matrix:
+    from scipy.sparse import csr_array
+
+    kept = (weights > 0) & (clusters >= 0) & (clusters < shape[1])
+    weights, rows = weights[kept], rows[kept]
+    shares = csr_array((weights / np.bincount(rows, weights)[rows], (rows, clusters[kept])), shape)
+    shares.sum_duplicates()  # SciPy 1.13.0 does not
+    return shares

@@ -6,19 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphcluster.chameleon.hierarchy.cut import (
+    CERTAIN,
     LIFETIME,
     Cut,
     label_leaves,
     smaller_sizes,
     splits_for_best_level,
     splits_for_count,
+    with_clear_borders,
 )
 from graphcluster.chameleon.hierarchy.tree import Hierarchy
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import Sites
 from graphcluster.graph.csr import Graph
-from graphcluster.graph.triangles import triangle_counts
-from graphcluster.strategies.default.beliefs import refine_by_beliefs
+from graphcluster.strategies.default.beliefs import (
+    TINY,
+    connected,
+    refine_by_beliefs,
+    without_fragments,
+)
 from graphcluster.strategies.default.chance import (
     above_baseline,
     chance_closeness,
@@ -27,7 +33,6 @@ from graphcluster.strategies.default.chance import (
     share_inside,
 )
 from graphcluster.strategies.default.levels import at_birth, lifetimes, undone
-from graphcluster.strategies.default.repairs import TINY, connected, without_fragments
 from graphcluster.support.arrays import Floats, Ints, compact, members, sum_by
 
 _TRIANGLE_POWER = 0.3
@@ -57,7 +62,8 @@ class NetworkMethod:
 
     def weigh(self) -> Graph:
         """Strengthen edges that close triangles, and stop hubs from dominating."""
-        return _degree_normalized(_with_triangles(self.sites.graph))
+        graph = _with_triangles(self.sites.graph)
+        return _degree_normalized(graph, in_place=graph is not self.sites.graph)
 
     def subcluster_size(self) -> float:
         return max(2, self.sites.graph.n_nodes / _SUBCLUSTERS)
@@ -87,16 +93,14 @@ class NetworkMethod:
 
     def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
         """Each pair of adjacent clusters, the lower label first, and the separation of the two."""
-        graph = self.weigh()
-        starts, others, between, inside = graph.sum_by_groups(
-            labels, graph.weights, np.ones(len(graph.weights))
-        )
-        pairs = np.stack((np.repeat(np.arange(len(inside)), np.diff(starts)), others))
-        is_first = pairs[0] < pairs[1]
-        pairs, (cut, cut_edges) = pairs[:, is_first], between[is_first].T
-        inner_weights, inner_edges = inside.T[:, pairs] / 2
+        links, cut_edges, inside = self.weigh().sum_by_groups(labels)
+        is_first = links.tails < links.indices
+        firsts, seconds, cut = links.edges()
+        pairs = np.stack((firsts, seconds))
         sizes = sum_by(labels, self.sites.masses)[pairs]
-        return pairs[0], pairs[1], separation(cut, cut_edges, inner_weights, inner_edges, sizes)
+        inner_weights, inner_edges = inside[:, pairs]
+        separations = separation(cut, cut_edges[is_first], inner_weights, inner_edges, sizes)
+        return firsts, seconds, separations
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""
@@ -144,14 +148,21 @@ class NetworkMethod:
         min_size: int,
         refine: Callable[[Ints], Ints] | None,
     ) -> Cut:
-        """Ever coarser levels are tried, until one is beyond chance or is just the components."""
+        """The best level that is beyond chance, or else the components; and each certain border."""
         graph, n_joins = self.sites.graph, int(np.isinf(hierarchy.separations).sum())
         splits = best = splits_for_best_level(hierarchy, min_size)
+        without_hubs = _degree_normalized(graph)  # one linked to every community says nothing
         while True:
             labels = label_leaves(hierarchy, splits)[parts]
-            if len(splits) <= n_joins or _beyond_chance(graph, labels, ask_beliefs=splits is best):
+            if len(splits) <= n_joins or compression(without_hubs, labels, cautious=True) > 1:
+                break
+            # Faint groups compress no better than a greedy fit to noise, but beliefs keep them.
+            if splits is best and _believed(graph, labels).any():
                 break
             splits = splits_for_best_level(hierarchy, min_size, 1 + (n_joins + len(splits)) // 2)
+        del without_hubs  # or it would set the peak of memory
+        splits = with_clear_borders(hierarchy, splits, CERTAIN, min_size)
+        labels = label_leaves(hierarchy, splits)[parts]
         labels = refine(labels) if refine and len(splits) else connected(graph, labels)
         return Cut(splits, without_fragments(graph, labels, min_size))
 
@@ -173,23 +184,16 @@ class NetworkMethod:
 
 
 def _with_triangles(graph: Graph) -> Graph:
-    if (triangles := triangle_counts(graph)) is None:
+    if (triangles := graph.triangle_counts()) is None:
         return graph
-    weights = ((1 + np.arange(triangles.max(initial=0) + 1)) ** _TRIANGLE_POWER)[triangles]
+    factors = (np.arange(int(triangles.max(initial=0)) + 1, dtype=float) + 1) ** _TRIANGLE_POWER
+    weights = factors[triangles]
     weights *= graph.weights
     return graph.with_weights(weights)
 
 
-def _degree_normalized(graph: Graph) -> Graph:
-    return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)))
-
-
-def _beyond_chance(graph: Graph, labels: Ints, ask_beliefs: bool) -> bool:
-    # A hub that is linked to every community says nothing against them.
-    if compression(_degree_normalized(graph), labels, cautious=True) > 1:
-        return True
-    # Faint groups compress no better than a greedy fit to noise, but beliefs keep them.
-    return ask_beliefs and bool(_believed(graph, labels).any())
+def _degree_normalized(graph: Graph, in_place: bool = False) -> Graph:
+    return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)), in_place)
 
 
 def _believed(graph: Graph, seeds: Ints) -> Ints:

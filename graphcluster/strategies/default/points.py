@@ -12,25 +12,31 @@ from graphcluster.chameleon.hierarchy.cut import (
     smaller_sizes,
     splits_for_best_level,
     splits_for_count,
+    with_clear_borders,
 )
-from graphcluster.chameleon.hierarchy.tree import Hierarchy
+from graphcluster.chameleon.hierarchy.tree import Hierarchy, joining_merges, leaf_places
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.points import link_points
 from graphcluster.chameleon.sites.sites import LearntSites, NeighborSites, PointSites, extended
 from graphcluster.chameleon.sites.weights import NEIGHBORS, USUAL_DEGREE
 from graphcluster.data.inputs.space import LEARNT, Space
 from graphcluster.graph.csr import Graph
-from graphcluster.graph.tree import joining_merges, leaf_places
-from graphcluster.strategies.default.levels import at_birth, lifetimes, silhouettes, undone
+from graphcluster.strategies.default.levels import (
+    at_birth,
+    lifetimes,
+    silhouettes,
+    skewness,
+    undone,
+)
 from graphcluster.strategies.default.metric import learnt_coordinates, on_sphere
 from graphcluster.strategies.default.mixture import refined
 from graphcluster.strategies.default.separation import CUT_FLOOR, rarity, separation
-from graphcluster.strategies.default.skewness import skewness
 from graphcluster.support.arrays import (
     Floats,
     Ints,
     compact,
     heaviest,
+    is_sparse,
     majority,
 )
 
@@ -59,7 +65,7 @@ class PointMethod:
         if sites.space.metric == LEARNT:
             return sites
         points = learnt_coordinates(sites.points, sites.graph)
-        skew = skewness(sites.coordinates if sites.coordinates.size else points, sites.counts)
+        skew = skewness(points if is_sparse(sites.points) else sites.points, sites.counts)
         if skew > CERTAIN:  # the sphere would bend a single cloud into several
             points = on_sphere(points)
         space = Space("euclidean", 1.0)
@@ -178,19 +184,13 @@ class PointMethod:
         min_size: int,
         refine: Callable[[Ints], Ints] | None,
     ) -> Cut:
-        splits = self._chosen_splits(hierarchy, min_size)
+        """The best level less its slices, and every border that is certain."""
+        splits = splits_for_best_level(hierarchy, min_size)
+        splits = splits[hierarchy.separations[splits] > self._slice_below]
+        certain = self._certain_above(smaller_sizes(hierarchy, np.arange(len(hierarchy))))
+        splits = with_clear_borders(hierarchy, splits, certain, min_size)
         labels = label_leaves(hierarchy, splits)[parts]
         return Cut(splits, refine(labels) if refine else labels)
-
-    def _chosen_splits(self, hierarchy: Hierarchy, min_size: int) -> Ints:
-        """The best level less its slices, and every border that is certain, at any level."""
-        merges = np.arange(len(hierarchy))[::-1]
-        sizes, separations = smaller_sizes(hierarchy, merges), hierarchy.separations[merges]
-        is_best = np.isin(merges, splits_for_best_level(hierarchy, min_size))
-        is_certain = separations > self._certain_above(sizes)
-        return merges[
-            is_certain & (sizes >= min_size) | is_best & (separations > self._slice_below)
-        ]
 
     def refine(self, labels: Ints) -> Ints:
         if not labels.any() or not self.sites.coordinates.size:

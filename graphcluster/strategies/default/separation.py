@@ -3,12 +3,11 @@
 import numpy as np
 
 from graphcluster.chameleon.hierarchy.cut import CERTAIN
+from graphcluster.chameleon.hierarchy.tree import leaf_runs
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import NeighborSites
 from graphcluster.chameleon.sites.weights import THREAD
-from graphcluster.graph.tree import leaf_runs
-from graphcluster.support.arrays import Floats, Ints, group_by
-from graphcluster.support.runtime import kernel
+from graphcluster.support.arrays import Floats, group_by, run_starts, sum_by
 
 CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT, _DIP_WEIGHT, _OVERLAP_WEIGHT = 1.7, 0.75, 6.5
@@ -28,7 +27,7 @@ def separation(merges: Pairs, sites: NeighborSites) -> Floats:
     valley = np.clip(sites.dimension * log_spacing, -CERTAIN, CERTAIN)
     neck = _log_cross_section(merges) - np.log(merges.cut_weight + CUT_FLOOR)
     evidence = neck + _VALLEY_WEIGHT * valley
-    if sites.coordinates.size:
+    if sites.coordinates.size and len(merges):
         dip, overlap = _along_the_line(merges, sites)
         evidence += _DIP_WEIGHT * np.minimum(dip, 2 * CERTAIN) + _OVERLAP_WEIGHT * overlap
     else:
@@ -65,60 +64,40 @@ def _along_the_line(merges: Pairs, sites: NeighborSites) -> Floats:
     """The dip in standard errors, and the root of the share of rows on the wrong side."""
     places, widths = leaf_runs(merges.ids.T)
     order, starts = group_by(places[merges.subclusters])
-    runs = np.array([starts[places[merges.ids]], starts[(places + widths)[merges.ids]]])
-    return _dips(sites.coordinates[order], sites.counts[order], runs, merges.offsets)
+    firsts = starts[places[merges.ids]].ravel()
+    sizes = starts[(places + widths)[merges.ids]].ravel() - firsts
+    # An even sample of each side. The first sides of all merges come before the second ones.
+    counts, n_merges = np.minimum(sizes, _SAMPLE), len(merges)
+    sides, strides = np.arange(len(counts)).repeat(counts), sizes / counts
+    turns = np.arange(len(sides)) - run_starts(counts)[sides]
+    sample, merge = order[firsts[sides] + turns * sizes[sides] // counts[sides]], sides % n_merges
+    lines, weights = merges.offsets.take(merge, axis=0), sites.counts[sample] * strides[sides]
+    along = np.einsum("ij,ij->i", sites.coordinates.take(sample, axis=0), lines)
+
+    def mean(values: np.ndarray) -> Floats:
+        return (sum_by(sides, weights * values) / (sum_by(sides, weights) + 1e-300)).reshape(2, -1)
+
+    means = mean(along)
+    is_apart = means[1] > means[0]
+    along = (along - means[0, merge]) / np.where(is_apart, means[1] - means[0], 1)[merge]
+    is_second = sides >= n_merges
+    spreads = np.sqrt(mean((along - is_second) ** 2) + 1e-300)
+    beyond = (along - (spreads[0] / spreads.sum(axis=0))[merge]) * (1 - 2 * is_second)
+    overlap = np.sqrt(mean(beyond > 1e-6).mean(axis=0))
+
+    heights, errors = np.empty((2, _STEPS + 1, n_merges))
+    for step in range(_STEPS + 1):
+        bumps = weights * np.maximum(1 - ((along * _STEPS - step) / 2) ** 2, 0)
+        by_side = np.add.reduceat(bumps, run_starts(counts)[:-1])
+        heights[step], errors[step] = np.reshape((by_side, by_side * strides), (2, 2, -1)).sum(1)
+    return np.array((_deepest_dips(heights, errors), overlap)) * is_apart
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _dips(points: Floats, counts: Floats, runs: Ints, offsets: Floats) -> Floats:
-    """Side s of merge m is the points from `runs[0, s, m]` up to `runs[1, s, m]`."""
-    found = np.zeros((2, len(offsets)))
-    places, weights = np.zeros((2, _SAMPLE)), np.zeros((2, _SAMPLE))
-    means, spreads, totals = np.zeros(2), np.zeros(2), np.zeros(2)
-    for merge in range(len(offsets)):
-        for side in range(2):
-            first, size = runs[0, side, merge], runs[1, side, merge] - runs[0, side, merge]
-            count, total, moment, squares = min(size, _SAMPLE), 1e-300, 0.0, 1e-300
-            for turn in range(count):
-                site, place = first + turn * size // count, 0.0
-                for column in range(points.shape[1]):
-                    place += points[site, column] * offsets[merge, column]
-                places[side, turn], weights[side, turn] = place, counts[site] * size / count
-                total += weights[side, turn]
-                moment += weights[side, turn] * place
-            for turn in range(count):
-                squares += weights[side, turn] * (places[side, turn] - moment / total) ** 2
-            means[side], totals[side] = moment / total, total
-            spreads[side] = np.sqrt(squares / total)
-        length = means[1] - means[0]
-        if not length > 0:
-            continue
-
-        border, strayed = means[0] + length * spreads[0] / (spreads[0] + spreads[1]), 0.0
-        heights, errors = np.zeros(_STEPS + 1), np.zeros(_STEPS + 1)
-        for side in range(2):
-            size = runs[1, side, merge] - runs[0, side, merge]
-            for turn in range(min(size, _SAMPLE)):
-                beyond = (places[side, turn] - border) / length * (1 - 2 * side)
-                strayed += weights[side, turn] / totals[side] * (beyond > 1e-6)
-                place = (places[side, turn] - means[0]) / length * _STEPS
-                for step in range(_STEPS + 1):
-                    height = weights[side, turn] * max(1 - ((place - step) / 2) ** 2, 0)
-                    heights[step] += height
-                    errors[step] += height * max(size / _SAMPLE, 1)
-        found[0, merge], found[1, merge] = _deepest_dip(heights, errors), np.sqrt(strayed / 2)
-    return found
-
-
-@kernel(inline="always")
-def _deepest_dip(heights: Floats, errors: Floats) -> float:
+def _deepest_dips(heights: Floats, errors: Floats) -> Floats:
     """Below the lower of the peaks on each side, in standard errors."""
-    dip = -np.inf
+    dips, merges = [], np.arange(heights.shape[1])
     for low in range(2, _STEPS - 1):
-        left, right = 0, _STEPS
-        for step in range(_STEPS + 1):
-            left = step if step < low - 1 and heights[step] > heights[left] else left
-            right = step if step > low + 1 and heights[step] > heights[right] else right
-        peak = left if heights[left] < heights[right] else right
-        dip = max(dip, (heights[peak] - heights[low]) / np.sqrt(errors[peak] + errors[low] + 1))
-    return dip
+        left, right = heights[: low - 1].argmax(axis=0), low + 2 + heights[low + 2 :].argmax(axis=0)
+        peak = np.where(heights[left, merges] < heights[right, merges], left, right), merges
+        dips.append((heights[peak] - heights[low]) / np.sqrt(errors[peak] + errors[low] + 1))
+    return np.max(dips, axis=0)

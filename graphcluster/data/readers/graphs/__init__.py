@@ -12,8 +12,8 @@ from graphcluster.data.readers.graphs import edge_list, numbered, records
 from graphcluster.data.readers.graphs.xml_formats import read_xml
 from graphcluster.data.readers.tables import TableOptions, read_binary
 from graphcluster.support.atomic import StrPath
-from graphcluster.support.collector import collector_paused
-from graphcluster.support.phrases import listing
+from graphcluster.support.runtime import collector_paused
+from graphcluster.support.text import listing
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -13,10 +13,9 @@ from graphcluster.data.readers.graphs.records import Edges, collect
 from graphcluster.data.readers.tables.delimited import SPACES, Delimited
 from graphcluster.data.readers.tables.layout import Grid, Layout, Row, extent, find_layout
 from graphcluster.data.readers.tables.table import Table, TableOptions
-from graphcluster.data.tables.cells import encode
+from graphcluster.data.tables.cells import encode, holds_numbers, is_number
 from graphcluster.data.tables.columns import NUMBER, BadCell, Column
-from graphcluster.data.tables.numbers import holds_numbers, is_number
-from graphcluster.support.names import find_name, words
+from graphcluster.support.text import find_name, words
 
 _NODE = r"(\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"|\S+?)"  # NetworkX writes a tuple with its spaces
 _WITH_DICT = re.compile(rf"^{_NODE}[ \t,;]+{_NODE}[ \t,;]+(\{{.*\}})\s*")

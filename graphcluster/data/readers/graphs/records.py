@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.data.inputs.listed import Attributes, ListedGraph
-from graphcluster.support.names import as_seen
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import as_seen, listing
 
 Nodes = dict[Hashable, Attributes]
 Edges = list[tuple[Any, Any, Attributes]]

@@ -7,7 +7,7 @@ from graphcluster.data.readers.tables.binary import read_binary
 from graphcluster.data.readers.tables.delimited import ARFF_START, Delimited, read_arff
 from graphcluster.data.readers.tables.layout import Grid, find_layout
 from graphcluster.data.readers.tables.table import Table, TableOptions
-from graphcluster.data.tables.numbers import holds_numbers
+from graphcluster.data.tables.cells import holds_numbers
 
 
 def read_table(contents: Contents, options: TableOptions) -> Table:

@@ -15,7 +15,7 @@ from graphcluster.data.readers.contents import Contents, check_unpacked_size
 from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid
 from graphcluster.data.readers.tables.table import Table, default_names, find_item, typed_table
 from graphcluster.support.extras import require
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import listing
 
 Rows = list[dict[int, Any]]  # The filled cells of each, by position.
 

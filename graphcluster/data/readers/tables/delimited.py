@@ -12,8 +12,7 @@ import pandas as pd
 
 from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid, Layout, Row, usual_width
 from graphcluster.data.readers.tables.table import Table, TableOptions
-from graphcluster.data.tables.cells import refuse
-from graphcluster.data.tables.numbers import is_number, is_numeric
+from graphcluster.data.tables.cells import is_number, is_numeric, refuse
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)
 # An integer that would not print as it was typed: 007 or -0.

@@ -11,11 +11,18 @@ import numpy as np
 import pandas as pd
 
 from graphcluster.data.readers.tables.table import Table, TableOptions, default_names
-from graphcluster.data.tables import numbers
+from graphcluster.data.tables.cells import (
+    column_numbers,
+    decimal_mark,
+    holds_numbers,
+    is_missing,
+    is_number,
+    is_unit,
+    is_zero_padded,
+    stray_cells,
+)
 from graphcluster.data.tables.kinds import is_number_column
-from graphcluster.data.tables.numbers import is_missing, is_number
-from graphcluster.support.names import distinct
-from graphcluster.support.phrases import counted
+from graphcluster.support.text import counted, distinct
 
 Row = list[str]
 Numeric = dict[int, list[str]]  # The filled cells of each column that mostly holds numbers.
@@ -96,13 +103,13 @@ class Grid(ABC):
 def _read_numbers(table: Table, decimal: str | None, is_given: bool) -> None:
     """Only the file knows its decimal mark. A cell that is no number stays, to be named later."""
     for name, cells in table.cells.select_dtypes([object, "string"]).items():
-        if is_number_column(cells) and not numbers.is_zero_padded(cells.iloc[:HEAD_ROWS]):
+        if is_number_column(cells) and not is_zero_padded(cells.iloc[:HEAD_ROWS]):
             try:
-                values = numbers.column_numbers(cells, decimal, is_given)
+                values = column_numbers(cells, decimal, is_given)
             except ValueError as error:
                 table.doubts[name] = str(error)
                 continue
-            is_stray = numbers.stray_cells(cells, values)
+            is_stray = stray_cells(cells, values)
             table.cells[name] = np.where(is_stray, cells, values) if is_stray.any() else values
 
 
@@ -110,7 +117,7 @@ def _find_decimal(rows: list[Row], delimiter: str) -> str | None:
     """The file's decimal mark, or None if its numbers could be read either way."""
     columns = zip_longest(*(row[:_COLUMNS_JUDGED] for row in rows), fillvalue="")
     numeric = [cells for cells in columns if 2 * sum(map(is_number, cells)) > _filled(cells)]
-    if mark := numbers.decimal_mark(chain(*numeric)):
+    if mark := decimal_mark(chain(*numeric)):
         return mark
     # What is left looks like 1.234 or 1,234.
     for mark in "" if delimiter == "," else ".," if delimiter == ";" else ",":
@@ -199,7 +206,7 @@ def _best_header(above: list[Row], body: list[Row], numeric: Numeric) -> int | N
 
 
 def _is_units_row(row: Row) -> bool:
-    return any(row) and all(numbers.is_unit(cell) and not is_number(cell) for cell in row if cell)
+    return any(row) and all(is_unit(cell) and not is_number(cell) for cell in row if cell)
 
 
 def _has_numbered_header(rows: list[Row]) -> bool:
@@ -230,8 +237,8 @@ def _footer_kind(cells: pd.DataFrame) -> str | None:
     labelled = any(_SUMMARY.fullmatch(label.rstrip(":")) for label in labels)
     if labelled or (len(filled) < len(last) and not labels):
         # The label alone is no proof: Total is also the name of a company.
-        numeric = filter(numbers.holds_numbers, (cells[name] for name in filled.index))
-        sums = [_sums_up(numbers.column_numbers(column), labelled) for column in numeric]
+        numeric = filter(holds_numbers, (cells[name] for name in filled.index))
+        sums = [_sums_up(column_numbers(column), labelled) for column in numeric]
         if any(sums) if labelled else len(sums) > 1 and all(sums):
             return "a total or mean of the rows above"
     return None

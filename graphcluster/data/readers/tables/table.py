@@ -7,10 +7,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from graphcluster.data.tables.cells import as_text
 from graphcluster.data.tables.frames import as_frame
-from graphcluster.data.tables.numbers import as_text
-from graphcluster.support.names import distinct, find_name
-from graphcluster.support.phrases import listing
+from graphcluster.support.text import distinct, find_name, listing
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,7 @@ from graphcluster.outputs.views.traits import column_title
 from graphcluster.outputs.writers.labels import TextColumns, safe_cells
 from graphcluster.pipeline import Model
 from graphcluster.support.arrays import Ints, Mask, is_sparse
-from graphcluster.support.names import displaced
-from graphcluster.support.phrases import number
+from graphcluster.support.text import displaced, number
 
 Column = dict[str, Any]  # `cells` are numbers, or places in `texts`, whose first is the empty one
 

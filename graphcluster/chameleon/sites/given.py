@@ -1,15 +1,28 @@
-"""Sites for precomputed distances, dense or sparse."""
+"""Sites for what the caller has measured already: a graph, or a matrix of distances."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from graphcluster.chameleon.sites.sites import MatrixSites, MeasuredSites, extended, site_masses
+from graphcluster.chameleon.sites.sites import (
+    MatrixSites,
+    MeasuredSites,
+    NeighborSites,
+    Sites,
+    extended,
+    site_masses,
+)
 from graphcluster.chameleon.sites.weights import choose_neighbors, sites_from_neighbors
-from graphcluster.data.inputs.edges import check_matrix, matrix_entries
+from graphcluster.data.inputs.edges import check_matrix, matrix_entries, matrix_graph
 from graphcluster.data.inputs.ordering import node_ranks
-from graphcluster.data.inputs.source import Edges
+from graphcluster.data.inputs.source import (
+    DIMENSION_KEY,
+    Edges,
+    MatrixSource,
+    NetworkSource,
+    Source,
+)
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.neighbors.search import Neighbors
 from graphcluster.support.arrays import (
@@ -18,10 +31,42 @@ from graphcluster.support.arrays import (
     Matrix,
     block_rows,
     compact,
+    inverse,
     is_sparse,
     without_rounding_noise,
 )
 from graphcluster.support.runtime import map_blocks
+
+_LEAST_SHARE = 1e-50  # of the heaviest edge
+
+
+def sites_from_network(source: Source) -> Sites:
+    assert isinstance(source, MatrixSource | NetworkSource)
+    if isinstance(source, MatrixSource):
+        graph = matrix_graph(source.matrix, source.ids)
+        graph = graph.with_weights(_in_range(graph.weights))
+    else:
+        tails, heads, weights = source.edges()
+        graph = Graph.from_edges(len(source.ids), tails, heads, _in_range(weights))
+    ranks = node_ranks(graph, source.ids)
+    graph = graph.renumbered(ranks)
+    graph = graph.unweighted() if (graph.weights == 1).all() else graph
+    sites = Sites(graph, np.ones_like(ranks), ranks)
+    if isinstance(source, NetworkSource) and (
+        dimension := source.graph.attributes.get(DIMENSION_KEY)
+    ):
+        values = np.array([node.get("spacing", 0) for node in source.graph.nodes.values()], float)
+        if (values > 0).all():
+            return extended(sites, NeighborSites, np.log(values)[inverse(ranks)], float(dimension))
+    return sites
+
+
+def _in_range(weights: Floats) -> Floats:
+    heaviest = weights.max(initial=0)
+    if heaviest and not _LEAST_SHARE < heaviest < 1 / _LEAST_SHARE:
+        weights, heaviest = weights / heaviest, 1.0  # products of volumes must stay finite
+    least = _LEAST_SHARE * heaviest
+    return np.maximum(weights, least) if weights.min(initial=least) < least else weights
 
 
 def sites_from_distances(
@@ -36,7 +81,8 @@ def sites_from_distances(
         tails, heads, lengths = _near_entries(matrix, n_neighbors or choose_neighbors(n_rows))
 
     same, apart = lengths <= 0, (lengths > 0) & (tails != heads)
-    ranks = node_ranks(Edges(tails[apart], heads[apart], lengths[apart]), ids)
+    links = Graph.from_edges(n_rows, tails[apart], heads[apart], lengths[apart], add=False)
+    ranks = node_ranks(links, ids)
     twins = Graph.from_edges(n_rows, ranks[tails[same]], ranks[heads[same]], lengths[same])
     of_row = compact(twins.components()[ranks])
     masses = site_masses(of_row, weights)
