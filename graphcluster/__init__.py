@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from graphcluster.api.estimators.kmeans import KMeans
     from graphcluster.data.readers.graphs import read_graph
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Result", "cluster", "knn_graph", "load", "merge", "partition", "strategies"]
 __all__ += ["Chameleon", "KMeans", "MChameleon", "read_graph"]  # loaded on first use
 
