@@ -41,7 +41,7 @@ class Graph:
         lengths = np.bincount(tails, minlength=n_nodes) + np.bincount(heads, minlength=n_nodes)
         graph, values = cls._empty(run_starts(lengths)), np.require(weights, float, ["C", "W"])
         ends = tails.astype(np.uint32), heads.astype(np.uint32)
-        loops.scatter(*ends, values, graph.indptr.copy(), graph.indices, graph.weights)
+        loops.scatter(*ends, values, (graph.indptr.copy(), graph.indices, graph.weights))
         graph = graph.renumbered(np.arange(n_nodes))
         loops.join_repeats(*graph.arrays, add)
         return graph._trimmed()
@@ -108,9 +108,7 @@ class Graph:
 
     def _by_node(self, values: np.ndarray, only_alike: bool) -> Floats:
         sums, values = np.empty(self.n_nodes), values.astype(float)
-        map_shares(
-            partial(loops.sum_neighbors, *self.arrays, values, only_alike, sums), self.indptr
-        )
+        map_shares(partial(loops.sum_neighbors, self.arrays, values, only_alike, sums), self.indptr)
         return sums
 
     def with_weights(self, weights: Floats) -> Graph:
@@ -134,14 +132,12 @@ class Graph:
         """With sorted rows."""
         order = inverse(new_number)
         graph = Graph._empty(run_starts(np.diff(self.indptr)[order]))
-        fill = partial(loops.transpose, *self.arrays, order, graph.indices, graph.weights)
 
         def fill_share(first: int, last: int) -> None:
             """One thread fills the rows from the front, and the other from the back."""
-            if first:
-                fill(graph.indptr[new_number + 1] - 1, last - 1, first - 1, -1)
-            else:
-                fill(graph.indptr[new_number], first, last, 1)
+            ends = graph.indptr[new_number + 1] - 1 if first else graph.indptr[new_number]
+            places = (last - 1, first - 1, -1) if first else (first, last, 1)
+            loops.transpose(self.arrays, order, (ends, graph.indices, graph.weights), *places)
 
         map_shares(fill_share, graph.indptr, most=2)
         return graph
@@ -151,7 +147,7 @@ class Graph:
         places = np.full(self.n_nodes, -1) if scratch is None else scratch
         places[nodes] = np.arange(len(nodes))
         graph = Graph._empty(run_starts(self.indptr[nodes + 1] - self.indptr[nodes]))
-        loops.select(*self.arrays, nodes, places, *graph.arrays)
+        loops.select(self.arrays, nodes, places, graph.arrays)
         places[nodes] = -1
         return graph._trimmed()
 
@@ -174,14 +170,14 @@ class Graph:
         order, starts = group_by(labels)
         n_groups, edges_before = len(starts) - 1, run_starts(np.diff(self.indptr)[order])[starts]
         lengths, inside = np.empty(n_groups, np.int64), np.empty((n_groups, 2))
-        shared = *self.arrays, labels.astype(np.uint32), order, starts, lengths, inside
+        groups = labels.astype(np.uint32), order, starts
         # Each thread fills its own stretch of these. What stays unused is never touched.
         room = run_starts(np.minimum(np.diff(edges_before), n_groups + 1))
         columns = *Graph._empty(room).arrays[1:], np.empty(room[-1] * count_edges)
 
         def sum_share(first: int, last: int) -> slice:
-            stretches, links = (each[room[first] :] for each in columns), np.zeros((n_groups, 2))
-            used = loops.sum_groups(*shared, *stretches, links, first, last)
+            out = lengths, inside, *(column[room[first] :] for column in columns)
+            used = loops.sum_groups(self.arrays, groups, out, np.zeros((n_groups, 2)), first, last)
             return slice(room[first], room[first] + used)
 
         end = 0

@@ -3,17 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.support.arrays import Arrays, Floats, Ints
 from graphcluster.support.runtime import kernel, unsigned
 
 Nodes = NDArray[np.uint32]  # half the memory, and as an index it needs no test for a sign
 
 
 @kernel
-def scatter(
-    tails: Nodes, heads: Nodes, values: Floats, ends: Ints, indices: Nodes, weights: Floats
-) -> None:
+def scatter(tails: Nodes, heads: Nodes, values: Floats, out: Arrays) -> None:
     """Append each edge to the rows of both its nodes."""
+    ends, indices, weights = out
     for edge in range(len(tails)):
         for node, other in (tails[edge], heads[edge]), (heads[edge], tails[edge]):
             indices[unsigned(ends[node])], weights[unsigned(ends[node])] = other, values[edge]
@@ -21,28 +20,18 @@ def scatter(
 
 
 @kernel
-def transpose(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    order: Ints,
-    to: Nodes,
-    out: Floats,
-    ends: Ints,
-    first: int,
-    last: int,
-    step: int,
-) -> None:
+def transpose(graph: Arrays, order: Ints, out: Arrays, first: int, last: int, step: int) -> None:
     """Add each node, by its place in `order`, to its neighbours' rows, which sorts them.
 
     With a `step` of -1, everything runs backwards, and gives the same order.
     """
+    (indptr, indices, weights), (ends, new_indices, new_weights) = graph, out
     for place in range(first, last, step):
         start, stop = indptr[order[place]], indptr[order[place] + 1]
         for turn in range(start, stop):
             edge = unsigned(turn if step > 0 else start + stop - 1 - turn)
             end = unsigned(ends[indices[edge]])
-            to[end], out[end] = place, weights[edge]
+            new_indices[end], new_weights[end] = place, weights[edge]
             ends[indices[edge]] += step
 
 
@@ -53,11 +42,12 @@ def join_repeats(indptr: Ints, indices: Nodes, weights: Floats, add: bool) -> No
     for node in range(len(indptr) - 1):
         previous = node
         for edge in range(start, indptr[node + 1]):
-            if indices[edge] != node and indices[edge] != previous:
-                indices[used], weights[used], previous = indices[edge], weights[edge], indices[edge]
+            other, weight = indices[edge], weights[edge]
+            if other != node and other != previous:
+                indices[used], weights[used], previous = other, weight, other
                 used += 1
-            elif indices[edge] != node and (add or weights[edge] < weights[used - 1]):
-                weights[used - 1] = weights[edge] + add * weights[used - 1]
+            elif other != node and (add or weight < weights[used - 1]):
+                weights[used - 1] = weights[used - 1] + weight if add else weight
         start, indptr[node + 1] = indptr[node + 1], used
 
 
@@ -77,16 +67,10 @@ def scale(indptr: Ints, indices: Nodes, weights: Floats, factors: Floats, out: F
 
 @kernel
 def sum_neighbors(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    values: Floats,
-    only_alike: bool,
-    sums: Floats,
-    first: int,
-    last: int,
+    graph: Arrays, values: Floats, only_alike: bool, sums: Floats, first: int, last: int
 ) -> None:
     """Each edge's weight, times the value at its far end or else whether the two values agree."""
+    indptr, indices, weights = graph
     for node in range(first, last):
         total = 0.0
         for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
@@ -96,21 +80,13 @@ def sum_neighbors(
 
 
 @kernel
-def select(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    nodes: Ints,
-    places: Ints,
-    starts: Ints,
-    to: Nodes,
-    out: Floats,
-) -> None:
+def select(graph: Arrays, nodes: Ints, places: Ints, out: Arrays) -> None:
     """The edges among `nodes`. `places` has each one's position, and -1 for all other nodes."""
+    (indptr, indices, weights), (starts, new_indices, new_weights) = graph, out
     used = unsigned(0)
     for place in range(len(nodes)):
         for edge in range(unsigned(indptr[nodes[place]]), unsigned(indptr[nodes[place] + 1])):
-            to[used], out[used] = places[indices[edge]], weights[edge]
+            new_indices[used], new_weights[used] = places[indices[edge]], weights[edge]
             used += unsigned(places[indices[edge]] >= 0)
         starts[place + 1] = used
 
@@ -137,22 +113,11 @@ def label_components(indptr: Ints, indices: Nodes, within: Ints, parents: Ints) 
 
 @kernel
 def sum_groups(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    labels: Nodes,
-    order: Ints,
-    starts: Ints,
-    lengths: Ints,
-    inside: Floats,
-    others: Nodes,
-    sums: Floats,
-    counts: Floats,
-    links: Floats,
-    first: int,
-    last: int,
+    graph: Arrays, groups: Arrays, out: Arrays, links: Floats, first: int, last: int
 ) -> int:
     """The rows of the groups from `first` to `last`. `links` is room for a weight and a count."""
+    (indptr, indices, weights), (labels, order, starts) = graph, groups
+    lengths, inside, others, sums, counts = out
     used = unsigned(0)
     for group in range(first, last):
         start = end = used
@@ -185,12 +150,7 @@ def count_steps(indptr: Ints, indices: Nodes, steps: Ints) -> None:
 
 @kernel
 def count_triangles(
-    indptr: Ints,
-    indices: Nodes,
-    counts: Nodes,
-    is_neighbor: np.ndarray,
-    first: int,
-    last: int,
+    indptr: Ints, indices: Nodes, counts: Nodes, is_neighbor: np.ndarray, first: int, last: int
 ) -> None:
     """For each edge, the lower node looks for its neighbours among those of the higher."""
     for node in range(first, last):

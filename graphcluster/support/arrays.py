@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Arrays = tuple[np.ndarray, ...]  # that go into a kernel together
 Matrix = Any  # a 2-D NumPy array or a SciPy CSR array
 
 

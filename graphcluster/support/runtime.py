@@ -112,33 +112,28 @@ def map_blocks(work: Callable[[slice], T], length: int, block: int) -> list[T]:
     blocks = [slice(start, min(start + block, length)) for start in range(0, length, block)]
     results: list[Any] = [None] * len(blocks)
     turns, errors = iter(range(len(blocks))), dict[int, BaseException]()
+    count = min(thread_count(), len(blocks))
 
     def take_turns() -> None:
-        for turn in takewhile(lambda _: not errors, turns):  # nothing waits after a Ctrl-C
-            try:
-                results[turn] = work(blocks[turn])
-                progress.report((turn + 1) / len(blocks))
-            except BaseException as error:
-                errors[turn] = error
+        with using_threads(1 if count > 1 else _threads.get()):  # threads start no more threads
+            for turn in takewhile(lambda _: not errors, turns):  # nothing waits after a Ctrl-C
+                try:
+                    results[turn] = work(blocks[turn])
+                    progress.report((turn + 1) / len(blocks))
+                except BaseException as error:
+                    errors[turn] = error
 
     # Threads made for the call, unlike Numba's own, survive fork and concurrent fits. This one
     # works too, as starting a thread can take longer than a block.
-    count = min(thread_count(), len(blocks))
-    helpers = [threading.Thread(target=_alone, args=(take_turns,)) for _ in range(count - 1)]
+    helpers = [threading.Thread(target=take_turns) for _ in range(count - 1)]
     for helper in helpers:
         helper.start()
-    _alone(take_turns) if helpers else take_turns()
+    take_turns()
     for helper in helpers:
         helper.join()
     if errors:
         raise errors[min(errors)]
     return results
-
-
-def _alone(work: Callable[[], None]) -> None:
-    """The cores are taken, so `work` starts no threads of its own."""
-    with using_threads(1):
-        work()
 
 
 def map_shares(

@@ -1,7 +1,5 @@
 """Which clusters of a new result continue those of an earlier one."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +19,8 @@ class Changes(NamedTuple):
     joined: dict[int, list[int]]  # a cluster, and the earlier ones that it is made of
 
     def __str__(self) -> str:
-        parts = [
-            f"{word}: {listing(found)}"
-            for word, found in self._asdict().items()
-            if found and word in ("new", "gone")
-        ]
+        lists = {"new": self.new, "gone": self.gone}
+        parts = [f"{word}: {listing(found)}" for word, found in lists.items() if found]
         parts += [f"{old} split into {listing(now)}" for old, now in self.split.items()]
         parts += [f"{listing(old)} joined as {now}" for now, old in self.joined.items()]
         return "; ".join(parts) or "every cluster continues"

@@ -1,6 +1,6 @@
 """The shrinking graph of clusters, with running totals for every cluster that ever exists."""
 
-from __future__ import annotations
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from graphcluster.chameleon.partitioning.metis import Bisector
 from graphcluster.chameleon.sites.sites import NeighborSites, Sites
 from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import (
+    Arrays,
     Floats,
     Ints,
-    group_by,
+    members,
     run_starts,
-    sum_by,
     sum_rows_by,
     without_rounding_noise,
 )
@@ -21,9 +21,6 @@ from graphcluster.support.runtime import inner_kernel, kernel
 # The columns of a table of links between clusters.
 LINK_WIDTH = 9
 LEFT, RIGHT, WEIGHT, EDGES, SPACING_SUM, CONTACT_WEIGHT, CONTACT, SADDLE, BORDER = range(LINK_WIDTH)
-
-# The rows of the table of totals for each cluster.
-_INNER_WEIGHT, _INNER_EDGES, _WIDTH, _PEAK, _SPACING, _VOLUME, _SIZE = range(_TOTALS := 7)
 
 _CHEAP_BISECTION = 1000  # edges
 _MOST_GROWTH = 1.2  # in edges, before METIS bisects a network's cluster again
@@ -38,55 +35,49 @@ class Clusters:
     def __init__(self, sites: Sites, graph: Graph, parts: Ints, seed: int) -> None:
         self.sites, self.graph, self.parts = sites, graph, parts
         self.n_leaves = self.count = int(parts.max()) + 1
-        self._site_order, self._site_starts = group_by(parts)
+        n_ids, leaves = 2 * self.n_leaves - 1, slice(self.n_leaves)
         self._bisector = Bisector(graph, np.ones(graph.n_nodes, np.int64), seed)
-        self._bisections: Floats | None = None
+        self._bisections = np.full((2, n_ids), np.nan)
         # For large clusters of a network: the cut's weight and edges, and how far each may grow.
         self._extensible: dict[int, tuple[float, int, float]] = {}
         self._sides = np.zeros(graph.n_nodes, bool)
 
-        n_ids = 2 * self.n_leaves - 1
-        self._totals = np.zeros((_TOTALS, n_ids))
-        self.inner_weights, self.inner_edges, self.widths, self.peak_spacings, *sums = self._totals
-        self.spacing_sums, self.volumes, self.sizes = sums
-        self.means = np.zeros((n_ids, sites.coordinates.shape[1]))
-        self.total_volume = float(graph.degrees.sum()) or 1.0
-        self._link_leaves()
-
-        # A cluster's links are a span of the store. Their far ends may have merged since.
-        self._store, self._used = self.leaf_links, len(self.leaf_links)
-        self._spans, starts = np.zeros((2, n_ids + 1), np.int64), self.leaf_graph.indptr
-        self._spans[:, : self.n_leaves] = starts[:-1], starts[1:]
-        self.is_live = np.arange(n_ids) < self.n_leaves
-        self._merged_into, self._slots = np.arange(n_ids), np.zeros(n_ids, np.int64)
-        self._main_leaf = np.arange(n_ids)  # reached by always descending into the larger side
-        self.merges = np.zeros((self.n_leaves - 1, LINK_WIDTH))  # the link that each merge closed
-
-    def _link_leaves(self) -> None:
-        graph, sites, parts, leaves = self.graph, self.sites, self.parts, slice(self.n_leaves)
         self.leaf_graph, n_edges, inside = graph.sum_by_groups(parts)
-        self.inner_weights[leaves], self.inner_edges[leaves] = inside
         tails, heads, cuts = self.leaf_graph.tails, self.leaf_graph.indices, self.leaf_graph.weights
         links = self.leaf_links = np.zeros((len(cuts), LINK_WIDTH))
         links[:, LEFT], links[:, RIGHT], links[:, EDGES] = tails, heads, n_edges
         links[:, WEIGHT] = links[:, CONTACT_WEIGHT] = cuts
         links[:, CONTACT] = tails * self.n_leaves + heads
+
+        total = partial(np.bincount, parts, minlength=n_ids)  # with room for the merged clusters
+        self.sizes, self.volumes = total(sites.masses), total(graph.degrees)
+        self.total_volume = float(graph.degrees.sum()) or 1.0
+        self.inner_weights, self.inner_edges = np.zeros((2, n_ids))
+        self.inner_weights[leaves], self.inner_edges[leaves] = inside
+        self.means = np.zeros((n_ids, sites.coordinates.shape[1]))
+        sums = sum_rows_by(parts, sites.coordinates * sites.masses[:, None])
+        self.means[leaves] = sums / self.sizes[leaves, None]
+        # A compact group of n sites has about √n of them across; light sites hardly count.
+        per_root = np.sqrt(total(graph.degrees**2)) / np.maximum(self.volumes, 1e-300)
+        self.widths = self.inner_weights * per_root
+        self.spacing_sums, self.peak_spacings = np.zeros((2, n_ids))
         if isinstance(sites, NeighborSites):
             spaced = graph.with_weights(graph.weights * sites.edge_spacing)
             links[:, SPACING_SUM] = spaced.contract(parts).weights
             links[:, SADDLE] = links[:, BORDER] = links[:, SPACING_SUM] / cuts
-            self.spacing_sums[leaves] = np.bincount(parts, graph.degrees * sites.smooth_spacing)
+            self.spacing_sums = total(graph.degrees * sites.smooth_spacing)
             # A density peak is an extreme of many noisy values, so it is smoothed twice.
             spacing = sites.graph.local_mean(sites.smooth_spacing)
-            self.peak_spacings[leaves] = np.bincount(parts, spacing) / np.bincount(parts)
+            self.peak_spacings = total(spacing) / total().clip(1)
 
-        self.sizes[leaves] = np.bincount(parts, sites.masses)
-        volumes = self.volumes[leaves] = np.bincount(parts, graph.degrees)
-        sums = sum_rows_by(parts, sites.coordinates * sites.masses[:, None])
-        self.means[leaves] = sums / self.sizes[leaves, None]
-        # A compact group of n sites has about √n of them across; light sites hardly count.
-        per_root = np.sqrt(np.bincount(parts, graph.degrees**2)) / np.maximum(volumes, 1e-300)
-        self.widths[leaves] = self.inner_weights[leaves] * per_root
+        # A cluster's links are a span of the store. Their far ends may have merged since.
+        spans, starts = np.zeros((2, n_ids + 1), np.int64), self.leaf_graph.indptr
+        spans[:, leaves] = starts[:-1], starts[1:]
+        self._merged_into, self._slots = np.arange(n_ids), np.zeros(n_ids, np.int64)
+        self._stored, self._used = (links, spans, self._merged_into), len(links)
+        self.is_live = np.arange(n_ids) < self.n_leaves
+        self._main_leaf = np.arange(n_ids)  # reached by always descending into the larger side
+        self.merges = np.zeros((self.n_leaves - 1, LINK_WIDTH))  # the link that each merge closed
 
     def live(self) -> Ints:
         return np.flatnonzero(self.is_live)
@@ -103,19 +94,16 @@ class Clusters:
 
     def _gather(self, sources: Ints, targets: Ints) -> Floats:
         """Give each target the links of two sources, and return them."""
-        while (end := _gather_links(*self._stored, sources, targets, self._slots, self._used)) < 0:
-            lengths = self._spans[1] - self._spans[0]
-            starts = run_starts(lengths)
-            rows = np.arange(starts[-1]) + (self._spans[0] - starts[:-1]).repeat(lengths)
-            store, self._used = np.empty((2 * len(rows) + self.count, LINK_WIDTH)), len(rows)
-            store[: len(rows)], self._spans[:] = self._store[rows], (starts[:-1], starts[1:])
-            self._store = store
+        store, spans, merged_into = self._stored
+        while (end := _gather_links(self._stored, sources, targets, self._slots, self._used)) < 0:
+            # Move the links that are still in use to a new store, with as much room again.
+            starts = run_starts(lengths := spans[1] - spans[0])
+            kept = store[np.arange(starts[-1]) + (spans[0] - starts[:-1]).repeat(lengths)]
+            store = np.empty((2 * len(kept) + self.count, LINK_WIDTH))
+            store[: len(kept)], spans[:] = kept, (starts[:-1], starts[1:])
+            self._stored, self._used = (store, spans, merged_into), len(kept)
         start, self._used = self._used, end
-        return self._store[start:end]
-
-    @property
-    def _stored(self) -> tuple[Floats, Ints, Ints]:
-        return self._store, self._spans, self._merged_into
+        return store[start:end]
 
     def links_between(self, cluster: int, others: Ints) -> Floats:
         """One row for each of `others`, in ascending order; zeros where there is no edge."""
@@ -128,9 +116,14 @@ class Clusters:
         """Make the next clusters, each from a row of two live ones, and return their links."""
         made = np.arange(self.count, self.count + len(pairs))
         records, self.count = self.merges[self.count - self.n_leaves :], self.count + len(pairs)
-        by_cluster = self._totals, self.means, self._main_leaf, self.is_live
-        _close_links(*self._stored, pairs, made, records, *by_cluster)
+        sums = self.inner_weights, self.inner_edges, self.sizes, self.volumes, self.spacing_sums
+        rest = self.widths, self.peak_spacings, self.means, self._main_leaf, self.is_live
+        _close_links(self._stored, pairs, made, records, sums, rest)
         return self._gather(pairs, made)
+
+    @cached_property
+    def _leaf_sites(self) -> list[Ints]:
+        return members(self.parts)
 
     def members(self, cluster: int) -> Ints:
         """The sites of any cluster, past or present, in ascending order."""
@@ -138,19 +131,17 @@ class Clusters:
         while pending:
             node = pending.pop()
             if node < self.n_leaves:
-                runs.append(self._site_order[self._site_starts[node] : self._site_starts[node + 1]])
+                runs.append(self._leaf_sites[node])
             else:
                 pending += map(int, self.merges[node - self.n_leaves, :2])
         return np.sort(np.concatenate(runs))
 
     @property
     def has_bisections(self) -> bool:
-        return self._bisections is not None
+        return not np.isnan(self._bisections).all()
 
     def bisections(self, ids: Ints) -> tuple[Floats, Floats]:
         """The total and mean weight that a min-cut bisection cuts, once for each cluster."""
-        if self._bisections is None:
-            self._bisections = np.full((2, len(self.sizes)), np.nan)
         totals, means = self._bisections
         for cluster in set(ids[np.isnan(totals[ids])].tolist()):
             totals[cluster] = means[cluster] = 0
@@ -188,7 +179,7 @@ class Clusters:
         heads = graph.indices[edges]
         edges = edges[(self.current(self.parts[heads]) == cluster) & ~np.isin(heads, added)]
         sides = self._sides[graph.indices[edges]]
-        pulls = without_rounding_noise(sum_by(sides, graph.weights[edges]))
+        pulls = without_rounding_noise(np.bincount(sides, graph.weights[edges], minlength=2))
         self._sides[added] = side = pulls.argmax()
         cut = graph.weights[edges[sides != side]]
         self._extensible[cluster] = total + cut.sum(), count + len(cut), most_edges
@@ -222,19 +213,12 @@ def _add_link(totals: Floats, total: int, store: Floats, link: int) -> None:
 
 
 @kernel
-def _gather_links(
-    store: Floats,
-    spans: Ints,
-    merged_into: Ints,
-    sources: Ints,
-    targets: Ints,
-    slots: Ints,
-    used: int,
-) -> int:
+def _gather_links(stored: Arrays, sources: Ints, targets: Ints, slots: Ints, used: int) -> int:
     """Add up links by the live cluster at their far end. Returns their end, or -1 for no room.
 
     `slots` is zero before and after.
     """
+    store, spans, merged_into = stored
     needed = used
     for turn in range(len(targets)):
         for source in sources[turn, 0], sources[turn, 1]:
@@ -262,17 +246,11 @@ def _gather_links(
 
 @kernel
 def _close_links(
-    store: Floats,
-    spans: Ints,
-    merged_into: Ints,
-    pairs: Ints,
-    made: Ints,
-    records: Floats,
-    totals: Floats,
-    means: Floats,
-    main_leaf: Ints,
-    is_live: np.ndarray,
+    stored: Arrays, pairs: Ints, made: Ints, records: Floats, sums: Arrays, rest: Arrays
 ) -> None:
+    """Record the link between each pair, and give its new cluster the figures of both."""
+    (store, spans, merged_into), (inner_weights, inner_edges, sizes, _, _) = stored, sums
+    widths, peaks, means, main_leaf, is_live = rest
     for turn in range(len(made)):
         left, right, new = pairs[turn, 0], pairs[turn, 1], made[turn]
         records[turn, LEFT], records[turn, RIGHT] = left, right
@@ -280,17 +258,14 @@ def _close_links(
         for link in range(spans[0, left], spans[1, left]):
             if _current(merged_into, int(store[link, RIGHT])) == right:
                 _add_link(records, turn, store, link)
-        for row in range(len(totals)):
-            totals[row, new] = totals[row, left] + totals[row, right]
-        totals[_INNER_WEIGHT, new] += records[turn, WEIGHT]
-        totals[_INNER_EDGES, new] += records[turn, EDGES]
-        totals[_WIDTH, new] = max(
-            totals[_WIDTH, left], totals[_WIDTH, right], records[turn, WEIGHT]
-        )
-        totals[_PEAK, new] = min(totals[_PEAK, left], totals[_PEAK, right])
-        share = totals[_SIZE, right] / totals[_SIZE, new]
+        for totals in sums:
+            totals[new] = totals[left] + totals[right]
+        inner_weights[new] += records[turn, WEIGHT]
+        inner_edges[new] += records[turn, EDGES]
+        widths[new] = max(widths[left], widths[right], records[turn, WEIGHT])
+        peaks[new], share = min(peaks[left], peaks[right]), sizes[right] / sizes[new]
         for column in range(means.shape[1]):
             means[new, column] = (1 - share) * means[left, column] + share * means[right, column]
-        main_leaf[new] = main_leaf[left if totals[_SIZE, left] >= totals[_SIZE, right] else right]
+        main_leaf[new] = main_leaf[left if sizes[left] >= sizes[right] else right]
         merged_into[left] = merged_into[right] = new
         is_live[left], is_live[right], is_live[new] = False, False, True

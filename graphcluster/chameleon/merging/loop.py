@@ -1,7 +1,5 @@
 """The merge loop. Strategies score; this module picks pairs and merges them."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator
 from typing import Literal, Protocol
@@ -179,8 +177,7 @@ class MergeLoop:
         if barred is not None:
             scores[barred[pairs.ids[1]]] = -np.inf
         keys = without_rounding_noise(scores)  # units and the order of sums must not break ties
-        ids, best = np.ascontiguousarray(pairs.ids), np.empty(len(pairs), np.int64)
-        renews = np.zeros(len(pairs), bool)
+        ids, best, renews = pairs.ids, np.empty(len(pairs), np.int64), np.zeros(len(pairs), bool)
         best = best[: _shortlist(keys, ids, limit or len(pairs), best, renews)]
         columns = -keys[best], *ids.take(best, axis=1), renews[: len(best)], scores[best]
         return list(zip(*(column.tolist() for column in columns), strict=True))

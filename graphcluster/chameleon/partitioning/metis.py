@@ -72,4 +72,5 @@ def _pass_on_sigterm() -> bool:
 
 def _whole_weights(weights: Floats) -> Ints:
     """Positive integers in proportion to the weights, and the same in both directions."""
-    return without_rounding_noise(weights / weights.sum() * _LARGEST_TOTAL).astype(np.int64) + 1
+    shares = weights / (weights.sum() or 1)
+    return without_rounding_noise(shares * _LARGEST_TOTAL).astype(np.int64) + 1

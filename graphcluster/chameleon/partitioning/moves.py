@@ -4,9 +4,9 @@ from functools import reduce
 
 import numpy as np
 
-from graphcluster.graph.csr import Graph, Nodes
+from graphcluster.graph.csr import Graph
 from graphcluster.support import progress
-from graphcluster.support.arrays import Floats, Ints, compact, sum_by
+from graphcluster.support.arrays import Arrays, Floats, Ints, compact, sum_by
 from graphcluster.support.runtime import kernel, unsigned
 
 _SWEEPS = 10
@@ -26,9 +26,8 @@ def louvain(graph: Graph) -> tuple[Ints, Ints]:
     while True:
         inner = volumes - links.degrees
         in_cycles = inner / 2 - mean_weights * (1 - 1 / sizes)
-        least_links = (
-            _THIN_LINK * in_cycles * np.where(2 * inner > volumes, inner, 0) / (volumes + 1e-300)
-        )
+        closedness = np.where(2 * inner > volumes, inner, 0) / (volumes + 1e-300)
+        least_links = _THIN_LINK * in_cycles * closedness
         # Unchecked, a group in a large graph can snowball through two communities in one round.
         max_size = 2 * (sizes**2).sum() / np.cbrt(graph.n_nodes) ** 2
         labels = move_nodes(links, np.arange(len(sizes)), volumes, sizes, max_size, least_links)
@@ -57,35 +56,24 @@ def move_nodes(
     tallies = np.column_stack((np.zeros(labels.max() + 1), np.bincount(labels, shares)))
     least_links = np.zeros(len(labels)) if least_links is None else least_links
     groups, leads = labels.astype(np.uint32), np.zeros(len(labels))
-    by_group = tallies, np.bincount(labels, sizes), np.empty(len(tallies) + 1, np.uint32)
+    touched = np.empty(np.diff(graph.indptr).max(), np.uint32)  # a place for each edge of a node
+    by_group = tallies, np.bincount(labels, sizes), touched
     by_node = degrees, shares, sizes, least_links, groups, leads
     for sweep in range(_SWEEPS):
-        if not _sweep(*graph.arrays, *by_node, *by_group, float(max_size)):
+        if not _sweep(graph.arrays, by_node, by_group, float(max_size)):
             break
         progress.report((sweep + 1) / _SWEEPS)
     return compact(groups.astype(np.int64))
 
 
 @kernel
-def _sweep(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    degrees: Floats,
-    shares: Floats,
-    sizes: Floats,
-    least_links: Floats,
-    labels: Nodes,
-    leads: Floats,
-    tallies: Floats,
-    group_sizes: Floats,
-    touched: Nodes,
-    max_size: float,
-) -> bool:
+def _sweep(graph: Arrays, by_node: Arrays, by_group: Arrays, max_size: float) -> bool:
     """Whether any node moved. One is tried again only if its group may have lost its lead.
 
     For each group, `tallies` has room for a node's link to it, and then its share of the volume.
     """
+    (indptr, indices, weights), (tallies, group_sizes, touched) = graph, by_group
+    degrees, shares, sizes, least_links, labels, leads = by_node
     has_moved = False
     for node in range(len(labels)):
         if leads[node] > 0:

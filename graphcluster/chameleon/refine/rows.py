@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphcluster.chameleon.sites.condense import nearest_sites
 from graphcluster.chameleon.sites.sites import CondensedSites, PointSites
 from graphcluster.support.arrays import Floats, Ints, Mask, Matrix
 from graphcluster.support.hashing import row_hashes
@@ -31,48 +32,43 @@ class RowLabeller:
         self._at_border &= voting_as is not None
         self._reach: Floats | None = None  # a row farther from its site is an outlier
         if is_outlier is not None:
-            lengths = usual_lengths(sites)
-            self._reach = np.where(is_outlier, -1, _STRAYING * lengths)
+            self._reach = np.where(is_outlier, -1, _STRAYING * usual_lengths(sites))
 
     def pin(self, rows: Matrix, labels: Ints) -> None:
         """Give these dense rows, and any that equal them, these labels whatever the sites say."""
         keys, firsts = np.unique(row_hashes(self._space.embed(rows)), return_index=True)
         self._pins = keys, labels[firsts]
 
-    def _with_pins(self, rows: Matrix, labels: Ints) -> Ints:
-        if self._pins is None:
-            return labels
-        (keys, pinned), hashes = self._pins, row_hashes(self._space.embed(rows))
-        places = np.searchsorted(keys, hashes).clip(0, len(keys) - 1)
-        return np.where(keys[places] == hashes, pinned[places], labels)
-
     def label_new(self, rows: Matrix) -> Ints:
-        def label(span: slice) -> Ints:
-            found = self._index.nearest(self._space.embed(rows[span]), 1)
-            return self._label(rows[span], found.indices[:, 0], found.distances[:, 0])
-
-        return np.concatenate(self._index.in_blocks(label, rows.shape[0]))
+        return self._label(rows, *nearest_sites(rows, self._space, self._index))
 
     def label_fitted(self, rows: Matrix, sites: CondensedSites) -> Ints:
         """As `label_new`, for the rows that were condensed, whose nearest sites are known."""
-        of_row, distances = sites.of_row, sites.row_distances
-        labels = np.empty(len(of_row), np.int64)
-
-        def label(span: slice) -> None:
-            labels[span] = self._label(rows[span], of_row[span], distances[span])
-
-        self._index.in_blocks(label, len(of_row))
-        return labels
+        return self._label(rows, sites.of_row, sites.row_distances)
 
     def _label(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:
+        labels = np.empty(len(nearest), np.int64)
+
+        def label(span: slice) -> None:
+            labels[span] = self._label_block(rows[span], nearest[span], distances[span])
+
+        self._index.in_blocks(label, len(labels))
+        return labels
+
+    def _label_block(self, rows: Matrix, nearest: Ints, distances: Floats) -> Ints:
         labels, unsure = self._labels[nearest], np.flatnonzero(self._at_border[nearest])
-        unsure = unsure[distances[unsure] > 1e-9 * self._unit]  # a site keeps its own label
+        # A site keeps its own label, and a row whose distances overflow has no voters.
+        unsure = unsure[(distances[unsure] > 1e-9 * self._unit) & (nearest[unsure] >= 0)]
         if len(unsure):
             voters = self._index.nearest(self._space.embed(rows[unsure]), self._n_voters)
             labels[unsure] = self._labels[_vote(*voters, self._groups)]
         if self._reach is not None:
             labels[distances > self._reach[nearest]] = -1
-        return self._with_pins(rows, labels)
+        if self._pins is None:
+            return labels
+        (keys, pinned), hashes = self._pins, row_hashes(self._space.embed(rows))
+        places = np.searchsorted(keys, hashes).clip(0, len(keys) - 1)
+        return np.where(keys[places] == hashes, pinned[places], labels)
 
 
 class RowStrengths:
@@ -92,16 +88,9 @@ class RowStrengths:
 
     def familiarity(self, rows: Matrix) -> tuple[Ints, Floats]:
         """Each row's nearest site, and the density around the row as a share of the site's."""
-
-        def measure(span: slice) -> tuple[Ints, Floats]:
-            found = self._index.nearest(self._space.embed(rows[span]), 1)
-            nearest, distances = found.indices[:, 0], found.distances[:, 0]
-            reach = self._reach[nearest]
-            return nearest, (reach / np.maximum(distances, reach)) ** self._dimension
-
-        blocks = self._index.in_blocks(measure, rows.shape[0])
-        nearest, familiarity = map(np.concatenate, zip(*blocks, strict=True))
-        return nearest, familiarity
+        nearest, distances = nearest_sites(rows, self._space, self._index)
+        reach = self._reach[nearest]
+        return nearest, (reach / np.maximum(distances, reach)) ** self._dimension
 
 
 def usual_lengths(sites: PointSites) -> Floats:
@@ -121,11 +110,9 @@ def _vote(voters: Ints, distances: Floats, labels: Ints) -> Ints:
         count = voters.shape[1]
         while voters[row, count - 1] < 0:
             count -= 1
-        most = -1.0
+        most, farthest = -1.0, distances[row, count - 1]
         for place in range(count):
-            votes[labels[voters[row, place]]] += (
-                distances[row, count - 1] - distances[row, place]
-            ) ** 2
+            votes[labels[voters[row, place]]] += (farthest - distances[row, place]) ** 2
         for candidate in voters[row, :count]:
             own, votes[labels[candidate]] = votes[labels[candidate]], 0
             if own > most * (1 + 1e-6):

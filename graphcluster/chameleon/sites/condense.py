@@ -47,9 +47,8 @@ def condense_points(rows: Matrix, space: Space, budget: int) -> Condensed:
 def sampled_cells(rows: Matrix, space: Space, budget: int) -> Condensed:
     sites = sample_sites(rows, space, budget)
     index = site_index(sites, space)
-    return Condensed(
-        sites, *nearest_sites(rows, space, index), index, index.nearest_others(NEIGHBORS)
-    )
+    of_row, distances = nearest_sites(rows, space, index)
+    return Condensed(sites, of_row, distances, index, index.nearest_others(NEIGHBORS))
 
 
 def site_index(sites: Floats, space: Space) -> Index:
@@ -62,13 +61,13 @@ def bucket_size(sites: Floats) -> int:
 
 
 def nearest_sites(rows: Matrix, space: Space, index: Index) -> tuple[Ints, Floats]:
-    of_row, distances = np.empty(len(rows), np.int64), np.empty(len(rows))
+    of_row, distances = np.empty(rows.shape[0], np.int64), np.empty(rows.shape[0])
 
     def assign(span: slice) -> None:
         found = index.nearest(space.embed(rows[span]), 1)
         of_row[span], distances[span] = found.indices[:, 0], found.distances[:, 0]
 
-    index.in_blocks(assign, len(rows))
+    index.in_blocks(assign, len(of_row))
     return of_row, distances
 
 
@@ -131,9 +130,16 @@ def sample_sites(rows: Matrix, space: Space, budget: int) -> Floats:
 
 
 def extra_sites(rows: Matrix, cells: Ints, space: Space, budget: int) -> Floats:
-    """More sites, drawn from the unresolved `rows` of these `cells`."""
-    order = np.argsort(_sampling_keys(rows, space)[0])
-    return space.embed(rows[order[_spread_over_cells(cells[order], budget // 2)]])
+    """Up to `EXTRA_SITES` evenly spaced ones from the unresolved `rows` of each of the `cells`."""
+    along_line = np.argsort(_sampling_keys(rows, space)[0])
+    by_cell, starts = group_by(cells[along_line])
+    counts = np.diff(starts)
+    quotas = np.minimum(counts, EXTRA_SITES)
+    quotas = np.ceil(quotas * min(1, budget // 2 / quotas.sum())).astype(np.int64)
+    cell = np.repeat(np.arange(len(counts)), quotas)
+    place = np.arange(len(cell)) - (np.cumsum(quotas) - quotas)[cell]
+    picks = by_cell[starts[cell] + place * counts[cell] // quotas[cell]]
+    return space.embed(rows[along_line[picks]])
 
 
 def distinct_points(points: Floats) -> Floats:
@@ -162,14 +168,3 @@ def _project(points: Floats, lines: Floats, first: int, keys: Floats) -> None:
             across += points[row, column] * lines[column, 0]
             along += points[row, column] * lines[column, 1]
         keys[0, first + row], keys[1, first + row] = across, along
-
-
-def _spread_over_cells(cells: Ints, limit: int) -> Ints:
-    """Positions of up to `EXTRA_SITES` evenly spaced rows from each cell, `limit` in all."""
-    order, starts = group_by(cells)
-    counts = np.diff(starts)
-    quotas = np.minimum(counts, EXTRA_SITES)
-    quotas = np.ceil(quotas * min(1, limit / quotas.sum())).astype(np.int64)
-    cell = np.repeat(np.arange(len(counts)), quotas)
-    place = np.arange(len(cell)) - (np.cumsum(quotas) - quotas)[cell]
-    return order[starts[cell] + place * counts[cell] // quotas[cell]]

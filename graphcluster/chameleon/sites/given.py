@@ -14,15 +14,9 @@ from graphcluster.chameleon.sites.sites import (
     site_masses,
 )
 from graphcluster.chameleon.sites.weights import choose_neighbors, sites_from_neighbors
-from graphcluster.data.inputs.edges import check_matrix, matrix_entries, matrix_graph
+from graphcluster.data.inputs.edges import Edges, check_matrix, matrix_graph
 from graphcluster.data.inputs.ordering import node_ranks
-from graphcluster.data.inputs.source import (
-    DIMENSION_KEY,
-    Edges,
-    MatrixSource,
-    NetworkSource,
-    Source,
-)
+from graphcluster.data.inputs.source import DIMENSION_KEY, MatrixSource, NetworkSource, Source
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.neighbors.search import Neighbors
 from graphcluster.support.arrays import (
@@ -30,7 +24,6 @@ from graphcluster.support.arrays import (
     Ints,
     Matrix,
     block_rows,
-    compact,
     inverse,
     is_sparse,
     without_rounding_noise,
@@ -74,17 +67,17 @@ def sites_from_distances(
 ) -> MeasuredSites:
     """Rows at distance 0 share a site. In a sparse matrix, an absent entry is no link."""
     n_rows = matrix.shape[0]
+    check_matrix(matrix, "distance", ids)
     if is_sparse(matrix):
-        tails, heads, lengths = matrix_entries(matrix, "distance", ids)
+        tails, heads, lengths = *matrix.tocoo(copy=False).coords, matrix.data
     else:
-        check_matrix(matrix, "distance", ids)
         tails, heads, lengths = _near_entries(matrix, n_neighbors or choose_neighbors(n_rows))
 
     same, apart = lengths <= 0, (lengths > 0) & (tails != heads)
     links = Graph.from_edges(n_rows, tails[apart], heads[apart], lengths[apart], add=False)
     ranks = node_ranks(links, ids)
     twins = Graph.from_edges(n_rows, ranks[tails[same]], ranks[heads[same]], lengths[same])
-    of_row = compact(twins.components()[ranks])
+    of_row = twins.components()[ranks]
     masses = site_masses(of_row, weights)
     if not masses.all():
         raise ValueError("sample_weight cannot be 0 for distances: drop those rows and columns")

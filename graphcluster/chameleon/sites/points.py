@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcluster.chameleon.sites.condense import bucket_size, condense_points
+from graphcluster.chameleon.sites.condense import bucket_size, condense_points, nearest_sites
 from graphcluster.chameleon.sites.sites import (
     CondensedSites,
     MeasuredSites,
     PointSites,
     extended,
     site_masses,
+    with_copies,
 )
 from graphcluster.chameleon.sites.weights import (
     CLOSEST,
@@ -27,14 +28,7 @@ from graphcluster.data.inputs.space import Space
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.neighbors.search import Neighbors, nearest_others
 from graphcluster.support import progress
-from graphcluster.support.arrays import (
-    Floats,
-    Ints,
-    Mask,
-    Matrix,
-    is_sparse,
-    without_rounding_noise,
-)
+from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse, without_rounding_noise
 
 _FEWEST_POINTS = 2000  # with fewer distinct rows, identical ones are jittered as several points
 _COPY_RATIO = 16  # near-copies are this many times closer together than neighbours usually are
@@ -51,7 +45,7 @@ def sites_from_points(
     if weights is not None and not weights.all():
         kept = np.flatnonzero(weights)
         sites = sites_from_points(rows[kept], space, n_neighbors, budget, weights[kept])
-        return _with_weightless_rows(sites, rows, weights == 0)
+        return _with_weightless_rows(sites, rows, np.flatnonzero(weights == 0))
     if budget is None:
         points = space.embed(rows)
         firsts, of_row = distinct_rows(points)
@@ -64,18 +58,13 @@ def sites_from_points(
     return sites
 
 
-def _with_weightless_rows(sites: PointSites, rows: Matrix, is_weightless: Mask) -> PointSites:
+def _with_weightless_rows(sites: PointSites, rows: Matrix, weightless: Ints) -> PointSites:
     """They shape nothing, and belong to their nearest sites."""
-    found = sites.search.nearest(sites.space.embed(rows[np.flatnonzero(is_weightless)]), 1)
-
-    def merged(others: np.ndarray, own: np.ndarray) -> np.ndarray:
-        values = np.empty(len(is_weightless), others.dtype)
-        values[~is_weightless], values[is_weightless] = others, own[:, 0]
-        return values
-
-    sites = replace(sites, of_row=merged(sites.of_row, found.indices))
+    nearest, distances = nearest_sites(rows[weightless], sites.space, sites.search)
+    places = weightless - np.arange(len(weightless))  # among the other rows
+    sites = replace(sites, of_row=np.insert(sites.of_row, places, nearest))
     if isinstance(sites, CondensedSites):
-        return replace(sites, row_distances=merged(sites.row_distances, found.distances))
+        return replace(sites, row_distances=np.insert(sites.row_distances, places, distances))
     return sites
 
 
@@ -128,14 +117,19 @@ def link_points(
 def _link_originals(
     points: Matrix, space: Space, near: Neighbors, masses: np.ndarray, of_row: Ints
 ) -> MeasuredSites:
-    """Near-copies are left out of the search for neighbours."""
+    """Near-copies are left out of the search for neighbours, and hang on their originals."""
     original = originals(points, near, space.manhattan)
-    kept = np.flatnonzero(original == np.arange(len(original)))
+    is_original = original == np.arange(len(original))
+    kept, copies = np.flatnonzero(is_original), np.flatnonzero(~is_original)
     if not CLOSEST < len(kept) < len(original):
         return sites_from_neighbors(near, masses, of_row, points.shape[1])
     near = _nearest(points[kept], space)
     linked = sites_from_neighbors(near, masses[kept], of_row, points.shape[1])
-    return replace(_with_copies(linked, kept, original, points, space), masses=masses)
+    graph = with_copies(linked.graph, kept, original, 2 * THREAD)
+    gaps = np.maximum(_distances(points, copies, original[copies], space) / linked.unit, 1e-150)
+    lengths = with_copies(linked.graph.with_weights(linked.lengths), kept, original, gaps).weights
+    spacing = linked.spacing[np.searchsorted(kept, original)]
+    return replace(linked, graph=graph, masses=masses, spacing=spacing, lengths=lengths)
 
 
 def _nearest(
@@ -145,26 +139,6 @@ def _nearest(
     if known is not None and known.indices.shape[1] == count:
         return known
     return nearest_others(points, count, space.manhattan)
-
-
-def _with_copies(
-    sites: MeasuredSites, kept: Ints, original: Ints, points: Matrix, space: Space
-) -> MeasuredSites:
-    """Hang each near-copy on its original. `sites` are those of the originals, at `kept`."""
-    copies = np.flatnonzero(original != np.arange(len(original)))
-
-    def with_copies(values: Floats, copy_values: Floats) -> Graph:
-        tails, heads, values = sites.graph.with_weights(values).edges()
-        ends = np.append(kept[tails], copies), np.append(kept[heads], original[copies])
-        return Graph.from_edges(len(original), *ends, np.append(values, copy_values))
-
-    lengths = _distances(points, copies, original[copies], space) / sites.unit
-    return replace(
-        sites,
-        graph=with_copies(sites.graph.weights, np.full(len(copies), 2 * THREAD)),
-        lengths=with_copies(sites.lengths, np.maximum(lengths, 1e-150)).weights,
-        spacing=sites.spacing[np.searchsorted(kept, original)],
-    )
 
 
 def _distances(points: Matrix, tails: Ints, heads: np.ndarray, space: Space) -> Floats:

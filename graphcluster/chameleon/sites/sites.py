@@ -3,8 +3,6 @@
 Each type adds what one more kind of input knows, so a stage asks for the type that it needs.
 """
 
-from __future__ import annotations
-
 import sys
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -38,17 +36,10 @@ class Sites:
 
     def over_rows(self, edge_values: Floats, twin_value: float) -> Graph:
         """The first of identical rows takes their site's edges, and the others hang on it."""
-        rows = np.arange(len(self.of_row))
         first_rows = np.empty(self.graph.n_nodes, np.int64)
-        first_rows[self.of_row[::-1]] = rows[::-1]
-        twins = rows[first_rows[self.of_row] != rows]
-        tails, heads, values = self.graph.with_weights(edge_values).edges()
-        return Graph.from_edges(
-            len(rows),
-            np.concatenate((first_rows[tails], twins)),
-            np.concatenate((first_rows[heads], first_rows[self.of_row[twins]])),
-            np.concatenate((values, np.full(len(twins), twin_value))),
-        )
+        first_rows[self.of_row[::-1]] = np.arange(len(self.of_row))[::-1]
+        graph = self.graph.with_weights(edge_values)
+        return with_copies(graph, first_rows, first_rows[self.of_row], twin_value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +57,8 @@ class NeighborSites(Sites):
     @cached_property
     def counts(self) -> Floats:
         """How many typical sites each counts for. A near-copy has next to no edge, and is none."""
-        return (
-            self.masses
-            / np.median(self.masses)
-            * (self.graph.degrees + (self.masses > 1)).clip(0, 1)
-        )
+        presence = (self.graph.degrees + (self.masses > 1)).clip(0, 1)
+        return self.masses / np.median(self.masses) * presence
 
     @cached_property
     def smooth_spacing(self) -> Floats:
@@ -113,7 +101,7 @@ class PointSites(MeasuredSites):
     space: Space
     n_neighbors: int | None  # as the caller gave it
     # If the links were found between jittered rows: those as sites, and the site that each is of.
-    jittered: tuple[PointSites, Ints] | None
+    jittered: tuple["PointSites", Ints] | None
 
     @cached_property
     def coordinates(self) -> Floats:
@@ -158,6 +146,15 @@ class LearntSites(PointSites):
 def extended(sites: Sites, kind: type[S], *more: Any) -> S:
     """The same sites as a richer `kind`, given the fields that it adds."""
     return kind(*(getattr(sites, field.name) for field in fields(sites)), *more)
+
+
+def with_copies(graph: Graph, kept: Ints, original: Ints, copy_weights: Floats | float) -> Graph:
+    """The graph's nodes move to the places in `kept`, and each other hangs on its `original`."""
+    copies = np.flatnonzero(original != np.arange(len(original)))
+    tails, heads, weights = graph.edges()
+    ends = np.append(kept[tails], copies), np.append(kept[heads], original[copies])
+    weights = np.append(weights, np.full(len(copies), copy_weights))
+    return Graph.from_edges(len(original), *ends, weights)
 
 
 def site_masses(of_row: Ints, weights: Floats | None) -> np.ndarray:

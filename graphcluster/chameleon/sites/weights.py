@@ -33,8 +33,7 @@ def sites_from_neighbors(
     n_sites, k = neighbors.indices.shape
     found = neighbors.indices >= 0
     distances = neighbors.distances[found]
-    unit = float(np.median(distances)) if found.any() else 0.0
-    unit = unit or 1.0
+    unit = (float(np.median(distances)) or 1.0) if found.any() else 1.0
     distances = without_rounding_noise(np.maximum(distances / unit, 1e-150))
     tails = np.repeat(np.arange(n_sites), k)[found.ravel()]
     lengths = Graph.from_edges(n_sites, tails, neighbors.indices[found], distances, add=False)

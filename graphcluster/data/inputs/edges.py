@@ -47,16 +47,6 @@ def matrix_graph(matrix: Matrix, ids: Sequence[Any]) -> Graph:
     return as_graph(csr_array(matrix + matrix.T))  # the mean of the two directions
 
 
-def matrix_entries(matrix: Matrix, kind: str, ids: Sequence[Any]) -> Edges:
-    """The stored entries of a sparse matrix, or the non-zero ones of a dense one."""
-    check_matrix(matrix, kind, ids)
-    if is_sparse(matrix):
-        tails = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-        return Edges(tails, matrix.indices.astype(np.int64), matrix.data)
-    tails, heads = np.nonzero(matrix)
-    return Edges(tails, heads, matrix[tails, heads].astype(np.float64))
-
-
 def check_matrix(matrix: Matrix, kind: str, ids: Sequence[Any]) -> None:
     values = matrix.data if is_sparse(matrix) else matrix
     largest = float(values.max(initial=0))

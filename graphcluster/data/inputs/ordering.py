@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from graphcluster.graph.csr import Graph, Nodes
-from graphcluster.support.arrays import Ints, Matrix, group_by, inverse, is_sparse
+from graphcluster.graph.csr import Graph
+from graphcluster.support.arrays import Arrays, Ints, Matrix, group_by, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_shares, unsigned
 
 _COLOR_ROUNDS = 3
@@ -55,10 +55,11 @@ def node_ranks(graph: Graph, ids: Sequence[Any]) -> Ints:
 
     Loops over nodes with equally many edges are faster, as the processor can predict them.
     """
-    colors, weights = np.zeros(len(ids), np.uint64), graph.normalized().weights.view(np.uint64)
+    colors = np.zeros(len(ids), np.uint64)
+    arrays = graph.indptr, graph.indices, graph.normalized().weights.view(np.uint64)
     for _ in range(_COLOR_ROUNDS):
         colors, before = np.empty_like(colors), colors
-        map_shares(partial(_recolor, *graph.arrays[:2], weights, before, colors), graph.indptr)
+        map_shares(partial(_recolor, arrays, before, colors), graph.indptr)
     n_edges = np.diff(graph.indptr).astype(np.uint64)
     width = int(n_edges.max()).bit_length() or 1
     kinds = np.unique(~n_edges << 64 - width | colors >> width, return_inverse=True)[1]
@@ -83,20 +84,13 @@ def _sort_key(node: Any) -> tuple[Any, ...]:
 
 
 @kernel
-def _recolor(
-    indptr: Ints,
-    indices: Nodes,
-    weights: np.ndarray,
-    before: np.ndarray,
-    colors: np.ndarray,
-    first: int,
-    last: int,
-) -> None:
+def _recolor(graph: Arrays, before: np.ndarray, colors: np.ndarray, first: int, last: int) -> None:
     """One round of colour refinement: each node sums hashes of its edges and their far ends."""
+    indptr, indices, weight_bits = graph
     for node in range(first, last):
         total = np.uint64(0)
         for edge in range(unsigned(indptr[node]), unsigned(indptr[node + 1])):
-            mixed = before[indices[edge]] + weights[edge]
+            mixed = before[indices[edge]] + weight_bits[edge]
             for _ in range(2):
                 mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
             total += mixed

@@ -1,11 +1,9 @@
 """Feature metrics, each as a map into a space with plain Euclidean or Manhattan distance."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,13 +27,13 @@ class Extent(NamedTuple):
     high: Floats
 
     @classmethod
-    def of(cls, points: Matrix) -> Extent:
+    def of(cls, points: Matrix) -> Self:
         n_rows, n_columns = points.shape
         if is_sparse(points):
             ends = points.min(axis=0), points.max(axis=0)
             return cls(n_rows, *(end.toarray().ravel().astype(float) for end in ends))
 
-        def measure(span: slice) -> Extent:
+        def measure(span: slice) -> Self:
             # NumPy is slow to reduce down the columns of short rows.
             block = np.asarray(points[span], order="F" if n_columns < 32 else "K")
             return cls(len(block), block.min(axis=0).astype(float), block.max(axis=0).astype(float))
@@ -43,7 +41,7 @@ class Extent(NamedTuple):
         return cls.union(map_blocks(measure, n_rows, 8 * block_rows(points)))
 
     @classmethod
-    def union(cls, extents: Sequence[Extent]) -> Extent:
+    def union(cls, extents: Sequence[Self]) -> Self:
         counts, lows, highs = zip(*extents, strict=True)
         return cls(sum(counts), np.min(lows, axis=0), np.max(highs, axis=0))
 
@@ -62,12 +60,8 @@ class Space:
 
     @classmethod
     def fit(
-        cls,
-        points: Matrix,
-        metric: str,
-        standardize: Standardize,
-        weights: Floats | None = None,
-    ) -> Space:
+        cls, points: Matrix, metric: str, standardize: Standardize, weights: Floats | None = None
+    ) -> Self:
         """The space for checked rows."""
         extent, sums = Extent.of(points), partial(column_sums, points, weights=weights)
         extent = extent if weights is None else extent._replace(n_rows=weights.sum())
@@ -81,7 +75,7 @@ class Space:
         metric: str,
         standardize: Standardize,
         sparse: bool = False,
-    ) -> Space:
+    ) -> Self:
         """The space for checked rows that are known only by their `extent` and `sums`."""
         magnitudes = np.maximum(-extent.low, extent.high)
         if metric == "haversine":

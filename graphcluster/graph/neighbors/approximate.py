@@ -87,13 +87,12 @@ class Projection:
         count = 2 * batch.found.shape[1] + _SPARE_CANDIDATES
         candidates = Batch.of(self._of(batch.queries), count, (batch.groups, batch.skip))
         self._method.search(candidates, rows)
-        measure_candidates(self._points, candidates.found, batch.queries, batch.found, batch.costs)
+        measure_candidates(self._points, candidates.found, batch)
 
 
-DenseMethod = KDTree | ProductScan | Buckets | Projection
-
-
-def dense_method(points: Floats, manhattan: bool, bucket_size: int | None) -> DenseMethod:
+def dense_method(
+    points: Floats, manhattan: bool, bucket_size: int | None
+) -> KDTree | ProductScan | Buckets | Projection:
     """With a `bucket_size`, the search is approximate where no tree suits the points."""
     points, everyone = np.ascontiguousarray(points), np.arange(len(points))
     if bucket_size is None or points.size < _FEWEST_CELLS:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcluster.support.arrays import Floats, Ints, Matrix, group_by
+from graphcluster.support.arrays import Arrays, Floats, Ints, Matrix, group_by
 from graphcluster.support.runtime import inner_kernel, kernel, map_blocks, unsigned
 
 TREE_COLUMNS = 4  # up to here, a tree is always the fastest
@@ -47,20 +47,21 @@ class KDTree:
     """
 
     def __init__(self, points: Floats, among: Ints, manhattan: bool) -> None:
-        self._manhattan, n_used = manhattan, -(-len(among) // _LEAF_SIZE)
+        self._manhattan = manhattan or None  # as None is a type of its own, no loop tests for it
+        n_used = -(-len(among) // _LEAF_SIZE)
         n_leaves = 1 << (n_used - 1).bit_length()
         order = np.append(among, np.full(n_leaves * _LEAF_SIZE - len(among), -1))
-        self._axes, self._splits = np.zeros(n_leaves, np.int64), np.full(n_leaves, np.inf)
+        axes, splits = np.zeros(n_leaves, np.int64), np.full(n_leaves, np.inf)
         for first in 1 << np.arange(n_leaves.bit_length() - 1):
             cells = order.reshape(first, -1)[: -(-n_used * first // n_leaves)]
             nodes, half = slice(first, first + len(cells)), cells.shape[1] // 2
             sample = cells[:, :: max(half // 8, 4)].T
             sample = points.take(np.where(sample < 0, sample[0], sample), axis=0)
-            self._axes[nodes] = np.ptp(sample, axis=0).argmax(axis=1)
-            keys = points.take(cells * points.shape[1] + self._axes[nodes, None])
+            axes[nodes] = np.ptp(sample, axis=0).argmax(axis=1)
+            keys = points.take(cells * points.shape[1] + axes[nodes, None])
             keys[-1, cells[-1] < 0] = np.inf
             places = keys.argpartition(half) + np.arange(0, keys.size, 2 * half)[:, None]
-            cells[:], self._splits[nodes] = cells.take(places), keys.take(places[:, half])
+            cells[:], splits[nodes] = cells.take(places), keys.take(places[:, half])
             cells[-1] = cells[-1, np.argsort(cells[-1] < 0, kind="stable")]
         self.order, cells = order[: len(among)], order.reshape(n_leaves, -1)[:n_used]
         # Columns are measured four at a time. Spare places hold a copy that is never offered.
@@ -71,24 +72,17 @@ class KDTree:
         for first in n_leaves >> np.arange(1, n_leaves.bit_length()):
             children = boxes[:, 2 * first : 4 * first]
             boxes[:, first : 2 * first] = np.minimum(children[:, ::2], children[:, 1::2])
-        by_column = leaves.transpose(1, 2, 0)
-        self._width, self._nodes = lows.shape[1], (lows.ravel(), -highs.ravel(), by_column.ravel())
-        self._residents = cells
+        self._width, by_column = leaves.shape[2], leaves.transpose(1, 2, 0).ravel()
+        self._tree = axes, splits, lows.ravel(), -highs.ravel(), by_column, cells
 
     def search(self, batch: Batch, rows: Ints) -> int:
         """Improve the lists of the queries at `rows`. Returns the number of points measured."""
         homes = np.ones(len(rows), np.int64)
-        _descend(self._axes, self._splits, batch.queries, rows, homes)
+        _descend(*self._tree[:2], batch.queries, rows, homes)
         order = group_by(homes)[0]  # queries that lie together then search together
-        tree = self._axes, self._splits, *self._nodes, self._residents, self._manhattan or None
-        room = *np.zeros((2, self._width * _LEAF_SIZE)), *np.zeros((2, _LEAF_SIZE))
-        lists = np.empty((3, 2 * _LEAF_SIZE), np.int64)
-        return _search_tree(*tree, rows[order], homes[order], *room, *lists, *batch)
-
-    def usual_share(self, points: Floats) -> float:
-        """Of the points, that a search measures, from a few trials."""
-        trials = Batch.of(points[self.order[:: 1 + len(self.order) // 32]], 4)
-        return self.search(trials, trials.rows) / len(trials.rows) / len(self.order)
+        packet = *np.zeros((2, self._width * _LEAF_SIZE)), *np.zeros((2, _LEAF_SIZE))
+        room = *packet, *np.empty((3, 2 * _LEAF_SIZE), np.int64)
+        return _search_tree(self._tree, self._manhattan, rows[order], homes[order], room, batch)
 
 
 class ProductScan:
@@ -110,7 +104,7 @@ class ProductScan:
             some = rows[start : start + self._step]
             extended, norms = _extend(batch.queries, some, self._center, self._unit)
             estimates = extended @ self._extended.T
-            _scan(estimates, norms, 1 / self._unit**2, self._points, self._among, some, *batch)
+            _scan(estimates, 1 / self._unit**2, (some, norms), (self._among, self._points), batch)
 
     def search_own(self, batch: Batch) -> None:
         """The same, if the queries are the points: each product then serves both of its points."""
@@ -130,12 +124,11 @@ class ProductScan:
         products = self._extended[first, :-1] @ self._extended[second, :-1].T
         products *= -0.5
         sides = [(first, second, products), (second, first, products.T)]
-        for own, other, estimates in sides[: 1 + (first != second)]:
-            _scan(
-                np.add(estimates, self._extended[other, -1].copy(), order="C"), self._norms[own],
-                1 / self._unit**2, self._points[other], self._among[other],
-                self._among[own], *batch,
-            )  # fmt: skip
+        for own, other, block in sides[: 1 + (first != second)]:
+            estimates = np.add(block, self._extended[other, -1].copy(), order="C")
+            asking = self._among[own], self._norms[own]
+            offered = self._among[other], self._points[other]
+            _scan(estimates, 1 / self._unit**2, asking, offered, batch)
 
 
 def exact_method(points: Floats, among: Ints, manhattan: bool) -> KDTree | ProductScan:
@@ -150,8 +143,11 @@ def pruning_tree(points: Floats, among: Ints, manhattan: bool) -> KDTree | None:
     if points.shape[1] > (_PRUNING_COLUMNS if len(among) > 1000 else 4 * TREE_COLUMNS):
         return None
     tree = KDTree(points, among, manhattan)
-    is_narrow = points.shape[1] <= TREE_COLUMNS or len(among) <= 1000
-    return tree if is_narrow or tree.usual_share(points) < _TREE_SHARE else None
+    if points.shape[1] <= TREE_COLUMNS or len(among) <= 1000:
+        return tree
+    trials = Batch.of(points[tree.order[:: 1 + len(among) // 32]], 4)
+    share_measured = tree.search(trials, trials.rows) / len(trials.rows) / len(among)
+    return tree if share_measured < _TREE_SHARE else None
 
 
 @inner_kernel
@@ -184,33 +180,16 @@ def _descend(axes: Ints, splits: Floats, queries: Floats, rows: Ints, nodes: Int
 
 @kernel(_nrt=False)
 def _search_tree(
-    axes: Ints,
-    splits: Floats,
-    lows: Floats,
-    highs: Floats,
-    leaves: Floats,
-    residents: Ints,
-    manhattan: bool | None,
-    rows: Ints,
-    homes: Ints,
-    by_column: Floats,
-    by_row: Floats,
-    reach: Floats,
-    measured: Floats,
-    pending: Ints,
-    visitors: Ints,
-    near: Ints,
-    queries: Floats,
-    groups: Ints,
-    skip: Ints,
-    found: Ints,
-    costs: Floats,
+    tree: Arrays, manhattan: bool | None, rows: Ints, homes: Ints, room: Arrays, batch: Batch
 ) -> int:
     """A packet of queries visit their own leaves, and then every box that any of them reaches.
 
     `by_column` and `by_row` hold the packet. `pending` is a stack of nodes.
     """
-    width, n_leaves, visited = unsigned(len(by_row) // _LEAF_SIZE), len(axes), 0
+    axes, splits, lows, highs, leaves, residents = tree
+    by_column, by_row, reach, measured, pending, visitors, near = room
+    queries, groups, skip, found, costs = batch
+    width, n_leaves, visited = len(by_row) // _LEAF_SIZE, len(axes), 0
     is_single = found.shape[1] == 1 and not len(groups)
     for start in range(0, len(rows), _LEAF_SIZE):
         count = size = min(_LEAF_SIZE, len(rows) - start)
@@ -219,9 +198,7 @@ def _search_tree(
             visitors[turn], reach[turn] = turn, costs[rows[start + turn], -1] * (1 + TIE)
             for column in range(queries.shape[1]):
                 value = queries[rows[start + turn], column]
-                by_row[turn * np.int64(width) + column] = by_column[column * _LEAF_SIZE + turn] = (
-                    value
-                )
+                by_row[turn * width + column] = by_column[column * _LEAF_SIZE + turn] = value
         while depth or count:
             for visitor in range(count):
                 turn = visitors[visitor]
@@ -230,7 +207,7 @@ def _search_tree(
                 limit, n_near = reach[turn], _count_up_to(measured, reach[turn])
                 if not n_near:
                     continue
-                for place in range(_LEAF_SIZE * (is_single and n_near > 1)):
+                for place in range(_LEAF_SIZE * (is_single and n_near > 1)):  # only the nearest
                     bound = measured[place] * (1 + TIE)
                     limit = bound if bound < limit else limit
                 n_near = 0
@@ -246,9 +223,8 @@ def _search_tree(
             if depth:
                 depth, node = depth - 1, pending[depth - 1]
                 _measure(by_column, 0, lows, highs, node, width, manhattan, measured)
-                for turn in range(
-                    size * (lows[node * np.int64(width)] < np.inf)
-                ):  # or the node is empty
+                has_points = lows[node * width] < np.inf
+                for turn in range(size * has_points):
                     visitors[unsigned(count)] = turn
                     count += (measured[turn] <= reach[turn]) & (homes[start + turn] != node)
             if count and node < n_leaves:  # the nearer child comes off first
@@ -270,8 +246,8 @@ def _measure(
     costs: Floats,
 ) -> None:
     """From a leaf's worth of points, stored by column, to a box; with no `highs`, to a point."""
-    start, box = unsigned(leaf * _LEAF_SIZE) * width, unsigned(row) * width
-    for first in range(unsigned(0), width, unsigned(4)):
+    start, box = unsigned(leaf * _LEAF_SIZE * width), unsigned(row * width)
+    for first in range(unsigned(0), unsigned(width), unsigned(4)):
         for place in range(unsigned(len(costs))):  # this runs on vectors
             total = costs[place] if first else 0.0
             for step in range(unsigned(4)):
@@ -309,18 +285,11 @@ def _extend(points: Floats, rows: Ints, center: Floats, unit: float) -> tuple[np
 
 @kernel
 def _scan(
-    estimates: np.ndarray,
-    norms: Floats,
-    scale: float,
-    points: Floats,
-    among: Ints,
-    rows: Ints,
-    queries: Floats,
-    groups: Ints,
-    skip: Ints,
-    found: Ints,
-    costs: Floats,
+    estimates: np.ndarray, scale: float, asking: Arrays, offered: Arrays, batch: Batch
 ) -> None:
+    """`estimates` has a row for each query that is `asking`, and a column for each point."""
+    (rows, norms), (among, points) = asking, offered
+    queries, groups, skip, found, costs = batch
     least = np.empty(min(_LANES, len(among)), np.float32)
     for row in range(len(rows)):
         query, done = rows[row], np.float32(-np.inf)
@@ -348,10 +317,9 @@ def _scan(
 
 
 @kernel
-def measure_candidates(
-    points: Floats, candidates: Ints, queries: Floats, found: Ints, costs: Floats
-) -> None:
+def measure_candidates(points: Floats, candidates: Ints, batch: Batch) -> None:
     """Offer each query those in its line of `candidates`, where -1 is none."""
+    queries, _, _, found, costs = batch
     for query in range(len(queries)):
         for point in candidates[query]:
             if point >= 0:

@@ -90,13 +90,13 @@ def nearest_others(
 
     With `only`, the lists of all other points are left empty.
     """
-    (n_points, n_columns), everyone = points.shape, np.arange(points.shape[0])
+    n_points, n_columns = points.shape
     if groups is None and n_points > _EXACT_ROWS:
         return Index(points, manhattan, usual_bucket_size(n_points)).nearest_others(k, None, only)
     if manhattan or is_sparse(points) or n_columns <= WIDE_COLUMNS or only is not None:
         return Index(points, manhattan).nearest_others(k, groups, only)
-    groups = everyone if groups is None else groups
+    groups = np.arange(n_points) if groups is None else groups
     batch = Batch.of(np.ascontiguousarray(points), k, (groups, groups))
     with single_threaded_blas:
-        ProductScan(batch.queries, everyone).search_own(batch)
+        ProductScan(batch.queries, batch.rows).search_own(batch)
     return Neighbors(batch.found, np.sqrt(batch.costs))

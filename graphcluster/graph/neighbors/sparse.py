@@ -5,6 +5,7 @@ import numpy as np
 from graphcluster.graph.neighbors.approximate import dense_method, usual_bucket_size
 from graphcluster.graph.neighbors.exact import Batch
 from graphcluster.support.arrays import (
+    Arrays,
     Floats,
     Ints,
     Matrix,
@@ -31,10 +32,8 @@ class InvertedIndex:
 
     def __init__(self, points: Matrix, manhattan: bool) -> None:
         self._manhattan, self.order = manhattan, np.arange(points.shape[0])
-        self._rows = _parts(points)
-        self._norms = self._norms_of(points)
-        self._smallest_first = np.argsort(self._norms, kind="stable")
-        _, columns, values = self._rows
+        _, columns, values = self._rows = _parts(points)
+        norms = np.ravel((abs(points) if manhattan else points.power(2)).sum(axis=1))
         rows = np.repeat(np.arange(points.shape[0], dtype=np.uint32), np.diff(points.indptr))
         order = np.argsort(-np.abs(values), kind="stable")
         order = order[group_by(columns[order])[0]]
@@ -43,49 +42,40 @@ class InvertedIndex:
         longest = max(1, lengths.max())
         while longest > 128 and lengths @ np.minimum(lengths, float(longest)) > _EXACT_WORK:
             longest //= 2
-        self._lists = starts, starts + np.minimum(lengths, longest), rows[order], values[order]
+        lists = starts, starts + np.minimum(lengths, longest), rows[order], values[order]
+        self._index = *lists, norms, np.argsort(norms, kind="stable")
         is_cut = lengths > longest
         self._largest_cut = np.zeros(len(lengths))  # by column
         self._largest_cut[is_cut] = np.abs(values[order[starts[is_cut] + longest]])
-        self.sketch = Sketch(points, manhattan) if is_cut.any() else None
-
-    def _norms_of(self, points: Matrix) -> Floats:
-        return np.ravel((abs(points) if self._manhattan else points.power(2)).sum(axis=1))
+        self._sketch = Sketch(points, manhattan) if is_cut.any() else None
 
     def search(self, batch: Batch, rows: Ints) -> None:
         """Fill the lists of the queries at `rows`."""
         k, queries = batch.found.shape[1], batch.queries[rows]
-        groups, skip = np.zeros(len(self._norms), np.int64), np.ones(len(rows), np.int64)
+        groups, skip = np.zeros_like(self.order), np.ones(len(rows), np.int64)
         if len(batch.groups):
             groups, skip = batch.groups, batch.skip[rows]
         shortlist = np.full((len(rows), k * _SHORTLIST), -1)
-        _shortlist(
-            *self._lists, self._norms, self._smallest_first, *_parts(queries), self._manhattan,
-            groups, skip, shortlist,
-        )  # fmt: skip
+        _shortlist(self._index, _parts(queries), self._manhattan, groups, skip, shortlist)
         self._keep_nearest(batch, rows, queries, shortlist)
-        if self.sketch is None:
+        if self._sketch is None:
             return
-        unsure = np.flatnonzero(self._most_missed(queries) > _DOUBT * batch.costs[rows, -1])
+        # The most by which the values that were cut could change a cost.
+        missed, combine = abs(queries), np.minimum if self._manhattan else np.multiply
+        missed.data = 2 * combine(missed.data, self._largest_cut[missed.indices])
+        unsure = np.flatnonzero(np.ravel(missed.sum(axis=1)) > _DOUBT * batch.costs[rows, -1])
         if len(unsure):
             rows, queries = rows[unsure], queries[unsure]
-            more = self.sketch.nearest(queries, k * _SKETCHED, (groups, skip[unsure]))
+            more = self._sketch.nearest(queries, k * _SKETCHED, (groups, skip[unsure]))
             shortlist = np.sort(np.hstack((batch.found[rows], more)))
             shortlist[:, 1:][shortlist[:, 1:] == shortlist[:, :-1]] = -1  # listed twice
             self._keep_nearest(batch, rows, queries, shortlist)
 
     def _keep_nearest(self, batch: Batch, rows: Ints, queries: Matrix, shortlist: Ints) -> None:
-        costs = _measure(*self._rows, *_parts(queries), self._manhattan, shortlist)
+        costs = _measure(self._rows, _parts(queries), self._manhattan, shortlist)
         best = np.lexsort((shortlist, without_rounding_noise(costs)))[:, : batch.found.shape[1]]
         batch.found[rows] = np.take_along_axis(shortlist, best, axis=1)
         batch.costs[rows] = np.take_along_axis(costs, best, axis=1)
-
-    def _most_missed(self, queries: Matrix) -> Floats:
-        """For each query, the most by which the values that were cut could change a cost."""
-        combine = np.minimum if self._manhattan else np.multiply
-        missed = abs(queries)
-        missed.data = 2 * combine(missed.data, self._largest_cut[missed.indices])
-        return np.ravel(missed.sum(axis=1))
 
 
 def _parts(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
@@ -94,21 +84,11 @@ def _parts(matrix: Matrix) -> tuple[Ints, Ints, Floats]:
 
 @kernel
 def _shortlist(
-    starts: Ints,
-    ends: Ints,
-    list_rows: np.ndarray,
-    list_values: Floats,
-    norms: Floats,
-    smallest_first: Ints,
-    indptr: Ints,
-    columns: Ints,
-    values: Floats,
-    manhattan: bool,
-    groups: Ints,
-    skip: Ints,
-    shortlist: Ints,
+    index: Arrays, queries: Arrays, manhattan: bool, groups: Ints, skip: Ints, shortlist: Ints
 ) -> None:
     """Rank rows by their own norm less what sharing columns with the query saves."""
+    starts, ends, list_rows, list_values, norms, smallest_first = index
+    indptr, columns, values = queries
     savings, is_seen = np.zeros(len(norms), np.float64), np.zeros(len(norms), np.bool_)
     seen, length = np.empty(len(norms) + 1, np.uint32), shortlist.shape[1]
     keys = np.empty(length, np.float64)
@@ -145,16 +125,8 @@ def _shortlist(
 
 
 @kernel
-def _measure(
-    row_indptr: Ints,
-    row_columns: Ints,
-    row_values: Floats,
-    indptr: Ints,
-    columns: Ints,
-    values: Floats,
-    manhattan: bool,
-    shortlist: Ints,
-) -> Floats:
+def _measure(rows: Arrays, queries: Arrays, manhattan: bool, shortlist: Ints) -> Floats:
+    (row_indptr, row_columns, row_values), (indptr, columns, values) = rows, queries
     costs = np.empty(shortlist.shape, np.float64)
     for query in range(len(shortlist)):
         for slot in range(shortlist.shape[1]):
@@ -167,9 +139,8 @@ def _measure(
             total = 0.0
             while ours < our_end and theirs < their_end:
                 gap = columns[unsigned(ours)] - row_columns[unsigned(theirs)]
-                offset = values[unsigned(ours)] * (gap <= 0) - row_values[unsigned(theirs)] * (
-                    gap >= 0
-                )
+                our_value, their_value = values[unsigned(ours)], row_values[unsigned(theirs)]
+                offset = our_value * (gap <= 0) - their_value * (gap >= 0)
                 total += abs(offset) if manhattan else offset * offset
                 ours, theirs = ours + (gap <= 0), theirs + (gap >= 0)
             for rest in values[ours:our_end], row_values[theirs:their_end]:
@@ -191,7 +162,7 @@ class Sketch:
         heaviest_first = np.argsort(-without_rounding_noise(weights / weights.max()), kind="stable")
         self._places = inverse(heaviest_first) % self._width
         self._signs = np.random.default_rng(0).choice([-1, 1], len(weights)) * (weights > 0)
-        self.method = dense_method(self._of(points), manhattan, usual_bucket_size(points.shape[0]))
+        self._method = dense_method(self._of(points), manhattan, usual_bucket_size(points.shape[0]))
 
     def _of(self, rows: Matrix) -> Floats:
         parts = rows.data * self._signs[rows.indices], self._places[rows.indices], rows.indptr
@@ -199,5 +170,5 @@ class Sketch:
 
     def nearest(self, queries: Matrix, k: int, groups: tuple[Ints, Ints]) -> Ints:
         batch = Batch.of(self._of(queries), k, groups)
-        self.method.search(batch, batch.rows)
+        self._method.search(batch, batch.rows)
         return batch.found
