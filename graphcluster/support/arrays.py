@@ -31,8 +31,8 @@ def crossed(labels: Ints, others: Ints) -> Ints:
     return np.unique(labels * (others.max() + 1) + others, return_inverse=True)[1]
 
 
-def sum_by(labels: Ints, values: Floats) -> Floats:
-    return np.asarray(np.bincount(labels, values), np.float64)
+def sum_by(labels: Ints, values: Floats, minlength: int = 0) -> Floats:
+    return np.asarray(np.bincount(labels, values, minlength), np.float64)
 
 
 def sum_rows_by(labels: Ints, rows: Floats) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from graphcluster.chameleon.hierarchy.tree import joining_merges
+from graphcluster.chameleon.partitioning import metis, moves
 from graphcluster.graph.csr import Graph
 from graphcluster.support import runtime
 
@@ -74,3 +75,18 @@ def test_the_merge_that_joins_two_leaves():
     firsts, seconds = np.nonzero(1 - np.eye(23))
     found = joining_merges(np.array(children), firsts, seconds)
     assert np.array_equal(found, expected[firsts, seconds])
+
+
+def test_edges_of_weight_0_move_no_node(monkeypatch):
+    # Run as Python, in which a write past the end of an array is an error.
+    monkeypatch.setattr(moves, "_sweep", moves._sweep.py_func)
+    graph = Graph.from_edges(40, *random_edges(4))
+    graph, labels = graph.with_weights(0 * graph.weights), np.arange(40) % 2
+    assert np.array_equal(moves.move_nodes(graph, labels, graph.degrees, np.ones(40)), labels)
+
+
+@pytest.mark.filterwarnings("error")
+def test_edges_of_weight_0_can_be_bisected():
+    graph = Graph.from_edges(40, *random_edges(4))
+    bisector = metis.Bisector(graph.with_weights(0 * graph.weights), np.ones(40, np.int64), 0)
+    assert 10 <= bisector.bisect(np.arange(40))[1].sum() <= 30

@@ -318,3 +318,17 @@ def test_a_strategy_cannot_corrupt_the_totals():
 def test_a_faulty_strategy_is_explained(function, message):
     with pytest.raises(ValueError, match=message):
         gc.cluster(mixture(100)[0], merge=function)
+
+
+def test_a_large_bisected_cluster_can_take_in_one_that_it_does_not_touch():
+    class AnyPair(Strategy):
+        reach = "all"
+
+        def score(self, pairs):
+            return pairs.ri
+
+    graph = nx.disjoint_union_all([nx.complete_graph(60), nx.path_graph(2), nx.path_graph(2)])
+    parts = [set(range(60)), {60, 61}, {62, 63}]
+    result = gc.cluster(graph, 3, merge=AnyPair(), partition=parts)
+    assert result.communities == parts
+    assert result.hierarchy.details["RI"].tolist() == [0, 0]

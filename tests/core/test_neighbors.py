@@ -9,6 +9,7 @@ from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 import graphcluster as gc
+from graphcluster.chameleon.refine.rows import RowLabeller, _vote
 from graphcluster.chameleon.sites.condense import condense_points
 from graphcluster.data.inputs.ordering import distinct_rows
 from graphcluster.data.inputs.space import Space
@@ -267,3 +268,17 @@ def test_very_wide_points_are_searched_in_their_principal_components(
     assert np.allclose(
         found.distances, np.linalg.norm(points[:, None] - points[found.indices], axis=2)
     )
+
+
+def test_a_row_whose_distances_overflow_is_not_voted_on(monkeypatch):
+    # Run as Python, in which a read past the end of an array is an error.
+    monkeypatch.setattr("graphcluster.chameleon.refine.rows._vote", _vote.py_func)
+    sites = gc.cluster(mixture(100)[0]).model.sites
+    labels = np.arange(100) % 2  # every site is at a border
+    far = np.full((1, sites.points.shape[1]), 1e200)
+    assert RowLabeller(sites, labels, None, labels).label_new(far)[0] in (0, 1)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_lone_row_is_not_noise():
+    assert gc.cluster(np.ones((1, 2)), noise=True).labels.tolist() == [0]

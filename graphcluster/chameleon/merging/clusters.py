@@ -13,6 +13,7 @@ from graphcluster.support.arrays import (
     Ints,
     members,
     run_starts,
+    sum_by,
     sum_rows_by,
     without_rounding_noise,
 )
@@ -49,7 +50,7 @@ class Clusters:
         links[:, WEIGHT] = links[:, CONTACT_WEIGHT] = cuts
         links[:, CONTACT] = tails * self.n_leaves + heads
 
-        total = partial(np.bincount, parts, minlength=n_ids)  # with room for the merged clusters
+        total = partial(sum_by, parts, minlength=n_ids)  # with room for the merged clusters
         self.sizes, self.volumes = total(sites.masses), total(graph.degrees)
         self.total_volume = float(graph.degrees.sum()) or 1.0
         self.inner_weights, self.inner_edges = np.zeros((2, n_ids))
@@ -64,11 +65,11 @@ class Clusters:
         if isinstance(sites, NeighborSites):
             spaced = graph.with_weights(graph.weights * sites.edge_spacing)
             links[:, SPACING_SUM] = spaced.contract(parts).weights
-            links[:, SADDLE] = links[:, BORDER] = links[:, SPACING_SUM] / cuts
+            links[:, SADDLE] = links[:, BORDER] = links[:, SPACING_SUM] / (cuts + 1e-300)
             self.spacing_sums = total(graph.degrees * sites.smooth_spacing)
             # A density peak is an extreme of many noisy values, so it is smoothed twice.
             spacing = sites.graph.local_mean(sites.smooth_spacing)
-            self.peak_spacings = total(spacing) / total().clip(1)
+            self.peak_spacings[leaves] = sum_by(parts, spacing) / np.bincount(parts)
 
         # A cluster's links are a span of the store. Their far ends may have merged since.
         spans, starts = np.zeros((2, n_ids + 1), np.int64), self.leaf_graph.indptr
@@ -179,7 +180,7 @@ class Clusters:
         heads = graph.indices[edges]
         edges = edges[(self.current(self.parts[heads]) == cluster) & ~np.isin(heads, added)]
         sides = self._sides[graph.indices[edges]]
-        pulls = without_rounding_noise(np.bincount(sides, graph.weights[edges], minlength=2))
+        pulls = without_rounding_noise(sum_by(sides, graph.weights[edges], minlength=2))
         self._sides[added] = side = pulls.argmax()
         cut = graph.weights[edges[sides != side]]
         self._extensible[cluster] = total + cut.sum(), count + len(cut), most_edges

@@ -118,10 +118,8 @@ class Pairs:
     @property
     def rc(self) -> Floats:
         """Relative closeness; infinite if neither cluster has an edge to cut."""
-        sizes = self.sizes
-        return _ratio(
-            self.mean_weight * sizes.sum(axis=0), (sizes * self.bisections[1]).sum(axis=0)
-        )
+        sizes, inner_means = self.sizes, self.bisections[1]
+        return _ratio(self.mean_weight * sizes.sum(axis=0), (sizes * inner_means).sum(axis=0))
 
     @property
     def modularity_gain(self) -> Floats:

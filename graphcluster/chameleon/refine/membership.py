@@ -56,7 +56,8 @@ def _in_core(sites: NeighborSites, labels: Ints) -> Mask:
     largest = np.zeros(labels.max() + 1)
     np.maximum.at(largest, labels, piece_sizes)
     is_core = is_dense & (piece_sizes >= _CORE_PIECE * largest[labels])
-    return is_core | (graph.neighbor_sums(is_core * 1.0) > np.median(graph.weights) * 2)
+    usual_weight = np.median(graph.weights) if len(graph.weights) else 0
+    return is_core | (graph.neighbor_sums(is_core * 1.0) > 2 * usual_weight)
 
 
 def _sparseness(sites: NeighborSites, labels: Ints) -> Floats:

@@ -45,9 +45,9 @@ def sites_from_network(source: Source) -> Sites:
     graph = graph.renumbered(ranks)
     graph = graph.unweighted() if (graph.weights == 1).all() else graph
     sites = Sites(graph, np.ones_like(ranks), ranks)
-    if isinstance(source, NetworkSource) and (
-        dimension := source.graph.attributes.get(DIMENSION_KEY)
-    ):
+    if isinstance(source, MatrixSource):
+        return sites
+    if dimension := source.graph.attributes.get(DIMENSION_KEY):
         values = np.array([node.get("spacing", 0) for node in source.graph.nodes.values()], float)
         if (values > 0).all():
             return extended(sites, NeighborSites, np.log(values)[inverse(ranks)], float(dimension))
@@ -69,7 +69,7 @@ def sites_from_distances(
     n_rows = matrix.shape[0]
     check_matrix(matrix, "distance", ids)
     if is_sparse(matrix):
-        tails, heads, lengths = *matrix.tocoo(copy=False).coords, matrix.data
+        (tails, heads), lengths = matrix.tocoo(copy=False).coords, matrix.data
     else:
         tails, heads, lengths = _near_entries(matrix, n_neighbors or choose_neighbors(n_rows))
 

@@ -33,7 +33,7 @@ class Extent(NamedTuple):
             ends = points.min(axis=0), points.max(axis=0)
             return cls(n_rows, *(end.toarray().ravel().astype(float) for end in ends))
 
-        def measure(span: slice) -> Self:
+        def measure(span: slice) -> "Extent":
             # NumPy is slow to reduce down the columns of short rows.
             block = np.asarray(points[span], order="F" if n_columns < 32 else "K")
             return cls(len(block), block.min(axis=0).astype(float), block.max(axis=0).astype(float))
@@ -41,7 +41,7 @@ class Extent(NamedTuple):
         return cls.union(map_blocks(measure, n_rows, 8 * block_rows(points)))
 
     @classmethod
-    def union(cls, extents: Sequence[Self]) -> Self:
+    def union(cls, extents: Sequence["Extent"]) -> Self:
         counts, lows, highs = zip(*extents, strict=True)
         return cls(sum(counts), np.min(lows, axis=0), np.max(highs, axis=0))
 
