@@ -1,7 +1,5 @@
 """Fitting a graph whose nodes have features: by both, or by the one that can be trusted."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,11 +9,9 @@ import numpy as np
 from graphcluster.data.inputs.arrays import check_points
 from graphcluster.data.inputs.features import node_features
 from graphcluster.data.inputs.source import NetworkSource, PointSource, Source
-from graphcluster.pipeline.cutting import cut
-from graphcluster.pipeline.fitting import Model, fit, make_sites
+from graphcluster.pipeline.fitting import Model, cut, fit, make_sites
 from graphcluster.pipeline.options import Options
-from graphcluster.pipeline.preparing import make_space, prepare, scaling
-from graphcluster.pipeline.resolution import first_model, model_for
+from graphcluster.pipeline.resolution import first_model, make_space, model_for, prepare, scaling
 from graphcluster.strategies.default.chance import compression
 from graphcluster.strategies.default.linked import linked_coordinates, nearest_rows
 from graphcluster.support.arrays import Matrix

@@ -1,6 +1,4 @@
-"""The first stages, from data to a hierarchy: make sites, partition, merge."""
-
-from __future__ import annotations
+"""The stages, from data to labels: make sites, partition, merge, cut, refine, find outliers."""
 
 import copy
 from dataclasses import dataclass
@@ -8,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from graphcluster.chameleon.hierarchy.cut import Cut, clear_splits, label_leaves, splits_for_count
 from graphcluster.chameleon.hierarchy.tree import Hierarchy
 from graphcluster.chameleon.merging.clusters import Clusters
 from graphcluster.chameleon.partitioning.given import given_subclusters
@@ -16,6 +15,7 @@ from graphcluster.chameleon.partitioning.subclusters import (
     metis_subclusters,
     subdivide,
 )
+from graphcluster.chameleon.refine.membership import outliers
 from graphcluster.chameleon.sites.given import sites_from_distances, sites_from_network
 from graphcluster.chameleon.sites.points import relink, sites_from_points
 from graphcluster.chameleon.sites.sites import NeighborSites, PointSites, Sites
@@ -28,7 +28,7 @@ from graphcluster.pipeline.merging import build_hierarchy
 from graphcluster.pipeline.options import Options, make_strategy
 from graphcluster.strategies import Strategy
 from graphcluster.support import progress
-from graphcluster.support.arrays import Ints, compact, majority
+from graphcluster.support.arrays import Ints, Mask, compact, crossed, majority
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,3 +132,54 @@ def _partition(
     if strategy.connected_parts:
         parts = connected_pieces(graph, parts, spare_hubs=options.uses_metis)
     return graph, parts
+
+
+def cut(model: Model, n_clusters: int | None) -> Cut:
+    progress.stage("refining")
+    hierarchy, sites, min_size = model.hierarchy, model.learnt, model.options.min_size
+    strategy = make_strategy(model.options.merge)
+    if n_clusters is None:
+        splits, labels = strategy.choose_cut(hierarchy, sites, model.parts, min_size)
+    else:
+        if model.skip_strays:
+            splits = strategy.choose_splits(hierarchy, sites, n_clusters, min_size)
+        else:
+            splits = splits_for_count(hierarchy, n_clusters, min_size, skip_strays=False)
+        labels = label_leaves(hierarchy, splits)[model.parts]
+        if model.refine and len(splits):
+            labels = strategy.refine_borders(sites, labels)
+    return Cut(splits, grow_small_clusters(sites, labels, min_size) if min_size > 1 else labels)
+
+
+def find_outliers(model: Model, labels: Ints, n_clusters: int | None) -> Mask | None:
+    """The sites that are noise, or None if noise is not wanted."""
+    if not model.options.noise:
+        return None
+    regions = labels
+    if n_clusters is None:
+        # The level may join a sparse group to a dense one, beside which it looks like noise.
+        groups = label_leaves(model.hierarchy, clear_splits(model.hierarchy))[model.parts]
+        regions = crossed(labels, groups)
+    return outliers(model.sites, labels, regions, model.options.min_size, n_clusters is not None)
+
+
+def grow_small_clusters(sites: Sites, labels: Ints, min_size: int) -> Ints:
+    """Let each cluster under `min_size` take the best connected sites that others can spare."""
+    labels, masses, graph = labels.copy(), sites.masses, sites.graph
+    sizes = np.bincount(labels, masses)
+    for cluster in np.flatnonzero(sizes < min_size):
+        while sizes[cluster] < min_size:
+            pull = graph.neighbor_sums(labels == cluster) / np.maximum(graph.degrees, 1e-300)
+            spare = np.flatnonzero((sizes[labels] - masses >= min_size) & (labels != cluster))
+            if not len(spare):
+                raise ValueError(
+                    f"min_cluster_size={min_size} cannot hold for {len(sizes)} clusters, "
+                    "as identical rows stay together: lower one of the two"
+                )
+            linked = np.count_nonzero(pull[spare])
+            for site in spare[np.argsort(-pull[spare], kind="stable")[: max(1, linked // 2)]]:
+                if sizes[cluster] < min_size <= sizes[labels[site]] - masses[site]:
+                    sizes[labels[site]] -= masses[site]
+                    sizes[cluster] += masses[site]
+                    labels[site] = cluster
+    return labels

@@ -11,8 +11,9 @@ from graphcluster.chameleon.merging.loop import MergeLoop
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import MatrixSites, PointSites
 from graphcluster.graph.csr import Graph
-from graphcluster.strategies.base import Strategy, from_function
-from graphcluster.support.arrays import Floats, Ints, group_by, without_rounding_noise
+from graphcluster.strategies.base import FunctionStrategy, Strategy
+from graphcluster.strategies.default.levels import modularity_steps
+from graphcluster.support.arrays import Ints, group_by, sum_by, without_rounding_noise
 
 _SAMPLE = 128  # sites of a component that are searched for its nearest neighbour
 
@@ -31,13 +32,15 @@ def build_hierarchy(
     while _has_links(clusters, strategy) and strategy.relax():
         loop.run()
     if _has_links(clusters, strategy):  # the strategy forbids them all
-        MergeLoop(clusters, from_function(lambda p: p.cut_weight / p.volumes.prod(axis=0))).run()
+        MergeLoop(clusters, FunctionStrategy(lambda p: p.cut_weight / p.volumes.prod(0))).run()
     stopped_early = clusters.count - clusters.n_leaves > n_allowed
     join_components(clusters)
 
     merges = Pairs.of(clusters, clusters.merges)
+    children, (tails, heads, weights) = merges.ids.T.copy(), own_graph.contract(own_parts).edges()
+    cuts = np.bincount(joining_merges(children, tails, heads), weights, len(children))
     with np.errstate(all="ignore"):
-        details = {"Q": _modularity_after(merges.ids.T.copy(), own_graph, own_parts)}
+        details = {"Q": modularity_steps(children, sum_by(own_parts, own_graph.degrees), cuts)[0]}
         if clusters.has_bisections:
             details |= {"RI": merges.ri, "RC": merges.rc}
         details |= strategy.describe(merges)
@@ -48,7 +51,7 @@ def build_hierarchy(
     scores[: len(loop.scores)] = loop.scores
     contacts = np.divmod(clusters.merges[:, CONTACT].astype(np.int64), clusters.n_leaves)
     return Hierarchy(
-        children=merges.ids.T.copy(),
+        children=children,
         scores=scores,
         sizes=np.ceil(clusters.sizes - 1e-6).astype(np.int64),
         volumes=(clusters.sizes if merges.is_spatial else clusters.volumes).copy(),
@@ -65,18 +68,6 @@ def _has_links(clusters: Clusters, strategy: Strategy) -> bool:
     if strategy.reach == "all":
         return len(clusters.live()) > 1
     return len(clusters.links_of(clusters.live())) > 0
-
-
-def _modularity_after(children: Ints, graph: Graph, parts: Ints) -> Floats:
-    """Q after each merge."""
-    total = graph.degrees.sum() or 1.0
-    shares = (np.bincount(parts, graph.degrees) / total).tolist()
-    for left, right in children.tolist():
-        shares.append(shares[left] + shares[right])
-    tails, heads, weights = graph.contract(parts).edges()
-    cuts = np.bincount(joining_merges(children, tails, heads), weights, len(children))
-    gains = 2 * (cuts / total - np.take(shares, children).prod(axis=1))
-    return gains.cumsum() - gains.sum()  # a single cluster has Q = 0
 
 
 def join_components(clusters: Clusters) -> None:
@@ -113,10 +104,8 @@ def _spanning_links(
     while groups.max() > 0:
         order, starts = group_by(groups)
         strides = -(-np.diff(starts) // _SAMPLE)
-        sorted_groups = groups[order]
-        sample = order[
-            (np.arange(len(order)) - starts[sorted_groups]) % strides[sorted_groups] == 0
-        ]
+        turns = np.arange(len(order)) - starts[groups[order]]
+        sample = order[turns % strides[groups[order]] == 0]
         found = located.nearest_outside(sample, groups[sample])
         unit = unit or found.distances.max() or 1.0
         lengths = without_rounding_noise(found.distances[:, 0] / unit)

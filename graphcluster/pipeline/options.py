@@ -1,7 +1,5 @@
 """The settings of a fit, checked."""
 
-from __future__ import annotations
-
 import copy
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -12,7 +10,7 @@ import numpy as np
 from graphcluster.data.inputs.source import MATRIX_METRICS
 from graphcluster.data.inputs.space import FEATURE_METRICS, Standardize
 from graphcluster.strategies import BY_NAME, Strategy
-from graphcluster.strategies.base import from_function
+from graphcluster.strategies.base import FunctionStrategy
 
 METRICS = FEATURE_METRICS + MATRIX_METRICS
 _UNSCALED_METRICS = ("haversine", *MATRIX_METRICS)
@@ -85,7 +83,7 @@ def make_strategy(merge: Any) -> Strategy:
     if isinstance(merge, type) and hasattr(merge, "score"):
         raise ValueError(f"merge={merge.__name__} is a class: pass an object, {merge.__name__}()")
     if callable(function := getattr(merge, "score", merge)):
-        return from_function(function)
+        return FunctionStrategy(function)
     check_choice("merge", merge, tuple(BY_NAME), ", a strategy object or a scoring function")
     return BY_NAME[merge]()
 
@@ -101,11 +99,8 @@ def _copied(partition: Any) -> Any:
 
 
 def _checked_standardize(value: Any) -> Standardize:
-    if (
-        np.ndim(value) == 1
-        and len(value)
-        and all(isinstance(x, Real) and 0 < float(x) < np.inf for x in value)
-    ):
+    are_numbers = np.ndim(value) == 1 and len(value) and all(isinstance(x, Real) for x in value)
+    if are_numbers and all(0 < float(x) < np.inf for x in value):
         return tuple(map(float, value))
     choices = "auto", False, True, "range"
     check_choice("standardize", value, choices, ", or a positive divisor for each column")

@@ -4,8 +4,6 @@ Known labels and an earlier result both become *anchors*: sites whose class is g
 spread from there over the graph. Clusters of the unsteered cut that no class claims stay their own.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from graphcluster.chameleon.hierarchy.cut import CERTAIN, weakest_borders
@@ -14,8 +12,7 @@ from graphcluster.chameleon.sites.sites import Sites
 from graphcluster.chameleon.sites.weights import CLOSEST
 from graphcluster.data.inputs.guidance import Known, Start, check_consistent
 from graphcluster.graph.csr import Graph
-from graphcluster.pipeline.cutting import grow_small_clusters
-from graphcluster.pipeline.fitting import Model
+from graphcluster.pipeline.fitting import Model, grow_small_clusters
 from graphcluster.pipeline.options import make_strategy
 from graphcluster.strategies.default import method_for
 from graphcluster.strategies.default.beliefs import filled
@@ -75,18 +72,16 @@ def _continued(
     sites = model.learnt
     anchors = majority(model.sites.of_row, start.clusters + 1) - 1
     n_rows = np.bincount(start.clusters[~start.is_new], minlength=len(start.sizes))
-    is_left = np.isin(np.arange(len(n_rows)), anchors) & (
-        n_rows >= np.minimum(start.sizes, CLOSEST)
-    )
+    has_rows = n_rows >= np.minimum(start.sizes, CLOSEST)
+    is_left = has_rows & np.isin(np.arange(len(n_rows)), anchors)
     classes = np.where(is_left, np.cumsum(is_left) - 1, -1)
     if not is_left.any():
         return base, classes, np.full(len(base), -1)
     earlier, anchors = anchors, np.append(classes, -1)[anchors]
     n_new = np.bincount(by_row := base[model.sites.of_row], start.is_new, base.max() + 1)
     is_free = (2 * n_new > np.bincount(by_row, minlength=len(n_new))) & (n_new > CLOSEST)
-    labels = _with_free_clusters(
-        sites, _filled(sites.graph, anchors, base), base, is_free, n_clusters
-    )
+    labels = _filled(sites.graph, anchors, base)
+    labels = _with_free_clusters(sites, labels, base, is_free, n_clusters)
     while n_clusters is not None and labels.max() >= n_clusters:
         joined = _closest_joined(sites.graph, labels)
         labels, classes = joined[labels], np.append(joined, -1)[classes]
@@ -117,7 +112,9 @@ def _labelled(
     is_won = ((weakest > CERTAIN) & (claims == 1))[base]
     labels[is_won] = claimant[base[is_won]]
     labels[seeds[spreads]] = known.classes[spreads]
-    labels = _with_every_class(_filled(sites.graph, labels, base), n_classes)
+    labels = _filled(sites.graph, labels, base)
+    for absent in np.setdiff1d(np.arange(n_classes), labels):  # two known rows may share a site
+        labels[(labels == np.bincount(labels).argmax()).argmax()] = absent
     labels = _with_free_clusters(sites, labels, base, claims == 0, n_clusters)
 
     if model.refine and not is_settled and labels.any():
@@ -161,13 +158,6 @@ def _filled(graph: Graph, labels: Ints, base: Ints) -> Ints:
     usual, has_label = np.zeros(base.max() + 1, np.int64), labels >= 0
     usual[np.unique(base[has_label])] = majority(base[has_label], labels[has_label])
     return np.where(has_label, labels, usual[base])
-
-
-def _with_every_class(labels: Ints, n_classes: int) -> Ints:
-    """Two known rows may share a site, and one class then have none."""
-    for absent in np.setdiff1d(np.arange(n_classes), labels):
-        labels[(labels == np.bincount(labels).argmax()).argmax()] = absent
-    return labels
 
 
 def _with_free_clusters(

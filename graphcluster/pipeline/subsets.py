@@ -1,7 +1,5 @@
 """Clustering only some of a model's sites: one cluster, a resample, or the densest."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +18,7 @@ from graphcluster.chameleon.sites.weights import CLOSEST, NEIGHBORS
 from graphcluster.data.inputs.source import Source
 from graphcluster.graph.csr import Graph
 from graphcluster.graph.neighbors.search import nearest_others
-from graphcluster.pipeline.cutting import cut
-from graphcluster.pipeline.fitting import Model, fit
+from graphcluster.pipeline.fitting import Model, cut, fit
 from graphcluster.support.arrays import Floats, Ints, Mask, compact, without_rounding_noise
 
 _CROWD = 2 * NEIGHBORS  # rows: the radius that holds this many measures sparseness

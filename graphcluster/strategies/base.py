@@ -1,27 +1,20 @@
-"""The interface that every merge strategy implements."""
-
-from __future__ import annotations
+"""The interface that every merge strategy implements, and the default strategy."""
 
 from collections.abc import Callable, Mapping
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graphcluster.chameleon.hierarchy.cut import Cut, label_leaves, splits_for_best_level
+from graphcluster.chameleon.hierarchy.tree import Hierarchy
+from graphcluster.chameleon.merging.clusters import Clusters
 from graphcluster.chameleon.merging.pairs import Pairs
-from graphcluster.strategies.default import method_for
-from graphcluster.support.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    from graphcluster.chameleon.hierarchy.tree import Hierarchy
-    from graphcluster.chameleon.merging.clusters import Clusters
-    from graphcluster.chameleon.sites.sites import Sites
-    from graphcluster.graph.csr import Graph
-
-Schedule = Literal["best", "rounds", "passes", "grow"]
-Reach = Literal["adjacent", "component", "all"]
+from graphcluster.chameleon.sites.sites import Sites
+from graphcluster.graph.csr import Graph
+from graphcluster.strategies.default import NetworkMethod, method_for
+from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
 
 
 class Strategy:
@@ -38,10 +31,10 @@ class Strategy:
         <Result: 24 nodes in 3 clusters of 8, 8, 8>
     """
 
-    schedule: Schedule = "best"
+    schedule: Literal["best", "rounds", "passes", "grow"] = "best"
     """The best pair first; several of the best at once; in passes; or growing one cluster."""
 
-    reach: Reach = "adjacent"
+    reach: Literal["adjacent", "component", "all"] = "adjacent"
     """Which pairs are scored: those joined by an edge, by a path, or all."""
 
     refine: bool = False
@@ -130,24 +123,58 @@ class Strategy:
         return method_for(sites).refine(labels)
 
 
+@dataclass
+class CutAndValley(Strategy):
+    """Merges clusters with a heavy cut for their size and no density valley between them.
+
+    The borders that it keeps are those at which the data thins out by more than chance would have
+    it. It has no parameters; docs/method.md explains each step.
+
+    Example:
+        >>> gc.cluster([[0], [1], [2], [20], [21]], 2, merge=CutAndValley()).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """
+
+    refine = True
+    bisect_fully = False
+    schedule = "rounds"
+
+    def learn(self, sites: Sites) -> Sites:
+        return method_for(sites).learn()
+
+    def weigh(self, sites: Sites) -> Graph:
+        return method_for(sites).weigh()
+
+    def max_subcluster_size(self, sites: Sites) -> float:
+        return method_for(sites).subcluster_size()
+
+    def settle(self, sites: Sites, communities: Ints) -> Ints:
+        return NetworkMethod(sites).settle(communities)
+
+    def score(self, pairs: Pairs) -> Floats:
+        return method_for(pairs.sites).score(pairs)
+
+    def describe(self, merges: Pairs) -> dict[str, Floats]:
+        return method_for(merges.sites).describe(merges)
+
+    def rank_splits(self, merges: Pairs) -> Floats:
+        ranks = method_for(merges.sites).rank_splits(merges)
+        return np.where(merges.cut_weight > 0, without_rounding_noise(ranks), np.inf)
+
+    def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
+        method = method_for(sites)
+        splits = method.best_splits(hierarchy, parts, min_size)
+        labels = label_leaves(hierarchy, splits)[parts]
+        if is_refined := self.refine and len(splits) > 0:
+            labels = self.refine_borders(sites, labels)
+        return Cut(splits, method.mend(labels, min_size, is_refined))
+
+
+@dataclass
+class FunctionStrategy(Strategy):
+    score: Callable[..., ArrayLike]
+
+
 def rate_stop(merges: Pairs, level: int) -> Floats:
     """Ratings that choose `level`, and then the levels nearest to it."""
     return -np.abs(np.arange(len(merges) + 1.0) - level)
-
-
-class _FunctionStrategy(Strategy):
-    def __init__(self, function: Callable[[Pairs], ArrayLike]) -> None:
-        self.function = function
-
-    def score(self, pairs: Pairs) -> ArrayLike:
-        return self.function(pairs)
-
-
-def from_function(function: Callable[[Pairs], ArrayLike]) -> Strategy:
-    return _FunctionStrategy(function)
-
-
-def check_not_negative(**parameters: Any) -> None:
-    for name, value in parameters.items():
-        if not isinstance(value, Real) or not 0 <= float(value) < np.inf:
-            raise ValueError(f"{name}={value!r} is not valid: give a finite number, 0 or more")

@@ -3,8 +3,6 @@
 Entry (a, b) of a weight matrix is the weight between a row of a and another row of b.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -16,7 +14,9 @@ from graphcluster.chameleon.merging.clusters import Clusters
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import PointSites
 from graphcluster.strategies.base import Strategy, rate_stop
-from graphcluster.support.arrays import Floats, Ints, is_sparse
+from graphcluster.strategies.default.levels import modularity_steps
+from graphcluster.strategies.default.metric import Arrays
+from graphcluster.support.arrays import Floats, Ints, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
 MAX_SUBCLUSTERS = 20_000  # two single-precision matrices of this order take 3.2 GB
@@ -83,9 +83,13 @@ class StructuralEquivalence(Strategy):
             self._gains = merges.modularity_gain
             return {}
         sizes = self._clusters.sizes[: self._clusters.n_leaves]
-        tree = merges.ids.T.copy()
-        start, self._gains = _modularity_steps(self._point_weights, sizes, tree, *leaf_runs(tree))
-        return {"Q": start + np.cumsum(self._gains), "Q gain": self._gains}
+        tree, cuts = merges.ids.T.copy(), np.zeros(len(merges))
+        starts, counts = leaf_runs(tree)
+        volumes = sizes * (sizes - 1) * self._point_weights.diagonal()
+        line = inverse(starts[: len(sizes)]), starts, counts
+        _add_cuts(self._point_weights, sizes, tree, line, (cuts, volumes))
+        modularity, self._gains = modularity_steps(tree, volumes, cuts)
+        return {"Q": modularity, "Q gain": self._gains}
 
     def rate_levels(self, merges: Pairs, n_allowed: int, stopped_early: bool) -> Floats:
         if self.stop == "first-drop":
@@ -107,39 +111,21 @@ def _average_rows(
 
 
 @kernel
-def _modularity_steps(
-    weights: np.ndarray, sizes: Floats, children: Ints, starts: Ints, counts: Ints
-) -> tuple[float, Floats]:
-    """Q of the complete graph before any merge, and its change at each."""
-    n_leaves = len(sizes)
-    volumes = np.zeros(2 * n_leaves - 1, np.float64)
-    total = inside = squares = 0.0
-    for leaf in range(n_leaves):
-        pull = -np.float64(weights[leaf, leaf])
-        for other in range(n_leaves):
-            pull += weights[leaf, other] * sizes[other]
-        volumes[leaf] = sizes[leaf] * pull
-        total += volumes[leaf]
-        squares += volumes[leaf] ** 2
-        inside += sizes[leaf] * (sizes[leaf] - 1) * weights[leaf, leaf]
-    for step in range(n_leaves - 1):
-        left, right = children[step, 0], children[step, 1]
-        volumes[n_leaves + step] = volumes[left] + volumes[right]
-
-    order = np.empty(n_leaves, np.int64)
-    for leaf in range(n_leaves):
-        order[starts[leaf]] = leaf
-    gains = np.empty(n_leaves - 1, np.float64)
-    for step in range(n_leaves - 1):
-        few, many = children[step, 0], children[step, 1]
+def _add_cuts(weights: np.ndarray, sizes: Floats, tree: Ints, line: Arrays, sums: Arrays) -> None:
+    """Add each edge of the complete graph to the cut of its merge, and to its ends' volumes."""
+    (order, starts, counts), (cuts, volumes) = line, sums
+    for step in range(len(tree)):
+        few, many = tree[step, 0], tree[step, 1]
         if counts[few] > counts[many]:
             few, many = many, few
-        between = 0.0
         for leaf in order[starts[few] : starts[few] + counts[few]]:
+            total = 0.0
             for other in order[starts[many] : starts[many] + counts[many]]:
-                between += weights[leaf, other] * sizes[leaf] * sizes[other]
-        gains[step] = 2 * (between / total - volumes[few] * volumes[many] / total**2)
-    return inside / total - squares / total**2, gains
+                weight = weights[leaf, other] * sizes[leaf] * sizes[other]
+                total += weight
+                volumes[other] += weight
+            cuts[step] += total
+            volumes[leaf] += total
 
 
 def point_weights(clusters: Clusters) -> np.ndarray:
@@ -173,9 +159,8 @@ def point_weights(clusters: Clusters) -> np.ndarray:
 
     least = min(map_blocks(measure, count, _BLOCK))
     least = max(least, 1 / _RANGE) if np.isfinite(least) else 1.0
-    np.fill_diagonal(
-        weights, np.minimum(np.sqrt(2 * np.maximum(variances, 0)) / sites.unit, _RANGE)
-    )
+    spreads = np.sqrt(2 * np.maximum(variances, 0)) / sites.unit
+    np.fill_diagonal(weights, np.minimum(spreads, _RANGE))
     map_blocks(lambda rows: np.divide(1, weights[rows] + least, out=weights[rows]), count, _BLOCK)
     return weights
 
@@ -185,9 +170,8 @@ def graph_weights(clusters: Clusters, leaves: Ints) -> np.ndarray:
     links, sizes = clusters.leaf_graph.subgraph(leaves), clusters.sizes[leaves]
     unit = clusters.total_volume / clusters.sizes[: clusters.n_leaves].sum()
     weights = np.zeros((len(leaves), len(leaves)), np.float32)
-    weights[links.tails, links.indices] = (
-        links.weights / unit / (sizes[links.tails] * sizes[links.indices])
-    )
+    n_pairs = sizes[links.tails] * sizes[links.indices]
+    weights[links.tails, links.indices] = links.weights / unit / n_pairs
     inside = 2 * clusters.inner_weights[leaves] / unit / np.maximum(sizes * (sizes - 1), 1)
     np.fill_diagonal(weights, inside)
     return weights
@@ -223,7 +207,7 @@ def equivalence(weights: np.ndarray, sizes: Floats) -> np.ndarray:
         ours = profiles(rows)
         for columns in blocks[turn.start :]:
             products = ours @ (ours if columns is rows else profiles(columns)).T
-            _finish(products, rows.start, columns.start, norms, weights, own, sizes, distances)
+            _finish(products, (rows.start, columns.start), (norms, weights, own, sizes), distances)
 
     with single_threaded_blas:
         map_blocks(fill, len(blocks), 1)
@@ -231,18 +215,10 @@ def equivalence(weights: np.ndarray, sizes: Floats) -> np.ndarray:
 
 
 @kernel
-def _finish(
-    products: np.ndarray,
-    first_row: int,
-    first_column: int,
-    norms: Floats,
-    weights: np.ndarray,
-    own: Floats,
-    sizes: Floats,
-    distances: np.ndarray,
-) -> None:
+def _finish(products: np.ndarray, corner: tuple[int, int], terms: Arrays, out: np.ndarray) -> None:
+    (first_row, first_column), (norms, weights, own, sizes) = corner, terms
     for a in range(first_row, first_row + products.shape[0]):
-        distances[a, a] = 0
+        out[a, a] = 0
         for b in range(first_column, min(a, first_column + products.shape[1])):
             # The paper's sum leaves out the two rows themselves.
             own_a, own_b = (own[a] - weights[a, b]) ** 2, (own[b] - weights[a, b]) ** 2
@@ -253,4 +229,4 @@ def _finish(
                 for other in range(len(sizes)):
                     gap = weights[a, other] - weights[b, other]
                     square += sizes[other] * gap * gap if other != a and other != b else 0.0
-            distances[a, b] = distances[b, a] = np.sqrt(square)
+            out[a, b] = out[b, a] = np.sqrt(square)

@@ -1,7 +1,5 @@
 """The steps of `sites.condense`, in two passes over chunks that keep nothing for each row."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 
@@ -33,20 +31,12 @@ _CANDIDATES_PER_SITE = 8
 _HASHES = 2**64
 
 
-class Unresolved(NamedTuple):
-    """Distinct rows that are beyond the limits of their cells."""
-
-    rows: np.ndarray
-    cells: Ints
-    copies: Ints
-
-
 class Survey(NamedTuple):
     """What a pass finds out about the cell of rows around each site."""
 
     masses: Ints
-    n_unresolved: Ints
-    examples: Unresolved  # a few from each cell
+    n_unresolved: Ints  # the rows that are beyond the limit of their cell
+    examples: tuple[np.ndarray, ...]  # a few of those from each cell, their cells and copies
 
 
 def sites_from_chunks(
@@ -58,18 +48,18 @@ def sites_from_chunks(
     rows, no_rows = source.points, np.empty(0, np.int64)
     if budget is None:
         points = distinct_points(space.embed(sample_rows(rows, rows.shape[0])))
-        masses = _survey(rows, space, Index(points, space.manhattan), len(points)).masses
+        masses = _survey(rows, space, Index(points, space.manhattan)).masses
         return link_points(points, space, options.n_neighbors, masses, no_rows)
 
     cells = sampled_cells(sample_rows(rows, _CANDIDATES_PER_SITE * budget), space, budget)
     progress.stage("condensing")
     points, known = cells.sites, cells.neighbors
-    survey = _survey(rows, space, site_index(points, space), len(points), cell_limits(cells))
+    survey = _survey(rows, space, site_index(points, space), cell_limits(cells))
     masses = survey.masses
     if survey.n_unresolved.any():
         (points, masses), known = _with_extra_sites(points, survey, space, budget), None
         if options.min_size > 1:  # a floor on sizes needs them exact
-            masses = _survey(rows, space, site_index(points, space), len(points)).masses
+            masses = _survey(rows, space, site_index(points, space)).masses
     sites = link_points(points, space, options.n_neighbors, masses, no_rows, known)
     return as_condensed(sites, budget, np.empty(0))
 
@@ -90,10 +80,8 @@ def _with_extra_sites(
     return points, masses
 
 
-def _survey(
-    rows: da.Array, space: Space, index: Index, n_sites: int, limits: Floats | None = None
-) -> Survey:
-    limits = np.full(n_sites, np.inf) if limits is None else limits
+def _survey(rows: da.Array, space: Space, index: Index, limits: Floats | None = None) -> Survey:
+    limits = np.full(len(index.points), np.inf) if limits is None else limits
     survey = fold(rows, partial(_survey_chunk, space, index, limits), _join)
     if survey.masses.sum() != rows.shape[0] or not survey.masses.all():
         raise ValueError(
@@ -116,14 +104,14 @@ def _join(surveys: list[Survey]) -> Survey:
     return Survey(np.sum(masses, axis=0), np.sum(n_unresolved, axis=0), _few_of_each_cell(*joined))
 
 
-def _few_of_each_cell(rows: np.ndarray, cells: Ints, copies: Ints) -> Unresolved:
+def _few_of_each_cell(rows: np.ndarray, cells: Ints, copies: Ints) -> tuple[np.ndarray, ...]:
     """The distinct rows with the lowest hashes, so that chunks agree on which to keep."""
     _, firsts, same = np.unique(row_hashes(rows), return_index=True, return_inverse=True)
     order = np.argsort(cells[firsts], kind="stable")
     sorted_cells = cells[firsts[order]]
     kept = order[np.arange(len(order)) - np.searchsorted(sorted_cells, sorted_cells) < EXTRA_SITES]
     totals = np.bincount(same, copies).astype(np.int64)
-    return Unresolved(rows[firsts[kept]], cells[firsts[kept]], totals[kept])
+    return rows[firsts[kept]], cells[firsts[kept]], totals[kept]
 
 
 def sample_rows(rows: da.Array, count: int) -> np.ndarray:

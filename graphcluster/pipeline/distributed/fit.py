@@ -26,7 +26,7 @@ from graphcluster.data.tables.preparation import CodedTable
 from graphcluster.pipeline.distributed.chunks import as_dask_rows, combined, fold, map_rows, measure
 from graphcluster.pipeline.distributed.condense import sites_from_chunks
 from graphcluster.pipeline.options import Options, check_choice, check_cluster_count, check_count
-from graphcluster.pipeline.preparing import for_table
+from graphcluster.pipeline.resolution import for_table
 from graphcluster.support import progress
 from graphcluster.support.arrays import Floats
 from graphcluster.support.runtime import using_threads

@@ -7,10 +7,10 @@ cost does not grow with the number of clusters.
 
 import numpy as np
 
-from graphcluster.graph.csr import Graph, Nodes
+from graphcluster.graph.csr import Graph
+from graphcluster.strategies.default.metric import Arrays
 from graphcluster.support import progress
 from graphcluster.support.arrays import (
-    Floats,
     Ints,
     Mask,
     compact,
@@ -25,7 +25,6 @@ _MOST_TRUST = 0.5
 _TRUST_MARGIN = 2  # times the least trust at which beliefs spread, 1 / sqrt(mean degree)
 _SWEEPS = 12
 _TOLERANCE = 0.05  # a node is updated once its messages have changed by this, on average
-TINY = 4  # so few nodes are no community
 
 
 def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
@@ -50,12 +49,13 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
     # A node whose cluster leads by several edges is sure of it, until its neighbours waver.
     residuals = np.where(is_free, np.where(leads * per_edge > 2 + 1e-6, 0, np.inf), -np.inf)
     by_node = residuals, _TOLERANCE * degrees * per_edge, shares, labels
-    by_edge = graph.reverse_edges, said, certainty, np.empty(np.diff(graph.indptr).max())
-    room = 0 * counts, 0 * counts, np.ones(len(counts)), np.empty(len(counts) + 1, np.uint32)
+    by_edge = *graph.arrays, graph.reverse_edges, said, certainty
+    heard, named = np.empty(np.diff(graph.indptr).max()), np.empty(len(counts) + 1, np.uint32)
+    room = heard, named, 0 * counts, 0 * counts, np.ones(len(counts))
     for sweep in range(_SWEEPS):
         damping = trust * len(graph.weights) / np.maximum(volumes, 1e-12) * keep_count
-        by_label = counts, volumes, volumes.copy(), counts / (n_linked + 1), damping, *room
-        moved = _sweep(*graph.arrays, *by_edge, *by_node, *by_label, per_edge, trust, keep_count)
+        by_label = counts, volumes, volumes.copy(), counts / (n_linked + 1), damping
+        moved = _sweep(by_edge, by_node, by_label, room, (per_edge, trust, keep_count))
         progress.report((sweep + 1) / _SWEEPS)
         if moved**2 < n_linked and sweep > 2:
             break
@@ -64,30 +64,13 @@ def refine_by_beliefs(graph: Graph, labels: Ints, keep_count: bool) -> Ints:
 
 @kernel(fastmath=True)
 def _sweep(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    reverse: np.ndarray,
-    said: Nodes,
-    certainty: np.ndarray,
-    heard: Floats,
-    residuals: Floats,
-    tolerances: Floats,
-    shares: Floats,
-    labels: Ints,
-    counts: Floats,
-    volumes: Floats,
-    volumes_before: Floats,
-    priors: Floats,
-    damping: Floats,
-    linked: Floats,
-    evidence: Floats,
-    beliefs: Floats,
-    named: Nodes,
-    per_edge: float,
-    trust: float,
-    keep_count: bool,
+    by_edge: Arrays, by_node: Arrays, by_label: Arrays, room: Arrays, settings: tuple[float, ...]
 ) -> int:
+    indptr, indices, weights, reverse, said, certainty = by_edge
+    residuals, tolerances, shares, labels = by_node
+    counts, volumes, volumes_before, priors, damping = by_label
+    heard, named, linked, evidence, beliefs = room
+    per_edge, trust, keep_count = settings
     moved = 0
     for node in range(len(labels)):
         if residuals[node] <= tolerances[node]:
@@ -196,14 +179,3 @@ def filled(graph: Graph, labels: Ints) -> Ints:
         labels[nodes[best]] = offered[best]
         waiting = waiting[labels[graph.tails[waiting]] < 0]
     return labels
-
-
-def without_fragments(graph: Graph, labels: Ints, min_size: int) -> Ints:
-    """Dissolve communities under `min_size`, and tiny ones with most of their weight outside."""
-    sizes = np.bincount(labels)
-    if sizes.min() > max(TINY, min_size):
-        return labels
-    excess = 2 * graph.weight_inside(labels) - graph.degrees
-    is_loose = np.bincount(labels, excess) < -1e-9 * np.bincount(labels, graph.degrees)
-    dissolved = (sizes < min_size) | (is_loose & (sizes <= TINY))
-    return connected(graph, labels, dissolved) if dissolved.any() else labels

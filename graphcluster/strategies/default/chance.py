@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from graphcluster.chameleon.sites.weights import THREAD
 from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import Floats, Ints, crossed, sum_by
 
 _TWICE_PARISI = 1.53  # twice the Parisi constant, which governs extreme cuts of random graphs
 _LEAST_CLOSENESS = 0.2  # the formula is for large degrees, and reaches 0 too soon
 _DENSE = 0.5  # the share of all pairs that are linked
-_TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
 
 
 def chance_closeness(degree: Floats | float, density: Floats | float = 0) -> Floats:
@@ -17,10 +17,9 @@ def chance_closeness(degree: Floats | float, density: Floats | float = 0) -> Flo
     return np.maximum(1 - _TWICE_PARISI * spread, _LEAST_CLOSENESS)
 
 
-def separation(
-    cut: Floats, cut_edges: Floats, inner_weights: Floats, inner_edges: Floats, sizes: Floats
-) -> Floats:
+def separation(cut: Floats, cut_edges: Floats, inside: Floats, sizes: Floats) -> Floats:
     """Above 0 if two sides, taken alone, are further apart than any halves of a random graph."""
+    inner_weights, inner_edges = inside
     a, b = 2 * inner_weights + cut
     chance = chance_closeness(2 * (inner_edges.sum(axis=0) + cut_edges) / sizes.sum(axis=0))
     with np.errstate(all="ignore"):
@@ -35,7 +34,8 @@ def above_baseline(graph: Graph) -> Graph:
     excess = weights - degrees[graph.tails] * degrees[graph.indices] / degrees.sum()
     if 4 * (excess @ excess) >= weights @ weights:
         return graph
-    return graph.with_weights(np.maximum(excess, _TRACE * weights)).normalized()
+    # An edge that is no heavier than expected stays as a thread, to keep the graph connected.
+    return graph.with_weights(np.maximum(excess, THREAD * weights)).normalized()
 
 
 def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from graphcluster.chameleon.merging.pairs import Pairs
-from graphcluster.strategies.default.metric import DIRECTIONS
+from graphcluster.strategies.default.metric import DIRECTIONS, Arrays
 from graphcluster.support.arrays import Floats, Ints
 from graphcluster.support.runtime import kernel, single_threaded_blas
 
@@ -16,6 +16,16 @@ _COMPONENTS = 5
 def undone(values: Floats) -> Floats:
     """For each level, after 0, 1, ... merges, the sum of `values` over the merges left out."""
     return np.append(np.cumsum(values[::-1])[::-1], 0)
+
+
+def modularity_steps(children: Ints, volumes: Floats, cuts: np.ndarray) -> tuple[Floats, Floats]:
+    """Q after each merge, and its change, from the leaves' `volumes` and the merges' `cuts`."""
+    total = volumes.sum() or 1.0
+    shares = (volumes / total).tolist()
+    for left, right in children.tolist():
+        shares.append(shares[left] + shares[right])
+    gains = 2 * (cuts / total - np.take(shares, children).prod(axis=1))
+    return gains.cumsum() - gains.sum(), gains  # a single cluster has Q = 0
 
 
 def lifetimes(merges: Pairs, outer: Floats, inner: Floats, shares: Floats) -> Floats:
@@ -49,23 +59,15 @@ def silhouettes(merges: Pairs, most: int) -> Floats:
     with single_threaded_blas:
         distances = squares[:, None] + squares[sample] - 2 * means @ means[sample].T
     totals, found = np.sqrt(distances.clip(0)) * sizes[:, None], np.zeros(len(sizes))
-    slots, weights = np.arange(2 * len(sizes)), sizes[sample] / sizes[sample].sum()
-    _silhouettes(totals, sizes, weights, merges.ids, slots, sample, sample.copy(), found)
+    rows = sizes[sample] / sizes[sample].sum(), sample, sample.copy()
+    _silhouettes((totals, sizes, np.arange(2 * len(sizes))), rows, merges.ids, found)
     return found
 
 
 @kernel
-def _silhouettes(
-    totals: Floats,
-    sizes: Floats,
-    weights: Floats,
-    children: Ints,
-    slots: Ints,
-    own: Ints,
-    nearest: Ints,
-    found: Floats,
-) -> None:
+def _silhouettes(clusters: Arrays, rows: Arrays, children: Ints, found: Floats) -> None:
     """`totals[c, i]` is the distance from sampled row i to all rows of the cluster in slot c."""
+    (totals, sizes, slots), (weights, own, nearest) = clusters, rows
     for level in range(len(sizes) - 1):
         kept, gone = slots[children[0, level]], slots[children[1, level]]
         for row in range(len(own)):
@@ -76,10 +78,8 @@ def _silhouettes(
                     if sizes[slot] and slot != home and totals[slot, row] < least * sizes[slot]:
                         least, other = totals[slot, row] / sizes[slot], slot
             if sizes[home] > 1:
-                outside, inside = (
-                    totals[other, row] / sizes[other],
-                    totals[home, row] / (sizes[home] - 1),
-                )
+                outside = totals[other, row] / sizes[other]
+                inside = totals[home, row] / (sizes[home] - 1)
                 larger = outside if outside > inside else inside
                 found[level] += weights[row] * (outside - inside) / (larger + 1e-300)
             totals[kept, row] += totals[gone, row]

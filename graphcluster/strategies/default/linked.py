@@ -8,7 +8,7 @@ from graphcluster.chameleon.hierarchy.cut import CERTAIN
 from graphcluster.graph.csr import Graph
 from graphcluster.strategies.default.metric import (
     DIRECTIONS,
-    learnt_directions,
+    learnt_metric,
     neighbor_means,
     on_sphere,
 )
@@ -68,8 +68,8 @@ def _learn(features: Matrix, graph: Graph, rng: np.random.Generator) -> tuple[Fl
         arcs = rng.integers(len(graph.weights), size=_SAMPLE // 2)
         sample = np.union1d(graph.tails[arcs], graph.indices[arcs])
     graph, shuffles = graph.subgraph(sample), (features[rng.permutation(sample)] for _ in range(2))
-    chance = max(_agreement(x @ learnt_directions(x, graph)[:, -1], graph) for x in shuffles)
-    return learnt_directions(features[sample], graph), chance + abs(chance) / 2 + _by_luck(graph)
+    chance = max(_agreement(learnt_metric(x, graph)[0][:, -1], graph) for x in shuffles)
+    return learnt_metric(features[sample], graph)[1], chance + abs(chance) / 2 + _by_luck(graph)
 
 
 def _by_luck(graph: Graph) -> float:

@@ -8,29 +8,23 @@ from functools import partial
 import numpy as np
 
 from graphcluster.chameleon.sites.weights import NEIGHBORS
-from graphcluster.graph.csr import Graph, Nodes
-from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.graph.csr import Graph
+from graphcluster.support.arrays import Floats, Matrix, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks, map_shares, single_threaded_blas
+
+Arrays = tuple[np.ndarray, ...]  # that a kernel takes together
 
 DIRECTIONS = 32
 _COMPONENTS = 48  # wider rows are first reduced to this many principal components
 
 
-def learnt_coordinates(points: Matrix, graph: Graph) -> Floats:
-    """The points along the directions on which neighbours agree best, weighted by how well."""
+def learnt_metric(points: Matrix, graph: Graph) -> tuple[Floats, Floats]:
+    """The points along the directions on which neighbours agree best, weighted by how well.
+
+    Second comes the matrix that gives such coordinates, but for their centre, to any rows.
+    """
     with single_threaded_blas:
-        points = _leading_components(points, graph)[0]
-        return points @ _agreeing_axes(points, graph)
-
-
-def learnt_directions(points: Matrix, graph: Graph) -> Floats:
-    """The matrix that gives such coordinates, but for their centre, to any rows."""
-    points, basis = _leading_components(points, graph)
-    return basis @ _agreeing_axes(points, graph)
-
-
-def _agreeing_axes(points: Floats, graph: Graph) -> Floats:
-    with single_threaded_blas:
+        points, basis = _leading_components(points, graph)
         shared = points.T @ neighbor_means(graph, points)
         shared = (shared + shared.T) / 2
         # What neighbours disagree on, drawn halfway to a sphere, as few rows estimate it poorly.
@@ -40,7 +34,8 @@ def _agreeing_axes(points: Floats, graph: Graph) -> Floats:
         whiten = np.linalg.inv(np.linalg.cholesky(noise / 2))
         ratios, axes = np.linalg.eigh(whiten @ shared @ whiten.T)
         ratios, axes = np.maximum(ratios[-DIRECTIONS:], 1e-9), axes[:, -DIRECTIONS:]
-        return whiten.T @ axes * np.sqrt(ratios / (1 + ratios))
+        axes = whiten.T @ axes * np.sqrt(ratios / (1 + ratios))
+        return points @ axes, basis @ axes
 
 
 def on_sphere(points: Floats) -> Floats:
@@ -59,7 +54,7 @@ def neighbor_means(graph: Graph, points: Floats) -> Floats:
     """The weighted mean of each node's neighbours; its own place if it has none."""
     means = np.zeros(points.shape, points.dtype)
     work_before = graph.indptr * (1 + points.shape[1] // NEIGHBORS)
-    map_shares(partial(_neighbor_means, *graph.arrays, points, means), work_before)
+    map_shares(partial(_neighbor_means, graph.arrays, points, means), work_before)
     return means
 
 
@@ -85,22 +80,14 @@ def _improved(points: Matrix, scores: Floats) -> tuple[Floats, Floats]:
     """The directions that best reproduce the `scores`, and the points along them."""
     (n_rows, _), scores = points.shape, scores - scores.mean(axis=0)
     half = n_rows // 2 + 1  # fixed, so that the sums do not depend on the number of threads
-    with single_threaded_blas:
-        sums = sum(map_blocks(lambda rows: scores[rows].T @ points[rows], n_rows, half))
-        basis = np.linalg.qr(np.transpose(sums))[0]
-        return basis, np.vstack(map_blocks(lambda rows: points[rows] @ basis, n_rows, half))
+    sums = sum(map_blocks(lambda rows: scores[rows].T @ points[rows], n_rows, half))
+    basis = np.linalg.qr(np.transpose(sums))[0]
+    return basis, np.vstack(map_blocks(lambda rows: points[rows] @ basis, n_rows, half))
 
 
 @kernel
-def _neighbor_means(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    points: Floats,
-    means: Floats,
-    first: int,
-    last: int,
-) -> None:
+def _neighbor_means(graph: Arrays, points: Floats, means: Floats, first: int, last: int) -> None:
+    indptr, indices, weights = graph
     for node in range(first, last):
         total, mean = 0.0, means[node]
         for edge in range(indptr[node], indptr[node + 1]):

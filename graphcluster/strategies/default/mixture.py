@@ -10,8 +10,8 @@ import numpy as np
 
 from graphcluster.chameleon.sites.sites import NeighborSites, PointSites
 from graphcluster.chameleon.sites.weights import CLOSEST, NEIGHBORS, THREAD
-from graphcluster.graph.csr import Graph, Nodes
-from graphcluster.strategies.default.metric import DIRECTIONS
+from graphcluster.graph.csr import Graph
+from graphcluster.strategies.default.metric import DIRECTIONS, Arrays
 from graphcluster.support.arrays import (
     Floats,
     Ints,
@@ -30,7 +30,7 @@ ROUNDS = 8  # in the plane, where a border moves slowly; half as many in many di
 def refined(sites: NeighborSites, labels: Ints) -> Ints:
     """Expectation maximisation from `labels`, with one covariance for all clusters."""
     graph, points, planarity = sites.graph, sites.coordinates, sites.planarity
-    if not graph.contract(labels).degrees.any():
+    if not points.size or not graph.contract(labels).degrees.any():
         return labels
     masses, n_clusters = sites.masses / sites.masses.mean(), labels.max() + 1
     clusters = np.repeat(labels[:, None], min(CLOSEST, n_clusters), axis=1)
@@ -54,8 +54,8 @@ def refined(sites: NeighborSites, labels: Ints) -> Ints:
                 trust = trust_in(graph, labels, np.mean(guesses != labels[sample]))
             before, clusters, shares = (clusters, shares), clusters.copy(), np.zeros_like(shares)
             sizes[:], sums[:] = 1e-9, 0
-            fitted = points, masses, slopes, levels, trust
-            _expect(*graph.arrays, *fitted, *before, clusters, shares, sizes, sums, *room)
+            memberships = *before, clusters, shares, sizes, sums
+            _expect(graph.arrays, (points, masses, slopes, levels), memberships, room, trust)
     return keeping_every_label(labels, clusters[:, 0])
 
 
@@ -69,29 +69,15 @@ def trust_in(graph: Graph, labels: Ints, misplaced: float) -> float:
 
 
 @kernel
-def _expect(
-    indptr: Ints,
-    indices: Nodes,
-    weights: Floats,
-    points: Floats,
-    masses: Floats,
-    slopes: Floats,
-    levels: Floats,
-    trust: float,
-    clusters: Ints,
-    shares: Floats,
-    new_clusters: Ints,
-    new_shares: Floats,
-    sizes: Floats,
-    sums: Floats,
-    votes: Floats,
-    fits: Floats,
-    named: Ints,
-) -> None:
+def _expect(graph: Arrays, fitted: Arrays, memberships: Arrays, room: Arrays, trust: float) -> None:
     """New memberships: the neighbours' votes, times the Gaussians' opinion to the power `trust`.
 
     They are added to each cluster's `sizes` and `sums`.
     """
+    indptr, indices, weights = graph
+    points, masses, slopes, levels = fitted
+    clusters, shares, new_clusters, new_shares, sizes, sums = memberships
+    votes, fits, named = room
     width = shares.shape[1]
     for site in range(len(points)):
         count, best = 0, -np.inf
@@ -219,10 +205,8 @@ class RowMemberships:
                 self._trust = trust_in(sites.graph, labels, np.mean(guesses != labels))
 
     def _posterior(self, points: Floats, rivals: Ints) -> Floats:
-        heights = np.empty(rivals.shape)
-        for places, (mean, whiten, level) in zip(
-            members(rivals.ravel()), self._bells, strict=False
-        ):
+        heights, by_cluster = np.empty(rivals.shape), members(rivals.ravel())
+        for places, (mean, whiten, level) in zip(by_cluster, self._bells, strict=False):
             offsets = (points[places // rivals.shape[1]] - mean) @ whiten
             heights.flat[places] = level - np.einsum("ij,ij->i", offsets, offsets) / 2
         chances = np.exp(heights - heights.max(axis=1, keepdims=True))

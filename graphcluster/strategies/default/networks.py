@@ -1,6 +1,5 @@
 """The default method on a given graph: a border is real where less crosses it than by chance."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from graphcluster.chameleon.hierarchy.cut import (
     CERTAIN,
     LIFETIME,
-    Cut,
     label_leaves,
     smaller_sizes,
     splits_for_best_level,
@@ -19,12 +17,7 @@ from graphcluster.chameleon.hierarchy.tree import Hierarchy
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import Sites
 from graphcluster.graph.csr import Graph
-from graphcluster.strategies.default.beliefs import (
-    TINY,
-    connected,
-    refine_by_beliefs,
-    without_fragments,
-)
+from graphcluster.strategies.default.beliefs import connected, refine_by_beliefs
 from graphcluster.strategies.default.chance import (
     above_baseline,
     chance_closeness,
@@ -45,6 +38,7 @@ _PLAIN_LIFETIME = 2.7  # the small dense groups of citation and web graphs stay 
 _BELIEVED = 0.45  # in a random graph, the labels from belief propagation compress by less
 _FAINT = 0.4  # communities closer than this may be an artefact of greedy moves
 _SMALL_SHARE = 0.12  # of an average community's volume
+_TINY = 4  # so few nodes are no community
 
 
 @dataclass(frozen=True)
@@ -62,8 +56,12 @@ class NetworkMethod:
 
     def weigh(self) -> Graph:
         """Strengthen edges that close triangles, and stop hubs from dominating."""
-        graph = _with_triangles(self.sites.graph)
-        return _degree_normalized(graph, in_place=graph is not self.sites.graph)
+        graph = self.sites.graph
+        if (triangles := graph.triangle_counts()) is None:
+            return _degree_normalized(graph)
+        weights = (np.arange(1.0, int(triangles.max(initial=0)) + 2) ** _TRIANGLE_POWER)[triangles]
+        weights *= graph.weights
+        return _degree_normalized(graph.with_weights(weights), in_place=True)
 
     def subcluster_size(self) -> float:
         return max(2, self.sites.graph.n_nodes / _SUBCLUSTERS)
@@ -83,24 +81,16 @@ class NetworkMethod:
         return {LIFETIME: _lifetimes(merges)[1:]}
 
     def separation(self, merges: Pairs) -> Floats:
-        return separation(
-            merges.cut_weight,
-            merges.cut_edges,
-            merges.inner_weights,
-            merges.inner_edges,
-            merges.sizes,
-        )
+        inside = np.array((merges.inner_weights, merges.inner_edges))
+        return separation(merges.cut_weight, merges.cut_edges, inside, merges.sizes)
 
     def borders(self, hierarchy: Hierarchy, parts: Ints, labels: Ints) -> tuple[Ints, Ints, Floats]:
         """Each pair of adjacent clusters, the lower label first, and the separation of the two."""
         links, cut_edges, inside = self.weigh().sum_by_groups(labels)
-        is_first = links.tails < links.indices
         firsts, seconds, cut = links.edges()
-        pairs = np.stack((firsts, seconds))
-        sizes = sum_by(labels, self.sites.masses)[pairs]
-        inner_weights, inner_edges = inside[:, pairs]
-        separations = separation(cut, cut_edges[is_first], inner_weights, inner_edges, sizes)
-        return firsts, seconds, separations
+        pairs, cut_edges = np.stack((firsts, seconds)), cut_edges[links.tails < links.indices]
+        sizes = sum_by(labels, self.sites.masses)
+        return firsts, seconds, separation(cut, cut_edges, inside[:, pairs], sizes[pairs])
 
     def rank_splits(self, merges: Pairs) -> Floats:
         """Borders that beat chance come first, the large leading. Of slices, the small do."""
@@ -134,37 +124,39 @@ class NetworkMethod:
         volumes = _smaller_sides(hierarchy, hierarchy.volumes, joins)
         is_small = volumes < _SMALL_SHARE * hierarchy.volumes[-1] / n_clusters
         if len(joins) < n_clusters:  # every component can be a cluster, so only tiny ones give way
-            is_small[joins] &= _smaller_sides(hierarchy, hierarchy.sizes, joins)[joins] <= TINY
+            is_small[joins] &= _smaller_sides(hierarchy, hierarchy.sizes, joins)[joins] <= _TINY
         is_real = (hierarchy.separations[spare] > 0) & (smaller_sizes(hierarchy, spare) >= min_size)
         small = np.flatnonzero(is_small[chosen])
         spare = spare[is_real & ~is_small[spare]][: len(small)]
         chosen[small[np.argsort(volumes[chosen[small]], kind="stable")[: len(spare)]]] = spare
         return chosen
 
-    def choose_cut(
-        self,
-        hierarchy: Hierarchy,
-        parts: Ints,
-        min_size: int,
-        refine: Callable[[Ints], Ints] | None,
-    ) -> Cut:
+    def best_splits(self, hierarchy: Hierarchy, parts: Ints, min_size: int) -> Ints:
         """The best level that is beyond chance, or else the components; and each certain border."""
         graph, n_joins = self.sites.graph, int(np.isinf(hierarchy.separations).sum())
         splits = best = splits_for_best_level(hierarchy, min_size)
-        without_hubs = _degree_normalized(graph)  # one linked to every community says nothing
-        while True:
+        # A hub that is linked to every community says nothing against them.
+        without_hubs = _degree_normalized(graph)
+        while len(splits) > n_joins:
             labels = label_leaves(hierarchy, splits)[parts]
-            if len(splits) <= n_joins or compression(without_hubs, labels, cautious=True) > 1:
+            if compression(without_hubs, labels, cautious=True) > 1:
                 break
             # Faint groups compress no better than a greedy fit to noise, but beliefs keep them.
             if splits is best and _believed(graph, labels).any():
                 break
             splits = splits_for_best_level(hierarchy, min_size, 1 + (n_joins + len(splits)) // 2)
-        del without_hubs  # or it would set the peak of memory
-        splits = with_clear_borders(hierarchy, splits, CERTAIN, min_size)
-        labels = label_leaves(hierarchy, splits)[parts]
-        labels = refine(labels) if refine and len(splits) else connected(graph, labels)
-        return Cut(splits, without_fragments(graph, labels, min_size))
+        return with_clear_borders(hierarchy, splits, CERTAIN, min_size)
+
+    def mend(self, labels: Ints, min_size: int, is_refined: bool) -> Ints:
+        """Dissolve communities under `min_size`, and tiny ones whose weight is mostly outside."""
+        graph = self.sites.graph
+        labels = labels if is_refined else connected(graph, labels)  # refining connects them too
+        if (sizes := np.bincount(labels)).min() > max(_TINY, min_size):
+            return labels
+        excess = 2 * graph.weight_inside(labels) - graph.degrees
+        is_loose = np.bincount(labels, excess) < -1e-9 * np.bincount(labels, graph.degrees)
+        dissolved = (sizes < min_size) | (is_loose & (sizes <= _TINY))
+        return connected(graph, labels, dissolved) if dissolved.any() else labels
 
     def refine(self, labels: Ints) -> Ints:
         """By beliefs, unless they only wear a cluster down, as they do where no border is real."""
@@ -183,15 +175,6 @@ class NetworkMethod:
         return float(chance_closeness(len(graph.weights) / n_linked))
 
 
-def _with_triangles(graph: Graph) -> Graph:
-    if (triangles := graph.triangle_counts()) is None:
-        return graph
-    factors = (np.arange(int(triangles.max(initial=0)) + 1, dtype=float) + 1) ** _TRIANGLE_POWER
-    weights = factors[triangles]
-    weights *= graph.weights
-    return graph.with_weights(weights)
-
-
 def _degree_normalized(graph: Graph, in_place: bool = False) -> Graph:
     return graph.scaled(1 / np.sqrt(np.maximum(graph.degrees, 1e-300)), in_place)
 
@@ -206,7 +189,7 @@ def _faint_groups(graph: Graph, seeds: Ints) -> Ints:
     """One label may take several groups, so beliefs start again inside each."""
     labels = _believed(graph, seeds)
     for nodes in members(labels):
-        if TINY < len(nodes) < len(labels):
+        if _TINY < len(nodes) < len(labels):
             inner = _faint_groups(graph.subgraph(nodes), seeds[nodes])
             labels[nodes[inner > 0]] = labels.max() + inner[inner > 0]
     return labels

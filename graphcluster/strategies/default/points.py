@@ -1,13 +1,11 @@
 """The default method on a neighbour graph: a border is real where the points thin out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from graphcluster.chameleon.hierarchy.cut import (
     CERTAIN,
-    Cut,
     label_leaves,
     smaller_sizes,
     splits_for_best_level,
@@ -28,17 +26,10 @@ from graphcluster.strategies.default.levels import (
     skewness,
     undone,
 )
-from graphcluster.strategies.default.metric import learnt_coordinates, on_sphere
+from graphcluster.strategies.default.metric import learnt_metric, on_sphere
 from graphcluster.strategies.default.mixture import refined
 from graphcluster.strategies.default.separation import CUT_FLOOR, rarity, separation
-from graphcluster.support.arrays import (
-    Floats,
-    Ints,
-    compact,
-    heaviest,
-    is_sparse,
-    majority,
-)
+from graphcluster.support.arrays import Floats, Ints, compact, heaviest, is_sparse, majority
 
 WIDE = 10  # columns, above which the metric is learnt
 _SUBCLUSTERS = 400
@@ -64,7 +55,7 @@ class PointMethod:
             return sites
         if sites.space.metric == LEARNT:
             return sites
-        points = learnt_coordinates(sites.points, sites.graph)
+        points = learnt_metric(sites.points, sites.graph)[0]
         skew = skewness(points if is_sparse(sites.points) else sites.points, sites.counts)
         if skew > CERTAIN:  # the sphere would bend a single cloud into several
             points = on_sphere(points)
@@ -121,7 +112,8 @@ class PointMethod:
         is_within = middles[firsts] == middles[seconds]  # one sub-cluster
         kept = np.union1d(heaviest(merges, cuts), np.flatnonzero(is_within))
         separations = np.append(hierarchy.separations, -np.inf)[np.where(is_within, -1, merges)]
-        chosen = majority(labels, self.choose_cut(hierarchy, parts, 1, None).labels)
+        best = label_leaves(hierarchy, self.best_splits(hierarchy, parts, 1))
+        chosen = majority(labels, best[parts])
         if not chosen.any():  # one cloud has light cuts by chance
             separations = np.minimum(separations, -1)
         is_chosen = chosen[firsts] != chosen[seconds]
@@ -177,22 +169,15 @@ class PointMethod:
     def choose_splits(self, hierarchy: Hierarchy, n_clusters: int, min_size: int) -> Ints:
         return splits_for_count(hierarchy, n_clusters, min_size)
 
-    def choose_cut(
-        self,
-        hierarchy: Hierarchy,
-        parts: Ints,
-        min_size: int,
-        refine: Callable[[Ints], Ints] | None,
-    ) -> Cut:
+    def best_splits(self, hierarchy: Hierarchy, parts: Ints, min_size: int) -> Ints:
         """The best level less its slices, and every border that is certain."""
         splits = splits_for_best_level(hierarchy, min_size)
         splits = splits[hierarchy.separations[splits] > self._slice_below]
         certain = self._certain_above(smaller_sizes(hierarchy, np.arange(len(hierarchy))))
-        splits = with_clear_borders(hierarchy, splits, certain, min_size)
-        labels = label_leaves(hierarchy, splits)[parts]
-        return Cut(splits, refine(labels) if refine else labels)
+        return with_clear_borders(hierarchy, splits, certain, min_size)
 
     def refine(self, labels: Ints) -> Ints:
-        if not labels.any() or not self.sites.coordinates.size:
-            return labels
         return refined(self.sites, labels)
+
+    def mend(self, labels: Ints, min_size: int, is_refined: bool) -> Ints:
+        return labels

@@ -7,7 +7,7 @@ from graphcluster.chameleon.hierarchy.tree import leaf_runs
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import NeighborSites
 from graphcluster.chameleon.sites.weights import THREAD
-from graphcluster.support.arrays import Floats, group_by, run_starts, sum_by
+from graphcluster.support.arrays import Floats, block_rows, group_by, run_starts, sum_by
 
 CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT, _DIP_WEIGHT, _OVERLAP_WEIGHT = 1.7, 0.75, 6.5
@@ -71,8 +71,11 @@ def _along_the_line(merges: Pairs, sites: NeighborSites) -> Floats:
     sides, strides = np.arange(len(counts)).repeat(counts), sizes / counts
     turns = np.arange(len(sides)) - run_starts(counts)[sides]
     sample, merge = order[firsts[sides] + turns * sizes[sides] // counts[sides]], sides % n_merges
-    lines, weights = merges.offsets.take(merge, axis=0), sites.counts[sample] * strides[sides]
-    along = np.einsum("ij,ij->i", sites.coordinates.take(sample, axis=0), lines)
+    points, lines, block = sites.coordinates, merges.offsets, block_rows(sites.coordinates)
+    along, weights = np.empty(len(sample)), sites.counts[sample] * strides[sides]
+    for start in range(0, len(sample), block):  # a site is in the samples of many merges
+        at = slice(start, start + block)
+        np.einsum("ij,ij->i", points.take(sample[at], 0), lines.take(merge[at], 0), out=along[at])
 
     def mean(values: np.ndarray) -> Floats:
         return (sum_by(sides, weights * values) / (sum_by(sides, weights) + 1e-300)).reshape(2, -1)
