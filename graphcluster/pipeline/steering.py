@@ -133,7 +133,7 @@ def _spread(graph: Graph, seeds: Ints, classes: Ints, base: Ints) -> Ints:
     degrees = np.maximum(graph.degrees[seeds], np.median(graph.degrees) / 2 + 1e-9)
     strengths = 1 / degrees / np.bincount(classes)[classes]
     # In a small world a walk soon forgets its start, and further steps add nothing.
-    reached, n_steps = np.bincount(seeds[:1], minlength=len(best)) > 0, 2
+    reached, n_steps = np.arange(len(best)) == seeds.min(), 2  # the same in any order of rows
     while n_steps < _STEPS and 2 * reached.sum() < len(best):
         reached, n_steps = reached | (graph.neighbor_sums(reached.astype(float)) > 0), n_steps + 2
     for first in range(0, classes.max() + 1, _STEPS):

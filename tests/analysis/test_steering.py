@@ -303,3 +303,24 @@ def test_a_network_with_features_can_be_steered(scale, tmp_path):
     assert np.array_equal(result.memberships.toarray().argmax(axis=1), result.labels)
     again = gc.cluster(graph, features=features, start=result.join(2, 3))
     assert np.array_equal(again.labels, np.minimum(result.labels, 2))
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_known_labels_spread_alike_in_any_order_of_rows(seed):
+    rng = np.random.default_rng(seed)
+    points, known = rng.normal(size=(1500, 3)), np.full(1500, -1)
+    known[rng.choice(1500, 9, replace=False)] = np.arange(9) % 3
+    order = rng.permutation(1500)
+    labels = gc.cluster(points, known=known).labels
+    assert np.array_equal(gc.cluster(points[order], known=known[order]).labels, labels[order])
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1, 1e60])
+def test_known_labels_spread_in_components_of_any_size_and_weight(unit):
+    graph, truth = network()
+    nx.set_edge_attributes(graph, unit, "weight")
+    graph.add_edges_from(nx.complete_graph(range(210, 215)).edges, weight=unit * 1e-6)
+    graph.add_node(215)
+    known = {215: "alone", 210: "apart"} | {row_of(truth, group): group for group in range(4)}
+    labels = gc.cluster(graph, known=known).labels
+    assert adjusted_rand_score([*truth, 4, 4, 4, 4, 4, 5], labels) == 1

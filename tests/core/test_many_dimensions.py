@@ -1,5 +1,7 @@
 """With no k, groups that overlap in many dimensions are found, and nothing else is split."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from samples import assert_same_partition
@@ -67,3 +69,15 @@ def test_unrelated_flags_do_not_split_groups():
     measures = 8 * np.eye(8)[truth] + rng.normal(size=(6000, 8))
     result = gc.cluster(np.hstack((measures, 2 * (rng.random((6000, 3)) < 0.5))))
     assert_same_partition(result.labels, truth)
+
+
+def test_a_deep_tree_over_wide_rows_needs_few_copies_of_them():
+    points = np.random.default_rng(0).normal(size=(400, 500))
+    options = {"merge": "chameleon2", "partition": "singletons"}
+    gc.cluster(points, 2, **options)  # so that compiling is not measured
+    tracemalloc.start()
+    try:
+        gc.cluster(points, 2, **options)
+        assert tracemalloc.get_traced_memory()[1] < 30 * points.nbytes
+    finally:
+        tracemalloc.stop()

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from graphcluster.chameleon.sites.weights import THREAD
 from graphcluster.graph.csr import Graph
 from graphcluster.support.arrays import Floats, Ints, crossed, sum_by
 
 _TWICE_PARISI = 1.53  # twice the Parisi constant, which governs extreme cuts of random graphs
 _LEAST_CLOSENESS = 0.2  # the formula is for large degrees, and reaches 0 too soon
 _DENSE = 0.5  # the share of all pairs that are linked
+_TRACE = 1e-4  # of an edge that is no heavier than expected; it keeps the graph connected
 
 
 def chance_closeness(degree: Floats | float, density: Floats | float = 0) -> Floats:
@@ -34,8 +34,7 @@ def above_baseline(graph: Graph) -> Graph:
     excess = weights - degrees[graph.tails] * degrees[graph.indices] / degrees.sum()
     if 4 * (excess @ excess) >= weights @ weights:
         return graph
-    # An edge that is no heavier than expected stays as a thread, to keep the graph connected.
-    return graph.with_weights(np.maximum(excess, THREAD * weights)).normalized()
+    return graph.with_weights(np.maximum(excess, _TRACE * weights)).normalized()
 
 
 def share_inside(graph: Graph, labels: Ints) -> tuple[float, float]:
