@@ -17,10 +17,9 @@ def chance_closeness(degree: Floats | float, density: Floats | float = 0) -> Flo
     return np.maximum(1 - _TWICE_PARISI * spread, _LEAST_CLOSENESS)
 
 
-def separation(
-    cut: Floats, cut_edges: Floats, inner_weights: Floats, inner_edges: Floats, sizes: Floats
-) -> Floats:
+def separation(cut: Floats, cut_edges: Floats, inside: Floats, sizes: Floats) -> Floats:
     """Above 0 if two sides, taken alone, are further apart than any halves of a random graph."""
+    inner_weights, inner_edges = inside
     a, b = 2 * inner_weights + cut
     chance = chance_closeness(2 * (inner_edges.sum(axis=0) + cut_edges) / sizes.sum(axis=0))
     with np.errstate(all="ignore"):
