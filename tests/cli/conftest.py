@@ -1,4 +1,5 @@
 import io
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,8 @@ def run(tmp_path, monkeypatch, capsys):
 
     def run(line):
         capsys.readouterr()
-        return Run(main(line.split()), *capsys.readouterr())
+        status, (out, err) = main(line.split()), capsys.readouterr()
+        # Whichever test runs first on a cold cache also gets this notice.
+        return Run(status, out, re.sub(r"graphcluster: compiling for first use.*\n", "", err))
 
     return run

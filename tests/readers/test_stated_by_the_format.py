@@ -221,3 +221,12 @@ def test_neighbours_may_have_a_delimiter_of_their_own(tmp_path, text):
 def test_a_period_with_no_weight_adds_nothing(tmp_path):
     (tmp_path / "a.gexf").write_text(GEXF.replace('value="1"', 'value=""'))
     assert list(gc.read_graph(tmp_path / "a.gexf").edges(data="weight")) == [("a", "b", 4)]
+
+
+def test_a_declared_default_outranks_the_size_in_the_drawing(tmp_path):
+    (tmp_path / "a.gexf").write_text(
+        '<gexf><graph><attributes class="node"><attribute id="0" title="size" type="integer">'
+        '<default>5</default></attribute></attributes><nodes><node id="a"><size value="10"/></node>'
+        '</nodes><edges><edge source="a" target="a"/></edges></graph></gexf>'
+    )
+    assert gc.read_graph(tmp_path / "a.gexf").nodes["a"]["size"] == 5

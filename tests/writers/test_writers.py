@@ -138,3 +138,13 @@ def test_the_hierarchy_as_newick(tmp_path):
     assert text == f"{node};\n"
     with pytest.raises(ValueError, match=r"\.nwk"):
         write_hierarchy(result, tmp_path / "tree.docx")
+
+
+def test_graphml_refuses_positions_that_changed_after_the_fit(tmp_path, monkeypatch):
+    monkeypatch.setattr("graphcluster.data.inputs.source._LARGEST_COPY", 100)
+    points = np.random.default_rng(0).normal(size=(60, 2))
+    result = gc.cluster(pd.DataFrame(points, columns=["x", "y"], copy=False), 2)
+    result.write_graphml(tmp_path / "before.graphml")
+    points *= 2
+    with pytest.raises(ValueError, match="changed since the fit"):
+        result.write_graphml(tmp_path / "after.graphml")

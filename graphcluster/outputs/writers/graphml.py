@@ -32,6 +32,7 @@ _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = None) -> None:
     """Write the clustered graph. `columns` are more values for the points."""
     source, given = result.source, dict[Any, Any](columns or {})
+    source.check_unchanged()
     if isinstance(source, NetworkSource):
         graph, weight = source.graph, source.weight
         given = as_columns(graph.nodes.values(), graph.attributes.get("node_default"))

@@ -84,7 +84,7 @@ def _described(root: Element, graph: Element, tag: str) -> Iterator[tuple[Elemen
         if applies and (default := key.findtext("default", "")).strip():
             defaults[name] = _typed(default.strip() if is_gexf else default, kind)
     for element in graph.iter(tag):
-        values, periods = defaults | (_gexf_values(element) if is_gexf else {}), []
+        values, periods = _gexf_values(element, defaults) if is_gexf else dict(defaults), []
         for item in element.findall("attvalues/attvalue" if is_gexf else "data"):
             code = item.get("key") or item.get("for") or item.get("id", "")
             name, kind = keys.get(code, (code, "string"))
@@ -113,13 +113,13 @@ def _numbers(element: Element, *names: str) -> Attributes:
     return {name: number_or_text(element.attrib[name]) for name in names if name in element.attrib}
 
 
-def _gexf_values(element: Element) -> Attributes:
+def _gexf_values(element: Element, defaults: Attributes) -> Attributes:
     """Those that the format itself defines. A declared attribute overrides them."""
-    values: Attributes = {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
+    values = defaults | {k: element.attrib[k] for k in ("label", "kind") if k in element.attrib}
     values |= _numbers(element, "weight")
     for child in element:
         if child.tag in _GEXF_DRAWING:
             values |= _numbers(child, *_GEXF_DRAWING[child.tag])
         elif child.tag == "size":
-            values["size"] = number_or_text(child.get("value", ""))
+            values.setdefault("size", number_or_text(child.get("value", "")))
     return values
