@@ -17,9 +17,8 @@ from graphcluster.chameleon.hierarchy.matching import match
 from graphcluster.data.inputs.dispatch import annotate, is_lazy
 from graphcluster.data.inputs.new_rows import RowJob
 from graphcluster.data.inputs.source import TableSource
-from graphcluster.outputs.views.columns import ColumnUse, uses_in
 from graphcluster.outputs.views.rows import cluster_links, id_sets, to_networkx
-from graphcluster.outputs.views.traits import cluster_sums
+from graphcluster.outputs.views.traits import ColumnUse, cluster_sums, uses_in
 from graphcluster.pipeline.options import check_count, is_integer
 from graphcluster.pipeline.subsets import divide
 from graphcluster.strategies.default.mixture import led_by

@@ -6,14 +6,13 @@ from itertools import chain
 
 from graphcluster.cli import methods
 from graphcluster.cli.outputs import Output, naming
-from graphcluster.cli.points import open_input
 from graphcluster.data.inputs.edge_table import node_ids, settle_weights
 from graphcluster.data.inputs.features import id_column
 from graphcluster.data.inputs.listed import ListedGraph, as_columns
 from graphcluster.data.inputs.source import NetworkSource
-from graphcluster.data.readers.contents import read_contents
+from graphcluster.data.readers.contents import Table, TableOptions, read_contents
 from graphcluster.data.readers.graphs import list_graph
-from graphcluster.data.readers.tables import Table, TableOptions, read_table
+from graphcluster.data.readers.tables import read_table
 from graphcluster.data.tables.cells import as_objects
 from graphcluster.outputs.writers.graphml import as_text
 from graphcluster.support.runtime import collector_paused
@@ -29,7 +28,7 @@ def run(arguments: Namespace) -> None:
     if distance == "":
         weight, distance = "auto", weight
     with naming(arguments.file):
-        listed = list_graph(*open_input(arguments), arguments.format)
+        listed = list_graph(*methods.open_input(arguments), arguments.format)
     _read_nodes(listed, arguments)
     with naming(arguments.file):
         weight = None if weight.lower() == "none" else weight

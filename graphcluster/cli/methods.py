@@ -1,7 +1,8 @@
-"""From --merge, its parameters and the steering options to a call of the library."""
+"""From the options for reading, clustering and steering to calls of the library."""
 
 import inspect
 from argparse import Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,15 @@ import pandas as pd
 
 import graphcluster
 from graphcluster import pipeline
+from graphcluster.api.functions import mchameleon
 from graphcluster.api.result import Result
 from graphcluster.cli.arguments import FILE_OPTIONS, flag, given
 from graphcluster.cli.outputs import naming
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source, TableSource
-from graphcluster.data.readers.contents import read_contents
-from graphcluster.data.readers.tables import Table, TableOptions, read_table
+from graphcluster.data.readers.contents import Contents, Table, TableOptions, read_contents
+from graphcluster.data.readers.tables import read_table
 from graphcluster.data.tables.cells import EMPTY_TEXTS
-from graphcluster.outputs.views.columns import ColumnUse, column_uses
+from graphcluster.outputs.views.traits import ColumnUse, column_uses
 from graphcluster.pipeline.options import Options
 from graphcluster.strategies import BY_NAME
 from graphcluster.support.text import listing
@@ -64,8 +66,6 @@ def fit(source: Any, arguments: Namespace, known: Any = None) -> Result:
     if known is None and arguments.known is not None:
         known = _read_known(arguments.known, source)
     if arguments.merge == MCHAMELEON:
-        from graphcluster.api.functions import mchameleon
-
         parameters = given(arguments, _PARAMETERS[MCHAMELEON])
         result = mchameleon(source, arguments.n_clusters, n_jobs=arguments.jobs, **parameters)
     else:
@@ -104,6 +104,11 @@ def fit_kmeans(source: Source, arguments: Namespace) -> tuple[np.ndarray, list[C
 def _strategy(arguments: Namespace) -> Any:
     parameters = given(arguments, _PARAMETERS[arguments.merge])
     return BY_NAME[arguments.merge](**parameters) if parameters else arguments.merge
+
+
+def open_input(arguments: Namespace) -> tuple[Contents, TableOptions]:
+    options = TableOptions(*(getattr(arguments, option.name) for option in fields(TableOptions)))
+    return read_contents(arguments.file, arguments.encoding), options
 
 
 def typed_labels(table: Table, name: str) -> np.ndarray:

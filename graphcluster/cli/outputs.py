@@ -19,11 +19,11 @@ from graphcluster.cli.arguments import FILE_OPTIONS, flag, given
 from graphcluster.data.tables.columns import BadCell
 from graphcluster.outputs.views.summary import Summary
 from graphcluster.outputs.writers import trees
-from graphcluster.outputs.writers.labels import TextColumns, write_columns
+from graphcluster.outputs.writers.labels import TextColumns, in_front, write_columns
 from graphcluster.support.arrays import Matrix
 from graphcluster.support.atomic import check_writable, replacing, writing_text
 from graphcluster.support.extras import require
-from graphcluster.support.text import counted, displaced, listing, one_line
+from graphcluster.support.text import counted, listing, one_line
 
 _SUFFIXES = {"hierarchy": trees.SUFFIXES, "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg")}
 _NOT_CSV = re.compile(r"\.(xlsx?|parquet|npy|graphml|gexf|gml|png|svg|pdf|html|json)")
@@ -165,14 +165,14 @@ class Output:
         return result
 
     def write_page(self, result: Result, about: Any, carried: TextColumns, path: Path) -> None:
-        from graphcluster.outputs.writers.explorer import Download, write_html
+        from graphcluster.outputs.writers.explorer import write_html
 
         after = {name: cells for name, cells in self.added.items() if name != "cluster"}
-        write_html(result, path, about, Download(self._in_front(carried), after, self.kept))
+        write_html(result, path, about, (in_front(carried, self.added), after, self.kept))
 
     def deliver(self, carried: TextColumns) -> None:
         """Write the files, the CSV with the `carried` columns in front, and the summary."""
-        columns = {**self._in_front(carried), **self.added}
+        columns = in_front(carried, self.added) | self.added
 
         def write_csv(path: Path) -> None:
             is_tsv = path.name.lower().removesuffix(".gz").endswith(".tsv")
@@ -202,6 +202,3 @@ class Output:
         if not self.arguments.quiet:
             written = listing(output_paths(self.arguments).values())
             say("\n".join(self.notes + self.lines + [f"Wrote {written}"] * bool(written)))
-
-    def _in_front(self, carried: TextColumns) -> TextColumns:
-        return {displaced(n, carried) if n in self.added else n: carried[n] for n in carried}

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Container, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,14 +17,13 @@ from graphcluster.data.inputs.arrays import checked_weights
 from graphcluster.data.inputs.dispatch import as_source
 from graphcluster.data.inputs.frames import source_from_columns
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source
-from graphcluster.data.readers.contents import Contents, read_contents
-from graphcluster.data.readers.tables import Table, TableOptions, read_table
-from graphcluster.data.readers.tables.table import is_default_name
+from graphcluster.data.readers.contents import Table, is_default_name
+from graphcluster.data.readers.tables import read_table
 from graphcluster.data.tables import columns as schema
 from graphcluster.data.tables.cells import as_objects, column_numbers, encode_column, refuse
 from graphcluster.data.tables.columns import ID, IGNORED, LABEL, SAMPLE_WEIGHT, TEXT, Column
 from graphcluster.data.tables.kinds import for_metric, recognise
-from graphcluster.outputs.views.columns import UNSCALED, ColumnUse, deciders, describe, uses_in
+from graphcluster.outputs.views.traits import UNSCALED, ColumnUse, deciders, describe, uses_in
 from graphcluster.outputs.writers.graphml import write_graphml
 from graphcluster.support.arrays import Floats
 from graphcluster.support.text import counted, displaced, find_name, listing
@@ -33,7 +32,7 @@ from graphcluster.support.text import counted, displaced, find_name, listing
 def run(arguments: Namespace) -> None:
     methods.check_method(arguments)
     with naming(arguments.file):
-        table = read_table(*open_input(arguments))
+        table = read_table(*methods.open_input(arguments))
         missing = "error" if arguments.metric in MATRIX_METRICS else arguments.missing
         rows = Rows(table, choose_columns(table, arguments), arguments, missing)
         carried = rows.carried()
@@ -57,11 +56,6 @@ def run(arguments: Namespace) -> None:
     output.writers["graphml"] = lambda path: write_graphml(result, path, dict(columns))
     output.writers["html"] = lambda path: _write_page(output, result, rows, others, path)
     return output.deliver(carried)
-
-
-def open_input(arguments: Namespace) -> tuple[Contents, TableOptions]:
-    options = TableOptions(*(getattr(arguments, option.name) for option in fields(TableOptions)))
-    return read_contents(arguments.file, arguments.encoding), options
 
 
 def _known_column(table: Table, arguments: Namespace) -> str | None:

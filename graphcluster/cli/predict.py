@@ -10,16 +10,17 @@ import pandas as pd
 import graphcluster
 from graphcluster.api.result import Result
 from graphcluster.chameleon.refine.rows import UNFAMILIAR
+from graphcluster.cli.methods import open_input
 from graphcluster.cli.outputs import Output, naming
-from graphcluster.cli.points import Rows, is_scaled, open_input
+from graphcluster.cli.points import Rows, is_scaled
 from graphcluster.data.inputs.new_rows import as_fitted
 from graphcluster.data.inputs.source import PointSource, TableSource
+from graphcluster.data.readers.contents import Table, default_names, is_default_name
 from graphcluster.data.readers.tables import read_table
-from graphcluster.data.readers.tables.table import Table, default_names, is_default_name
 from graphcluster.data.tables.columns import ID, NUMBER, NUMERIC_KINDS, UNSEEN, Column, used
 from graphcluster.data.tables.kinds import recognise
-from graphcluster.outputs.saved.data import columns_noted_by_the_command
-from graphcluster.outputs.views.columns import uses_in
+from graphcluster.outputs.saved import columns_noted_by_the_command
+from graphcluster.outputs.views.traits import uses_in
 from graphcluster.support.arrays import Floats, is_sparse
 from graphcluster.support.text import counted, find_name, listing, one_line
 

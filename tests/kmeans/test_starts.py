@@ -6,7 +6,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 from graphcluster.api.estimators.kmeans import KMeans
-from graphcluster.api.kmeans.starts import STARTS, ward_labels
+from graphcluster.api.kmeans import STARTS, ward_labels
 
 
 def start_of(points, k, init, **options):

@@ -22,7 +22,6 @@ from graphcluster import pipeline
 from graphcluster.chameleon.sites import condense, points
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
 from graphcluster.outputs import saved
-from graphcluster.outputs.saved import data
 from graphcluster.outputs.saved.archive import VERSION
 from graphcluster.strategies import RIRC, NearestPairs
 
@@ -85,13 +84,13 @@ def test_a_loaded_result_is_whole(name, reload, path):
 def test_every_fitted_field_is_saved():
     listed_and_others = {
         saved.Options: (saved.OPTIONS, "merge partition"),
-        TableSource: (data.SOURCE, "points table left_out checksum"),
-        NetworkSource: (data.SOURCE, "graph weight left_out checksum"),
-        data.Column: (("", data.COLUMN_FIELDS), ""),
-        data.CodedTable: (data.TABLE, "columns preparation"),
-        data.Preparation: (data.PREPARATION, "scales donors"),
-        data.Scales: (data.SCALES, ""),
-        data.Donors: (data.DONORS, ""),
+        TableSource: (saved.SOURCE, "points table left_out checksum"),
+        NetworkSource: (saved.SOURCE, "graph weight left_out checksum"),
+        saved.Column: (("", saved.COLUMN_FIELDS), ""),
+        saved.CodedTable: (saved.TABLE, "columns preparation"),
+        saved.Preparation: (saved.PREPARATION, "scales donors"),
+        saved.Scales: (saved.SCALES, ""),
+        saved.Donors: (saved.DONORS, ""),
         saved.site_types.CondensedSites: (
             saved.SITES,
             f"{saved.CONDENSED[1]} graph space n_neighbors jittered",
@@ -324,7 +323,7 @@ def test_a_failed_save_leaves_the_old_file(path):
 def test_a_graph_is_saved_loaded_and_written_without_networkx(reload, monkeypatch, tmp_path):
     result = gc.cluster(nx.les_miserables_graph())
     result.write_graphml(tmp_path / "before.graphml")
-    monkeypatch.delattr(data.ListedGraph, "to_networkx")
+    monkeypatch.delattr(saved.ListedGraph, "to_networkx")
     loaded = reload(result)
     loaded.write_graphml(tmp_path / "after.graphml")
     assert (tmp_path / "after.graphml").read_text() == (tmp_path / "before.graphml").read_text()

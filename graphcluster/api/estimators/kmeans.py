@@ -15,9 +15,8 @@ from sklearn import base
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from graphcluster.api.hints import Points, Weights
+from graphcluster.api.kmeans import STARTS, Assignment, lloyd
 from graphcluster.api.kmeans.distances import safe_exponent, scaled, to_all_centres
-from graphcluster.api.kmeans.lloyd import Assignment, lloyd
-from graphcluster.api.kmeans.starts import STARTS
 from graphcluster.data.inputs.arrays import checked_weights, largest_magnitude
 from graphcluster.data.inputs.dispatch import as_source, in_pandas, is_anndata, is_table
 from graphcluster.data.inputs.new_rows import as_new_rows

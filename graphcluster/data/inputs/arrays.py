@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcluster.data.tables.columns import EMBED_TEXTS
-from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.support.arrays import Floats, Matrix, is_sparse
 
 
 def column_names(data: Any) -> list[Any] | None:
@@ -130,29 +130,23 @@ def as_index(labels: Any) -> Any:
 
 
 def in_order(values: Any, labels: Sequence[Any] | None, name: str) -> Any:
-    """A Series as an array in the order of `labels`, and anything else as it is."""
-    if not hasattr(values, "reindex") or values.ndim != 1:
-        return values
-    places = None if labels is None else places_of(values.index, labels, name)
-    return values.to_numpy() if places is None else values.to_numpy()[places]
-
-
-def places_of(index: Any, labels: Sequence[Any], name: str) -> Ints | None:
-    """Where each of `labels` stands in a pandas index; None if the order is to be kept.
+    """A Series as an array in the order of `labels`, and anything else as it is.
 
     The rows of an array have no labels, and a default index that shares none with them has none.
     """
+    if not hasattr(values, "reindex") or values.ndim != 1:
+        return values
     import pandas as pd
 
-    if isinstance(labels, range) or index.equals(wanted := pd.Index(labels)):
-        return None
+    index, values = values.index, values.to_numpy()
+    if labels is None or isinstance(labels, range) or index.equals(wanted := pd.Index(labels)):
+        return values
     if not index.is_unique:
         raise ValueError(f"{name} has repeated labels: pass its to_numpy() to match by position")
-    places = index.get_indexer(wanted)
-    if places.min() >= 0:
-        return places
+    if (places := index.get_indexer(wanted)).min() >= 0:
+        return values[places]
     if places.max() < 0 and any(isinstance(each, pd.RangeIndex) for each in (index, wanted)):
-        return None
+        return values
     raise ValueError(
         f"{name} has no value for {wanted[[places.argmin()]].tolist()[0]!r}: it is matched "
         "by its index; pass its to_numpy() to match by position"

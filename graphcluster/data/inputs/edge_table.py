@@ -5,6 +5,7 @@ A table in memory and a file follow the same rules.
 
 import re
 from collections.abc import Hashable, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -167,7 +168,8 @@ def _weights(
     for edge in np.flatnonzero(is_suspect).tolist():
         text = "" if typed[edge] is None else str(typed[edge]).strip()
         if not is_missing(text) or text.lower() == "nan":
-            problem = f"edge {graph.edge(edge)!r} has {str(name).lower()} {typed[edge]!r:.60}"
+            ends = itemgetter(graph.tails[edge], graph.heads[edge])(list(graph.nodes))
+            problem = f"edge {ends!r} has {str(name).lower()} {typed[edge]!r:.60}"
             raise ValueError(f"{problem}, {_NEGATIVE if is_negative[edge] else _NOT_A_NUMBER}")
     note = str(name)
     if is_distance:

@@ -7,15 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphcluster.data.inputs import source as sources
 from graphcluster.data.inputs.arrays import as_matrix, as_row_counts, checked_weights
 from graphcluster.data.inputs.edge_table import edge_columns, graph_of_edges, settle_weights
-from graphcluster.data.inputs.source import (
-    MATRIX_METRICS,
-    NetworkSource,
-    Source,
-    TableSource,
-    array_source,
-)
+from graphcluster.data.inputs.source import MATRIX_METRICS, NetworkSource, Source, TableSource
 from graphcluster.data.tables.cells import encode
 from graphcluster.data.tables.columns import LABEL, SAMPLE_WEIGHT, TEXT, Column, used
 from graphcluster.data.tables.frames import as_frame
@@ -53,7 +48,10 @@ def source_from_table(
     columns = schema(frame, metric, standardize, column_weights, counts, left_out=left_out)
     is_left_out = [not column.is_used for column in columns]
     others = frame.loc[:, is_left_out] if any(is_left_out) else None
-    return replace(source_from_columns(frame, columns, ids, weights).kept_safe(), left_out=others)
+    source = source_from_columns(frame, columns, ids, weights)
+    cells, check = sources.kept_safe(source.points)
+    coded = replace(source.table, cells=cells)
+    return replace(source, points=cells, table=coded, checksum=check, left_out=others)
 
 
 def source_from_columns(
@@ -89,7 +87,7 @@ def _from_matrix(frame: pd.DataFrame, metric: str) -> Source:
                 raise ValueError(f"distances must list {odd[0]!r} both as a row and as a column")
             nodes = down.append(extra) if len(extra) else down
             frame = frame.set_axis(across, axis=1).reindex(nodes, columns=nodes, fill_value=0)
-    return array_source(as_matrix(frame), metric, frame.index)
+    return sources.array_source(as_matrix(frame), metric, frame.index)
 
 
 def _is_bipartite(frame: pd.DataFrame) -> bool:

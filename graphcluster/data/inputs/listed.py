@@ -13,7 +13,6 @@ import numpy as np
 
 from graphcluster.data.inputs.edges import Edges, checked_arcs
 from graphcluster.support.arrays import Ints
-from graphcluster.support.text import folded, listing
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,10 +34,6 @@ class ListedGraph:
     records: list[Attributes] | None = None  # Each edge's attributes, which `columns` override.
     keys: list[Hashable] | None = None  # Of a multigraph's edges, if they have their own.
 
-    def edge(self, position: int) -> tuple[Hashable, Hashable]:
-        ids = list(self.nodes)
-        return ids[self.tails[position]], ids[self.heads[position]]
-
     def edge_attributes(self) -> list[Any]:
         return list(dict.fromkeys(chain(self.columns, *self.records or ())))
 
@@ -47,17 +42,6 @@ class ListedGraph:
         if name in self.columns:
             return self.columns[name]
         return [record.get(name) for record in self.records or ()]
-
-    def doubts(self) -> list[str]:
-        """Signs that one node has been spelled in two ways."""
-        first: dict[str, str] = {}
-        alike = [
-            f"{first[key]!r} and {node!r}"
-            for node in self.nodes
-            if isinstance(node, str)
-            and first.setdefault(key := folded(node).rstrip("."), node) != node
-        ]
-        return [f"Kept apart, though their names are alike: {listing(alike, 3)}"] if alike else []
 
     def is_directed(self) -> bool:
         """If the file does not say, whether it lists some edge both ways and none twice."""

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from graphcluster.data.inputs.edges import Edges, matrix_edges
+from graphcluster.data.inputs.edges import Edges
 from graphcluster.data.inputs.listed import ListedGraph
 from graphcluster.data.tables.columns import NUMBER, Column
 from graphcluster.data.tables.preparation import CodedTable
@@ -118,6 +118,7 @@ class TableSource(PointSource):
     """A table. Its points are its cells until it has been prepared."""
 
     table: CodedTable
+    point_names = None  # preparing makes new columns
 
     @property
     def data(self) -> np.ndarray:
@@ -128,16 +129,8 @@ class TableSource(PointSource):
         return self.table.most_clusters == 1  # no column is related to another, or has gaps
 
     @property
-    def point_names(self) -> None:
-        return None  # preparing makes new columns
-
-    @property
     def used(self) -> list[Column]:
         return self.table.used
-
-    def kept_safe(self) -> Self:
-        cells, check = _kept_safe(self.table.cells)
-        return replace(self, points=cells, table=replace(self.table, cells=cells), checksum=check)
 
     def prepared_as(self, table: CodedTable) -> Self:
         return replace(self, table=table, points=table.points(table.cells))
@@ -168,10 +161,6 @@ class MatrixSource(Source):
     def data(self) -> Matrix:
         return read_only(self.matrix)
 
-    def edges(self) -> Edges:
-        """For similarities: the arcs between different rows that have any weight."""
-        return matrix_edges(self.matrix, self.ids)
-
 
 @dataclass(frozen=True, eq=False)
 class NetworkSource(Source):
@@ -192,7 +181,7 @@ class NetworkSource(Source):
         return arcs.where(arcs.tails != arcs.heads)
 
 
-def _kept_safe(rows: Matrix) -> tuple[Matrix, int | None]:
+def kept_safe(rows: Matrix) -> tuple[Matrix, int | None]:
     """The caller may change an array later: copy a small one, and checksum a large one."""
     if is_sparse(rows):  # it is a copy already
         return rows, None
@@ -203,5 +192,5 @@ def array_source(matrix: Matrix, metric: str, ids: Any = None, columns: Any = No
     if metric in MATRIX_METRICS and matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"metric={metric!r} needs a square matrix, got shape {matrix.shape}")
     kind = MatrixSource if metric in MATRIX_METRICS else PointSource
-    ids, (matrix, check) = range(matrix.shape[0]) if ids is None else ids, _kept_safe(matrix)
+    ids, (matrix, check) = range(matrix.shape[0]) if ids is None else ids, kept_safe(matrix)
     return kind(ids, matrix, columns=columns, checksum=check)

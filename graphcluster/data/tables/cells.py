@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any, NoReturn
 
 import numpy as np
@@ -154,18 +155,14 @@ def is_unit(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_marks(_undress(cell)[0]))
+    return bool(_marks(cell))
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of most cells that can be read in only one way, if there are any."""
-    votes = {".": 0, ",": 0}
-    for cell in cells:
-        if ("." in cell or "," in cell) and len(marks := _marks(_undress(cell)[0])) == 1:
-            votes[marks] += 1
-            if votes[marks] == 100:
-                break
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+    readings = (_marks(cell) for cell in cells if "." in cell or "," in cell)
+    votes = list(islice((marks for marks in readings if len(marks) == 1), 199))
+    return max(".,", key=votes.count) if votes else None
 
 
 def parse_numbers(cells: Collection[str], mark: str | None) -> np.ndarray:
@@ -187,7 +184,8 @@ def parse_numbers(cells: Collection[str], mark: str | None) -> np.ndarray:
     return values
 
 
-def _marks(digits: str) -> str:
+def _marks(cell: str) -> str:
+    digits = _undress(cell)[0]
     return "".join(mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(digits))
 
 

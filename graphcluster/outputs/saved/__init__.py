@@ -1,5 +1,6 @@
-"""Saving and loading what a fit learnt. docs/saved-format.md describes the format."""
+"""Saving and loading a fit and its data. docs/saved-format.md describes the format."""
 
+from collections import defaultdict
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,12 +12,16 @@ from graphcluster.chameleon.hierarchy.matching import Changes
 from graphcluster.chameleon.hierarchy.tree import Hierarchy
 from graphcluster.chameleon.partitioning.given import given_subclusters
 from graphcluster.chameleon.sites import sites as site_types
+from graphcluster.data.inputs import source as sources
 from graphcluster.data.inputs.guidance import Known, Start
+from graphcluster.data.inputs.listed import ListedGraph
 from graphcluster.data.inputs.source import TableSource
 from graphcluster.data.inputs.space import Space
+from graphcluster.data.tables.columns import ID, IGNORED, NUMBER, Column
+from graphcluster.data.tables.preparation import CodedTable, Preparation
+from graphcluster.data.tables.scales import Donors, Scales
 from graphcluster.graph.csr import Graph
-from graphcluster.outputs.saved.archive import Reader, reading, writing
-from graphcluster.outputs.saved.data import read_source, write_source
+from graphcluster.outputs.saved.archive import Reader, Writer, reading, writing
 from graphcluster.pipeline import Model
 from graphcluster.pipeline.options import Options, make_strategy
 from graphcluster.strategies import BY_NAME, Strategy
@@ -42,6 +47,14 @@ _SITE_TYPES = {
     "spacing": site_types.NeighborSites,
     "graph": site_types.Sites,
 }
+
+SOURCE = "source/", "ids columns sample_weight coordinates link_share"
+EDGES = "network/", "tails heads keys"
+TABLE = "table/", "cells counts most_clusters is_weighted"
+PREPARATION = "table/", "weights measured n_levels loadings fold blur"
+SCALES = "table/scales/", "origins knees centres spreads"
+DONORS = "table/donors/", "values is_empty weights rates bandwidths"
+COLUMN_FIELDS = "name kind is_used levels date_format filler empty_codes given_weight"
 
 
 class UnsavedStrategy(Strategy):
@@ -218,3 +231,79 @@ def _check(name: str, array: Any, shape: tuple[int, ...], *limits: int) -> None:
         is_whole = array.dtype.kind in "iu"
         if not is_whole or (array.size and not least <= array.min() <= array.max() < end):
             raise ValueError(f"{name} must hold whole numbers from {least} to {end - 1}")
+
+
+def write_source(archive: Writer, source: sources.Source) -> None:
+    archive.put_fields({SOURCE: source, ("source/", "matrix weight"): source})
+    points, columns, kind = getattr(source, "points", None), None, None
+    if isinstance(source, sources.TableSource):
+        table, preparation = source.table, source.table.preparation
+        assert preparation is not None
+        points = None if points is table.cells else points
+        columns = [{key: getattr(c, key) for key in COLUMN_FIELDS.split()} for c in table.columns]
+        archive.put_fields({TABLE: table, PREPARATION: preparation})
+        archive.put_fields({SCALES: preparation.scales, DONORS: preparation.donors})
+    elif isinstance(source, sources.NetworkSource):
+        graph, kind = source.graph, source.graph.kind()
+        archive.put_fields({EDGES: graph})
+        archive.put("network/graph", graph.attributes)
+        archive.put("network/nodes", _to_columns(list(graph.nodes.values())))
+        archive.put("network/edges", _to_columns(graph.edge_records()))
+    archive.put("source/points", points)
+    archive.put("table/columns", columns)
+    archive.put("network/kind", kind)
+
+
+def read_source(archive: Reader) -> sources.Source:
+    fields, points = archive.get_fields(SOURCE), archive.get("source/points")
+    if (records := archive.get("table/columns")) is not None:
+        scales, donors = Scales(**archive.get_fields(SCALES)), Donors(**archive.get_fields(DONORS))
+        preparation = Preparation(scales, donors, **archive.get_fields(PREPARATION))
+        columns = [Column(**record) for record in records]
+        table = CodedTable(columns, preparation=preparation, **archive.get_fields(TABLE))
+        points = table.cells if points is None else points
+        return sources.TableSource(**fields, points=points, table=table)
+    if points is not None:
+        return sources.PointSource(**fields, points=points)
+    if (kind := archive.get("network/kind")) is None:
+        return sources.MatrixSource(**fields, matrix=archive.get("source/matrix"))
+    ids, edges = fields["ids"], archive.get_fields(EDGES)
+    nodes = dict(zip(ids, _from_columns(archive.get("network/nodes"), len(ids)), strict=True))
+    graph = ListedGraph(nodes, **edges, columns={}, directed="Di" in kind)
+    graph.attributes = archive.get("network/graph")
+    graph.records = _from_columns(archive.get("network/edges"), len(graph.tails))
+    return sources.NetworkSource(**fields, graph=graph, weight=archive.get("source/weight"))
+
+
+def _to_columns(records: list[dict[Any, Any]]) -> list[list[Any]]:
+    """[name, holders, values] for each attribute. Holders are positions, or None for all."""
+    holders = defaultdict(list)
+    for position, record in enumerate(records):
+        for name in record:
+            holders[name].append(position)
+    return [
+        [name, rows if len(rows) < len(records) else None, [records[row][name] for row in rows]]
+        for name, rows in holders.items()
+    ]
+
+
+def _from_columns(columns: list[list[Any]], count: int) -> list[dict[Any, Any]]:
+    records: list[dict[Any, Any]] = [{} for _ in range(count)]
+    for name, holders, values in columns:
+        for position, value in zip(holders or range(count), values, strict=True):
+            records[position][name] = value
+    return records
+
+
+def columns_noted_by_the_command(metadata: Any) -> tuple[list[Column], list[Column]] | None:
+    """Up to version 3 a result held no table, and the command noted the columns in its metadata.
+
+    Returns all the columns, and the used ones in the order of the points.
+    """
+    try:
+        note = metadata["table"]
+        every = [Column(n, ID if n == note["id"] else IGNORED, False) for n in note["all_columns"]]
+        pairs = zip(note["columns"], note["medians"], strict=True)
+        return every, [Column(name, NUMBER, filler=median) for name, median in pairs]
+    except (KeyError, TypeError):  # It was saved from Python.
+        return None

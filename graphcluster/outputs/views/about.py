@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from graphcluster.data.inputs.arrays import places_of
-from graphcluster.data.inputs.dispatch import is_anndata, is_table
+from graphcluster.data.inputs.arrays import in_order
+from graphcluster.data.inputs.dispatch import cell_points, is_anndata, is_table
 from graphcluster.data.inputs.source import NetworkSource, Source
 from graphcluster.data.tables.cells import as_text, encode_column, holds_numbers
 from graphcluster.data.tables.columns import CATEGORY, ID, LABEL, NUMBER, TEXT
 from graphcluster.data.tables.frames import as_frame
 from graphcluster.data.tables.kinds import recognise
 from graphcluster.outputs.views.traits import Levels, ManyColumns, Numbers, variable
-from graphcluster.support.arrays import Floats, Ints, Matrix, is_sparse
+from graphcluster.support.arrays import Floats, Ints, Matrix
 
 _DRAWING = {"x", "y", "z", "r", "g", "b", "pos", "size", "graphics", "viz", "color", "spacing"}
 _OUR_OWN = {"cluster", "cluster_name", "subcluster"}
@@ -53,22 +53,17 @@ def side_table(about: Any, ids: Sequence[Any]) -> Side:
             frame = frame.rename(columns={0: "about"})
             frame.attrs[_IS_LIST] = True
     if isinstance(about, pd.DataFrame | pd.Series):
-        places = places_of(about.index, ids, "about")
-        frame = frame if places is None else frame.iloc[places]
+        frame = frame.iloc[in_order(pd.Series(np.arange(len(about)), about.index), ids, "about")]
     if len(frame) != len(ids):
         raise ValueError(f"about has {len(frame):,} rows, but {len(ids):,} were clustered")
     return frame
 
 
 def _genes(cells: Any, ids: Sequence[Any]) -> Genes:
-    from scipy.sparse import csr_array
-
     if cells.X is None or not cells.n_vars:
         raise ValueError("the AnnData has no X to find marker genes in: try about=cells.obs")
     rows = side_table(pd.Series(np.arange(cells.n_obs), cells.obs_names), ids)
-    matrix = cells.X.to_memory() if hasattr(cells.X, "to_memory") else cells.X
-    matrix = csr_array(matrix, dtype=float) if is_sparse(matrix) else np.asarray(matrix)
-    if not np.isfinite(matrix.sum()):
+    if not np.isfinite((matrix := cell_points(cells, by_gene=True)).sum()):
         raise ValueError("the AnnData's X has NaN or infinite values: fill them in first")
     return Genes(matrix[np.ravel(rows)], list(cells.var_names))
 

@@ -12,11 +12,10 @@ import numpy as np
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.analysis.validity import separations
 from graphcluster.chameleon.sites.sites import NeighborSites
-from graphcluster.outputs.views.columns import ColumnUse, deciders, describe, uses_in
 from graphcluster.outputs.views.layout import hex_codes
 from graphcluster.outputs.views.profiles import MOST_ROWS, Profile, Profiler
 from graphcluster.outputs.views.rows import largest, row_noun
-from graphcluster.outputs.views.traits import Trait
+from graphcluster.outputs.views.traits import ColumnUse, Trait, deciders, describe, uses_in
 from graphcluster.support.arrays import Floats, heaviest
 from graphcluster.support.text import counted, listing, one_line
 

@@ -14,9 +14,10 @@ from graphcluster.data.inputs.source import NetworkSource, PointSource
 from graphcluster.data.tables.columns import NUMERIC_KINDS
 from graphcluster.outputs.views.layout import layout, rgb
 from graphcluster.outputs.views.rows import cluster_links
+from graphcluster.outputs.writers.labels import in_front
 from graphcluster.support.arrays import is_sparse
 from graphcluster.support.atomic import StrPath, writing_text
-from graphcluster.support.text import displaced, distinct
+from graphcluster.support.text import distinct
 
 Values = Sequence[Any] | np.ndarray  # None is an absent value.
 Columns = Mapping[Any, Values]
@@ -46,14 +47,15 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
         is_placed = bool(np.isfinite(np.array([given["x"], given["y"]], float)).all())
     if not is_placed:
         added["x"], added["y"] = layout(result).xy.T
-    nodes = _joined(given, added | _colors(result.labels))
+    added |= _colors(result.labels)
+    nodes = in_front(given, added) | added  # Gephi draws from the last columns.
     if not isinstance(source, NetworkSource):
         *ends, weights = result.row_graph.edges()
         return _write(path, source.ids, ends, {"node": nodes, "edge": {"weight": weights}})
     edges = as_columns(graph.edge_records(), graph.attributes.get("edge_default"))
     if weight == "weight":
         edges.pop("weight", None)
-    edges = _joined(edges, {"weight": graph.arcs(weight).weights})
+    edges = in_front(edges, ["weight"]) | {"weight": graph.arcs(weight).weights}
     own = {name: [value] for name, value in graph.attributes.items() if name not in _DEFAULTS}
     domains = {"graph": own, "node": nodes, "edge": edges}
     return _write(path, source.ids, [graph.tails, graph.heads], domains, graph.is_directed())
@@ -72,12 +74,6 @@ def write_cluster_graph(result: Clustering, path: StrPath) -> None:
 
 def _colors(labels: np.ndarray) -> dict[str, np.ndarray]:
     return dict(zip("rgb", rgb(labels).astype(np.int16).T, strict=True))
-
-
-def _joined(given: Columns, added: Columns) -> dict[Any, Any]:
-    """Both sets of columns, with the added ones last so that Gephi draws from them."""
-    kept = {displaced(name, given) if name in added else name: v for name, v in given.items()}
-    return {**kept, **added}
 
 
 def _write(path: StrPath, nodes: Values, ends: Any, domains: Any, directed: bool = False) -> None:

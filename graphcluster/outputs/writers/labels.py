@@ -1,8 +1,10 @@
 """The table of results as CSV, in which no user's text can act as a spreadsheet formula."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import TextIO
+from collections.abc import Container, Mapping, Sequence
+from typing import Any, TextIO
+
+from graphcluster.support.text import displaced
 
 TextColumns = Mapping[str, Sequence[str]]
 
@@ -12,6 +14,11 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _FORMULA_MARKS = "=+-@＝＋－＠"
 _HARMLESS = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?)?")
 _FORMULA_LINE = re.compile(rf"\n(?=[^\S\n]*[{re.escape(_FORMULA_MARKS)}])(?!{_HARMLESS.pattern}\n)")
+
+
+def in_front(given: Mapping[Any, Any], added: Container[str]) -> dict[Any, Any]:
+    """The input's columns, renamed where an `added` one needs the name."""
+    return {displaced(name, given) if name in added else name: v for name, v in given.items()}
 
 
 def write_columns(file: TextIO, columns: TextColumns, delimiter: str = ",") -> None:

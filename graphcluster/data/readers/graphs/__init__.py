@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Literal
 
 from graphcluster.data.inputs.edge_table import settle_weights
 from graphcluster.data.inputs.listed import ListedGraph
-from graphcluster.data.readers.contents import Contents, read_contents
+from graphcluster.data.readers.contents import Contents, TableOptions, read_contents
 from graphcluster.data.readers.graphs import edge_list, numbered, records
-from graphcluster.data.readers.graphs.xml_formats import read_xml
-from graphcluster.data.readers.tables import TableOptions, read_binary
+from graphcluster.data.readers.tables import read_binary
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.runtime import collector_paused
-from graphcluster.support.text import listing
+from graphcluster.support.text import folded, listing
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -97,14 +96,17 @@ def list_graph(contents: Contents, options: TableOptions, format: str | None) ->
     if (found := read_binary(contents, options.sheet)) is not None:
         graph = edge_list.graph_in(found, options)
     elif format in ("graphml", "gexf") or (format is None and is_xml):
-        graph = read_xml(contents)
+        graph = records.read_xml(contents)
     else:
         text = contents.text()
         read = _TEXT_READERS.get(format or _recognise(text, contents.suffix[1:]))
         graph = read(text) if read else edge_list.read_edge_list(text, options)
     if not graph.nodes:
         raise ValueError("the graph has no nodes")
-    graph.notes += graph.doubts()
+    first: dict[str, str] = {}  # One node may have been spelled in two ways.
+    names = ((n, folded(n).rstrip(".")) for n in graph.nodes if isinstance(n, str))
+    if alike := [f"{first[key]!r} and {n!r}" for n, key in names if first.setdefault(key, n) != n]:
+        graph.notes.append(f"Kept apart, though their names are alike: {listing(alike, 3)}")
     return graph
 
 
