@@ -52,7 +52,7 @@ def write_graphml(result: Clustering, path: StrPath, columns: Columns | None = N
     if not isinstance(source, NetworkSource):
         *ends, weights = result.row_graph.edges()
         return _write(path, source.ids, ends, {"node": nodes, "edge": {"weight": weights}})
-    edges = as_columns(graph.edge_records(), graph.attributes.get("edge_default"))
+    edges: dict[Any, Any] = as_columns(graph.edge_records(), graph.attributes.get("edge_default"))
     if weight == "weight":
         edges.pop("weight", None)
     edges = in_front(edges, ["weight"]) | {"weight": graph.arcs(weight).weights}
