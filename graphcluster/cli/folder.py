@@ -16,7 +16,7 @@ from graphcluster.cli.arguments import flag, given
 from graphcluster.cli.outputs import naming, output_paths
 from graphcluster.cli.points import Rows, choose_columns, row_heading
 from graphcluster.data.inputs.frames import encode_used
-from graphcluster.data.readers.contents import Table, typed_table
+from graphcluster.data.readers.tables.table import Table, typed_table
 from graphcluster.outputs.views.traits import deciders, uses_in
 from graphcluster.pipeline.distributed import folders
 from graphcluster.pipeline.distributed.chunks import compute

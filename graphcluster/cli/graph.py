@@ -10,9 +10,10 @@ from graphcluster.data.inputs.edge_table import node_ids, settle_weights
 from graphcluster.data.inputs.features import id_column
 from graphcluster.data.inputs.listed import ListedGraph, as_columns
 from graphcluster.data.inputs.source import NetworkSource
-from graphcluster.data.readers.contents import Table, TableOptions, read_contents
+from graphcluster.data.readers.contents import read_contents
 from graphcluster.data.readers.graphs import list_graph
 from graphcluster.data.readers.tables import read_table
+from graphcluster.data.readers.tables.table import Table, TableOptions
 from graphcluster.data.tables.cells import as_objects
 from graphcluster.outputs.writers.graphml import as_text
 from graphcluster.support.runtime import collector_paused

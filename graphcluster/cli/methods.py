@@ -16,8 +16,9 @@ from graphcluster.api.result import Result
 from graphcluster.cli.arguments import FILE_OPTIONS, flag, given
 from graphcluster.cli.outputs import naming
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source, TableSource
-from graphcluster.data.readers.contents import Contents, Table, TableOptions, read_contents
+from graphcluster.data.readers.contents import Contents, read_contents
 from graphcluster.data.readers.tables import read_table
+from graphcluster.data.readers.tables.table import Table, TableOptions
 from graphcluster.data.tables.cells import EMPTY_TEXTS
 from graphcluster.outputs.views.traits import ColumnUse, column_uses
 from graphcluster.pipeline.options import Options

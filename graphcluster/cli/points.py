@@ -17,8 +17,8 @@ from graphcluster.data.inputs.arrays import checked_weights
 from graphcluster.data.inputs.dispatch import as_source
 from graphcluster.data.inputs.frames import source_from_columns
 from graphcluster.data.inputs.source import MATRIX_METRICS, Source
-from graphcluster.data.readers.contents import Table, is_default_name
 from graphcluster.data.readers.tables import read_table
+from graphcluster.data.readers.tables.table import Table, is_default_name
 from graphcluster.data.tables import columns as schema
 from graphcluster.data.tables.cells import as_objects, column_numbers, encode_column, refuse
 from graphcluster.data.tables.columns import ID, IGNORED, LABEL, SAMPLE_WEIGHT, TEXT, Column

@@ -15,8 +15,8 @@ from graphcluster.cli.outputs import Output, naming
 from graphcluster.cli.points import Rows, is_scaled
 from graphcluster.data.inputs.new_rows import as_fitted
 from graphcluster.data.inputs.source import PointSource, TableSource
-from graphcluster.data.readers.contents import Table, default_names, is_default_name
 from graphcluster.data.readers.tables import read_table
+from graphcluster.data.readers.tables.table import Table, default_names, is_default_name
 from graphcluster.data.tables.columns import ID, NUMBER, NUMERIC_KINDS, UNSEEN, Column, used
 from graphcluster.data.tables.kinds import recognise
 from graphcluster.outputs.saved import columns_noted_by_the_command

@@ -2,8 +2,9 @@
 
 from graphcluster.chameleon.hierarchy.cut import Cut
 from graphcluster.chameleon.merging.pairs import Pairs
-from graphcluster.strategies.base import CutAndValley, Strategy
+from graphcluster.strategies.base import Strategy
 from graphcluster.strategies.chameleon import RIRC, Chameleon2, NearestPairs, Threshold
+from graphcluster.strategies.cut_and_valley import CutAndValley
 from graphcluster.strategies.structural import StructuralEquivalence
 
 BY_NAME: dict[str, type[Strategy]] = {

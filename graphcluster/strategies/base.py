@@ -1,4 +1,4 @@
-"""The interface that every merge strategy implements, and the default strategy."""
+"""The interface that every merge strategy implements."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from graphcluster.chameleon.merging.clusters import Clusters
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import Sites
 from graphcluster.graph.csr import Graph
-from graphcluster.strategies.default import NetworkMethod, method_for
-from graphcluster.support.arrays import Floats, Ints, without_rounding_noise
+from graphcluster.strategies.default import method_for
+from graphcluster.support.arrays import Floats, Ints
 
 
 class Strategy:
@@ -121,53 +121,6 @@ class Strategy:
     def refine_borders(self, sites: Sites, labels: Ints) -> Ints:
         """Called after the cut if `refine` is set. New labels, with the same clusters."""
         return method_for(sites).refine(labels)
-
-
-@dataclass
-class CutAndValley(Strategy):
-    """Merges clusters with a heavy cut for their size and no density valley between them.
-
-    The borders that it keeps are those at which the data thins out by more than chance would have
-    it. It has no parameters; docs/method.md explains each step.
-
-    Example:
-        >>> gc.cluster([[0], [1], [2], [20], [21]], 2, merge=CutAndValley()).labels.tolist()
-        [0, 0, 0, 1, 1]
-    """
-
-    refine = True
-    bisect_fully = False
-    schedule = "rounds"
-
-    def learn(self, sites: Sites) -> Sites:
-        return method_for(sites).learn()
-
-    def weigh(self, sites: Sites) -> Graph:
-        return method_for(sites).weigh()
-
-    def max_subcluster_size(self, sites: Sites) -> float:
-        return method_for(sites).subcluster_size()
-
-    def settle(self, sites: Sites, communities: Ints) -> Ints:
-        return NetworkMethod(sites).settle(communities)
-
-    def score(self, pairs: Pairs) -> Floats:
-        return method_for(pairs.sites).score(pairs)
-
-    def describe(self, merges: Pairs) -> dict[str, Floats]:
-        return method_for(merges.sites).describe(merges)
-
-    def rank_splits(self, merges: Pairs) -> Floats:
-        ranks = method_for(merges.sites).rank_splits(merges)
-        return np.where(merges.cut_weight > 0, without_rounding_noise(ranks), np.inf)
-
-    def choose_cut(self, hierarchy: Hierarchy, sites: Sites, parts: Ints, min_size: int) -> Cut:
-        method = method_for(sites)
-        splits = method.best_splits(hierarchy, parts, min_size)
-        labels = label_leaves(hierarchy, splits)[parts]
-        if is_refined := self.refine and len(splits) > 0:
-            labels = self.refine_borders(sites, labels)
-        return Cut(splits, method.mend(labels, min_size, is_refined))
 
 
 @dataclass

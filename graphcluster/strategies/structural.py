@@ -15,8 +15,7 @@ from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import PointSites
 from graphcluster.strategies.base import Strategy, rate_stop
 from graphcluster.strategies.default.levels import modularity_steps
-from graphcluster.strategies.default.metric import Arrays
-from graphcluster.support.arrays import Floats, Ints, inverse, is_sparse
+from graphcluster.support.arrays import Arrays, Floats, Ints, inverse, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks, single_threaded_blas
 
 MAX_SUBCLUSTERS = 20_000  # two single-precision matrices of this order take 3.2 GB

@@ -407,7 +407,7 @@ def test_a_search_covers_the_rows_that_are_not_drawn(page, monkeypatch):
 
 def test_past_its_limit_a_search_says_what_it_covered(page, monkeypatch):
     monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SHOWN", 200)
-    monkeypatch.setattr("graphcluster.outputs.writers.explorer.MOST_SEARCHED", 1000)
+    monkeypatch.setattr("graphcluster.outputs.writers.explorer.values.MOST_SEARCHED", 1000)
     page.open(gc.cluster(people(), 2))
     assert page.search("Oslo")[0].endswith("only in the sample that is drawn: email, city")
 

@@ -140,7 +140,7 @@ class CondensedSites(PointSites):
 class LearntSites(PointSites):
     """The same sites, moved into a metric that was learnt."""
 
-    skew: float  # of the points in their own columns; see `default.skewness`
+    skew: float  # of the points in their own columns; see `default.levels.skewness`
 
 
 def extended(sites: Sites, kind: type[S], *more: Any) -> S:

@@ -26,10 +26,6 @@ class Edges(NamedTuple):
         return Edges(self.tails.take(kept), self.heads.take(kept), self.weights.take(kept))
 
 
-def matrix_edges(matrix: Matrix, ids: Sequence[Any]) -> Edges:
-    return Edges(*matrix_graph(matrix, ids).edges())
-
-
 def matrix_graph(matrix: Matrix, ids: Sequence[Any]) -> Graph:
     """An adjacency matrix, less self-loops and weights of 0. It may share the matrix's memory."""
     from scipy.sparse import csr_array, diags_array

@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from graphcluster.data.tables.columns import LATITUDE, LONGITUDE, NUMBER, NUMERIC_KINDS, Column
-from graphcluster.data.tables.sample import Sample, Tally, has_gap
+from graphcluster.data.tables.relations import has_gap
+from graphcluster.data.tables.sample import Sample, Tally
 from graphcluster.support.arrays import Floats, Ints, Mask
 from graphcluster.support.runtime import kernel
 from graphcluster.support.text import words

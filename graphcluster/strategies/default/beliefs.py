@@ -8,9 +8,9 @@ cost does not grow with the number of clusters.
 import numpy as np
 
 from graphcluster.graph.csr import Graph
-from graphcluster.strategies.default.metric import Arrays
 from graphcluster.support import progress
 from graphcluster.support.arrays import (
+    Arrays,
     Ints,
     Mask,
     compact,

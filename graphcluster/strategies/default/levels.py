@@ -5,8 +5,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from graphcluster.chameleon.merging.pairs import Pairs
-from graphcluster.strategies.default.metric import DIRECTIONS, Arrays
-from graphcluster.support.arrays import Floats, Ints
+from graphcluster.strategies.default.metric import DIRECTIONS
+from graphcluster.support.arrays import Arrays, Floats, Ints
 from graphcluster.support.runtime import kernel, single_threaded_blas
 
 _MOST_ROWS = 700  # with more, a trifling asymmetry would be significant

@@ -9,10 +9,8 @@ import numpy as np
 
 from graphcluster.chameleon.sites.weights import NEIGHBORS
 from graphcluster.graph.csr import Graph
-from graphcluster.support.arrays import Floats, Matrix, is_sparse
+from graphcluster.support.arrays import Arrays, Floats, Matrix, is_sparse
 from graphcluster.support.runtime import kernel, map_blocks, map_shares, single_threaded_blas
-
-Arrays = tuple[np.ndarray, ...]  # that a kernel takes together
 
 DIRECTIONS = 32
 _COMPONENTS = 48  # wider rows are first reduced to this many principal components

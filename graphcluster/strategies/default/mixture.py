@@ -11,8 +11,9 @@ import numpy as np
 from graphcluster.chameleon.sites.sites import NeighborSites, PointSites
 from graphcluster.chameleon.sites.weights import CLOSEST, NEIGHBORS, THREAD
 from graphcluster.graph.csr import Graph
-from graphcluster.strategies.default.metric import DIRECTIONS, Arrays
+from graphcluster.strategies.default.metric import DIRECTIONS
 from graphcluster.support.arrays import (
+    Arrays,
     Floats,
     Ints,
     Matrix,

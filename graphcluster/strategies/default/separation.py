@@ -1,5 +1,7 @@
 """The one test of a border between points: do they thin out there by more than chance?"""
 
+import math
+
 import numpy as np
 
 from graphcluster.chameleon.hierarchy.cut import CERTAIN
@@ -7,7 +9,8 @@ from graphcluster.chameleon.hierarchy.tree import leaf_runs
 from graphcluster.chameleon.merging.pairs import Pairs
 from graphcluster.chameleon.sites.sites import NeighborSites
 from graphcluster.chameleon.sites.weights import THREAD
-from graphcluster.support.arrays import Floats, block_rows, group_by, run_starts, sum_by
+from graphcluster.support.arrays import Arrays, Floats, Ints, group_by
+from graphcluster.support.runtime import kernel
 
 CUT_FLOOR = 0.3  # under about one edge, a lighter cut is chance rather than evidence
 _VALLEY_WEIGHT, _DIP_WEIGHT, _OVERLAP_WEIGHT = 1.7, 0.75, 6.5
@@ -64,36 +67,44 @@ def _along_the_line(merges: Pairs, sites: NeighborSites) -> Floats:
     """The dip in standard errors, and the root of the share of rows on the wrong side."""
     places, widths = leaf_runs(merges.ids.T)
     order, starts = group_by(places[merges.subclusters])
-    firsts = starts[places[merges.ids]].ravel()
-    sizes = starts[(places + widths)[merges.ids]].ravel() - firsts
-    # An even sample of each side. The first sides of all merges come before the second ones.
-    counts, n_merges = np.minimum(sizes, _SAMPLE), len(merges)
-    sides, strides = np.arange(len(counts)).repeat(counts), sizes / counts
-    turns = np.arange(len(sides)) - run_starts(counts)[sides]
-    sample, merge = order[firsts[sides] + turns * sizes[sides] // counts[sides]], sides % n_merges
-    points, lines, block = sites.coordinates, merges.offsets, block_rows(sites.coordinates)
-    along, weights = np.empty(len(sample)), sites.counts[sample] * strides[sides]
-    for start in range(0, len(sample), block):  # a site is in the samples of many merges
-        at = slice(start, start + block)
-        np.einsum("ij,ij->i", points.take(sample[at], 0), lines.take(merge[at], 0), out=along[at])
+    runs = np.array([starts[places[merges.ids]], starts[(places + widths)[merges.ids]]])
+    found = *np.zeros((2, _STEPS + 1, len(merges))), np.zeros(len(merges))
+    room = *np.empty((2, 2, _SAMPLE)), np.empty(2), np.empty(2), np.empty(2)
+    _lay_on_lines(sites.coordinates[order], sites.counts[order], runs, merges.offsets, room, found)
+    return np.array((_deepest_dips(*found[:2]), np.sqrt(found[2] / 2)))
 
-    def mean(values: np.ndarray) -> Floats:
-        return (sum_by(sides, weights * values) / (sum_by(sides, weights) + 1e-300)).reshape(2, -1)
 
-    means = mean(along)
-    is_apart = means[1] > means[0]
-    along = (along - means[0, merge]) / np.where(is_apart, means[1] - means[0], 1)[merge]
-    is_second = sides >= n_merges
-    spreads = np.sqrt(mean((along - is_second) ** 2) + 1e-300)
-    beyond = (along - (spreads[0] / spreads.sum(axis=0))[merge]) * (1 - 2 * is_second)
-    overlap = np.sqrt(mean(beyond > 1e-6).mean(axis=0))
-
-    heights, errors = np.empty((2, _STEPS + 1, n_merges))
-    for step in range(_STEPS + 1):
-        bumps = weights * np.maximum(1 - ((along * _STEPS - step) / 2) ** 2, 0)
-        by_side = np.add.reduceat(bumps, run_starts(counts)[:-1])
-        heights[step], errors[step] = np.reshape((by_side, by_side * strides), (2, 2, -1)).sum(1)
-    return np.array((_deepest_dips(heights, errors), overlap)) * is_apart
+@kernel
+def _lay_on_lines(
+    points: Floats, counts: Floats, runs: Ints, offsets: Floats, room: Arrays, found: Arrays
+) -> None:
+    """Side s of merge m is the points from `runs[0, s, m]` up to `runs[1, s, m]`."""
+    (places, weights, means, spreads, totals), (heights, errors, strayed) = room, found
+    for merge in range(len(offsets)):
+        for side in range(2):
+            first, size = runs[0, side, merge], runs[1, side, merge] - runs[0, side, merge]
+            count, total, moment, squares = min(size, _SAMPLE), 1e-300, 0.0, 1e-300
+            for turn in range(count):
+                site, place = first + turn * size // count, 0.0
+                for column in range(points.shape[1]):
+                    place += points[site, column] * offsets[merge, column]
+                places[side, turn], weights[side, turn] = place, counts[site] * size / count
+                total, moment = total + weights[side, turn], moment + weights[side, turn] * place
+            for turn in range(count):
+                squares += weights[side, turn] * (places[side, turn] - moment / total) ** 2.0
+            means[side], totals[side], spreads[side] = moment / total, total, squares / total
+        length = means[1] - means[0]
+        border = 1 / (1 + math.sqrt(spreads[1] / spreads[0]))
+        for side in range(2 * (length > 0)):
+            size = runs[1, side, merge] - runs[0, side, merge]
+            stride = size / min(size, _SAMPLE)
+            for turn in range(min(size, _SAMPLE)):
+                place, weight = (places[side, turn] - means[0]) / length, weights[side, turn]
+                strayed[merge] += weight / totals[side] * ((place - border) * (1 - 2 * side) > 1e-6)
+                for step in range(_STEPS + 1):
+                    bump = 1 - ((place * _STEPS - step) / 2) ** 2.0
+                    heights[step, merge] += weight * bump * (bump > 0)
+                    errors[step, merge] += weight * bump * (bump > 0) * stride
 
 
 def _deepest_dips(heights: Floats, errors: Floats) -> Floats:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Literal
 
 from graphcluster.data.inputs.edge_table import settle_weights
 from graphcluster.data.inputs.listed import ListedGraph
-from graphcluster.data.readers.contents import Contents, TableOptions, read_contents
+from graphcluster.data.readers.contents import Contents, read_contents
 from graphcluster.data.readers.graphs import edge_list, numbered, records
 from graphcluster.data.readers.tables import read_binary
+from graphcluster.data.readers.tables.table import TableOptions
 from graphcluster.support.atomic import StrPath
 from graphcluster.support.runtime import collector_paused
 from graphcluster.support.text import folded, listing

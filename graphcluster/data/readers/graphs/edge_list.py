@@ -9,10 +9,10 @@ import pandas as pd
 
 from graphcluster.data.inputs.edge_table import are_measurements, graph_of_edges, node_ids
 from graphcluster.data.inputs.listed import ListedGraph
-from graphcluster.data.readers.contents import Table, TableOptions
 from graphcluster.data.readers.graphs.records import Edges, collect
 from graphcluster.data.readers.tables.delimited import SPACES, Delimited
 from graphcluster.data.readers.tables.layout import Grid, Layout, Row, extent, find_layout
+from graphcluster.data.readers.tables.table import Table, TableOptions
 from graphcluster.data.tables.cells import encode, holds_numbers, is_number
 from graphcluster.data.tables.columns import NUMBER, BadCell, Column
 from graphcluster.support.text import find_name, words

@@ -12,17 +12,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphcluster.data.readers.contents import (
-    Contents,
+from graphcluster.data.readers.contents import Contents, check_unpacked_size
+from graphcluster.data.readers.tables.delimited import ARFF_START, Delimited, read_arff
+from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid, find_layout
+from graphcluster.data.readers.tables.table import (
     Table,
     TableOptions,
-    check_unpacked_size,
     default_names,
     find_item,
     typed_table,
 )
-from graphcluster.data.readers.tables.delimited import ARFF_START, Delimited, read_arff
-from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid, find_layout
 from graphcluster.data.tables.cells import holds_numbers
 from graphcluster.support.extras import require
 from graphcluster.support.text import listing

@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from graphcluster.data.readers.contents import Table, TableOptions
 from graphcluster.data.readers.tables.layout import HEAD_ROWS, Grid, Layout, Row, usual_width
+from graphcluster.data.readers.tables.table import Table, TableOptions
 from graphcluster.data.tables.cells import is_number, is_numeric, refuse
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE)

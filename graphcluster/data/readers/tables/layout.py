@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from graphcluster.data.readers.contents import Table, TableOptions, default_names
+from graphcluster.data.readers.tables.table import Table, TableOptions, default_names
 from graphcluster.data.tables.cells import (
     column_numbers,
     decimal_mark,

@@ -1,12 +1,10 @@
-"""One self-contained page for exploring the clusters at several counts, and the data in it."""
+"""One self-contained page for exploring the clusters at several counts."""
 
 import base64
 import json
 import zlib
-from collections.abc import Iterator
 from functools import partial
 from importlib.resources import files
-from itertools import islice
 from string import Template
 from typing import Any
 
@@ -16,25 +14,35 @@ import pandas as pd
 from graphcluster.analysis.clustering import Clustering
 from graphcluster.chameleon.hierarchy.matching import forebears
 from graphcluster.chameleon.sites.sites import budget_of
-from graphcluster.data.inputs.source import NetworkSource, PointSource
-from graphcluster.data.tables.cells import as_objects
-from graphcluster.data.tables.columns import NUMERIC_KINDS
-from graphcluster.outputs.views.about import Side, node_table
+from graphcluster.data.inputs.source import NetworkSource as NetworkSource
+from graphcluster.data.inputs.source import PointSource as PointSource
+from graphcluster.data.tables.cells import as_objects as as_objects
+from graphcluster.data.tables.columns import NUMERIC_KINDS as NUMERIC_KINDS
+from graphcluster.outputs.views.about import Side
+from graphcluster.outputs.views.about import node_table as node_table
 from graphcluster.outputs.views.layout import hex_codes, layout
 from graphcluster.outputs.views.profiles import Profiler
-from graphcluster.outputs.views.rows import FEW_COLUMNS, is_embedding, is_network, links, row_noun
-from graphcluster.outputs.views.traits import column_title
-from graphcluster.outputs.writers.labels import TextColumns, safe_cells
-from graphcluster.pipeline import Model
+from graphcluster.outputs.views.rows import FEW_COLUMNS as FEW_COLUMNS
+from graphcluster.outputs.views.rows import is_embedding as is_embedding
+from graphcluster.outputs.views.rows import is_network, links, row_noun
+from graphcluster.outputs.views.traits import column_title as column_title
+from graphcluster.outputs.writers.explorer.values import (
+    Download,
+    csv_lines,
+    own_download,
+    value_columns,
+)
+from graphcluster.outputs.writers.labels import TextColumns as TextColumns
+from graphcluster.outputs.writers.labels import safe_cells as safe_cells
+from graphcluster.pipeline import Model as Model
 from graphcluster.pipeline.resolution import budget_for
-from graphcluster.support.arrays import Ints, Mask, is_sparse, overlaps, sample_rows
+from graphcluster.support.arrays import Ints, overlaps, sample_rows
+from graphcluster.support.arrays import Mask as Mask
+from graphcluster.support.arrays import is_sparse as is_sparse
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
 from graphcluster.support.runtime import using_threads
-from graphcluster.support.text import displaced, number
-
-# The CSV that the page offers, less the labels, which depend on the slider: the columns in front of
-# them; those behind, which hold only for the result's own labels; and which lines were clustered.
-Download = tuple[TextColumns, TextColumns, Mask | None]
+from graphcluster.support.text import displaced as displaced
+from graphcluster.support.text import number as number
 
 MOST_SHOWN = 100_000
 _MOST_LINKS = 20_000  # drawn
@@ -42,13 +50,6 @@ _MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 2_000_000, 20  # listed in all, and for o
 _ALTERNATIVES = 2  # on the slider
 _MOST_NAMED = 1000  # clusters of one cut
 _SCRIPTS = ("rows", "picture", "coloring", "controls")
-
-Column = dict[str, Any]  # `cells` are numbers, or places in `texts`, whose first is the empty one
-
-MOST_SEARCHED = 1_000_000  # rows; with more, texts are held only for those that are drawn
-_MOST_CELLS = 2_000_000  # of the rows that are drawn
-_LONGEST_TEXT, _LONGEST_NAME = 2000, 15
-_LARGEST_ENTRIES = 10
 
 
 def write_html(
@@ -87,11 +88,11 @@ def _page_data(result: Clustering, about: Side | None, download: Download | None
         edges = np.searchsorted(shown, edges[np.isin(edges, shown).all(axis=1)])
         if len(edges) < (total := len(model.linked.graph.indices) // 2):
             notes.append(f"{len(edges):,} of {total:,} edges are drawn")
-    before, after, kept = download or _own_download(result, ids, names)
-    (heading, *lines), tails = _csv_lines(before), [f",{line}" for line in _csv_lines(after)]
+    before, after, kept = download or own_download(result, ids, names)
+    (heading, *lines), tails = csv_lines(before), [f",{line}" for line in csv_lines(after)]
     rows = None if kept is None or kept.all() else np.cumsum(kept) * kept
     lines = [] if rows is None and lines == ids else lines  # which the page can make itself
-    return _value_columns(model, shown, about) | {
+    return value_columns(model, shown, about) | {
         "noun": row_noun(model),
         "notes": [note for note in notes if note],
         "ids": [] if are_row_numbers else ids,
@@ -198,90 +199,3 @@ def _packed(values: np.ndarray) -> dict[str, str]:
 
 def _read(name: str) -> str:
     return files(__name__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _value_columns(model: Model, shown: Ints, about: Side | None) -> dict[str, Any]:
-    """Clustered numbers are held for the `shown` rows only, and other columns for every row."""
-    source = model.source
-    rows = np.arange(len(source.ids)) if len(source.ids) <= MOST_SEARCHED else shown
-    frames = [f.iloc[rows] for f in (source.left_out, about) if isinstance(f, pd.DataFrame)]
-    if isinstance(source, NetworkSource):
-        frames.append(node_table(source, rows, with_drawing=True))
-    side = {column_title(name): cells for frame in frames for name, cells in frame.items()}
-    if is_network(model):
-        degrees = np.diff(model.linked.graph.indptr)[model.linked.of_row[rows]]
-        side.setdefault("neighbours", pd.Series(degrees))
-    is_dense = isinstance(source, PointSource) and not is_sparse(source.points)
-    width = source.data.shape[1] if is_dense else 0
-    for name in source.columns or ():
-        side.pop(column_title(name), None)
-    most = max(_MOST_CELLS // len(shown), 1)
-    columns = [_column(name, side[name]) for name in list(side)[: max(most - width, most // 2)]]
-    room = most - len(columns)
-    if is_embedding(source):  # beside a text, its numbers would only be in the way
-        room = min(room, FEW_COLUMNS) * (not any(map(_prose_length, columns)))
-    if isinstance(source, PointSource):
-        columns += islice(_clustered_columns(source, rows, shown), room)
-    caption = max(filter(_prose_length, columns), key=_prose_length, default=None)
-    columns.sort(key=lambda column: column is not caption)
-    return {
-        "columns": columns,
-        "hasCaption": caption is not None,
-        "columnsLeftOut": max(len(side) + width - len(columns), 0),
-        "isEmbedding": is_embedding(source),
-    }
-
-
-def _prose_length(column: Column) -> float:
-    """The mean length of its texts, or 0 if they are as short as names."""
-    length = np.mean(list(map(len, column.get("texts", [])[1:200])) or 0)
-    return float(length * (length > _LONGEST_NAME))
-
-
-def _clustered_columns(source: PointSource, rows: Ints, shown: Ints) -> Iterator[Column]:
-    if is_sparse(source.points):
-        yield _column("largest values", pd.Series(_largest_entries(source.points[shown])))
-        return
-    for column, cells in zip(source.used, source.data.T, strict=True):
-        if column.kind in NUMERIC_KINDS:
-            yield _column(column.name, pd.Series(cells[shown]))
-        else:
-            places, distinct = pd.factorize(cells[rows])
-            yield _texts(column.name, places, list(map(column.value, distinct.tolist())))
-
-
-def _column(name: Any, cells: pd.Series) -> Column:
-    """Whole numbers that a float would round are kept as text."""
-    if cells.dtype.kind == "f" or (cells.dtype.kind in "iu" and (cells.abs() < 1e15).all()):
-        values = cells.to_numpy(np.float32 if cells.dtype == np.float32 else float, na_value=np.nan)
-        return {"name": column_title(name), "cells": values}
-    places, distinct = pd.factorize(cells.astype(object).map(str, na_action="ignore"))
-    return _texts(name, places, distinct.tolist())
-
-
-def _texts(name: Any, places: Ints, values: list[Any]) -> Column:
-    texts = [str(value)[:_LONGEST_TEXT] for value in values]
-    return {"name": column_title(name), "cells": places + 1, "texts": ["", *texts]}
-
-
-def _largest_entries(table: Any) -> Iterator[str]:
-    for start, end in zip(table.indptr[:-1], table.indptr[1:], strict=True):
-        order = np.argsort(-np.abs(table.data[start:end]), kind="stable")
-        largest = start + order[:_LARGEST_ENTRIES]
-        entries = zip(table.indices[largest].tolist(), table.data[largest].tolist(), strict=True)
-        yield "\n".join(f"column {column}: {number(value, 4)}" for column, value in entries)
-
-
-def _own_download(result: Clustering, ids: list[str], names: list[str]) -> Download:
-    """Each row's id, and the names and other columns that were not clustered."""
-    after = {name: cells.tolist() for name, cells in result.name_column.items()}
-    columns = {"id": ids} if names in ([], ids) else {"id": ids, "name": names}
-    for name, cells in () if result.source.left_out is None else result.source.left_out.items():
-        name = displaced(name, columns) if name in (*columns, "cluster", *after) else str(name)
-        columns[name] = list(map(str, as_objects(cells, "")))
-    return columns, after, None
-
-
-def _csv_lines(columns: TextColumns) -> list[str]:
-    cells = (safe_cells([name, *column]) for name, column in columns.items())
-    return list(map(",".join, zip(*cells, strict=True)))
