@@ -21,7 +21,7 @@ from graphcluster.support import progress
 
 T = TypeVar("T")
 
-_STEPS_PER_THREAD = 200_000  # fewer do not pay for starting one
+_STEPS_PER_THREAD = 500_000  # fewer do not pay for starting one
 _MOST_SHARES = 8  # these kernels wait on memory, which more threads do not speed up
 
 # In a kernel, an index of this type spares the test for a negative one, at every use.

@@ -19,8 +19,10 @@ from sklearn.neighbors import kneighbors_graph
 
 import graphcluster as gc
 from graphcluster import pipeline
+from graphcluster.chameleon.merging.loop import MergeLoop
 from graphcluster.chameleon.sites import condense, points
 from graphcluster.data.inputs.source import NetworkSource, PointSource, TableSource
+from graphcluster.graph.neighbors.search import Index
 from graphcluster.outputs import saved
 from graphcluster.outputs.saved.archive import VERSION
 from graphcluster.strategies import RIRC, NearestPairs
@@ -110,8 +112,8 @@ def test_every_fitted_field_is_saved():
 def test_loading_runs_no_stage_of_the_method(path, monkeypatch):
     result = gc.cluster(blobs(), noise=True)
     result.save(path)
-    for stage in "make_sites", "fit", "cut":
-        monkeypatch.delattr(pipeline, stage)
+    for stage in (Index, "nearest_others"), (MergeLoop, "run"), (pipeline, "cut"):
+        monkeypatch.delattr(*stage)
     assert np.array_equal(gc.load(path).predict(blobs()), result.labels)
 
 

@@ -1,7 +1,6 @@
 """Sub-clusters: group the nodes, then bisect every part that is too large."""
 
 from collections.abc import Callable
-from itertools import compress
 
 import numpy as np
 
@@ -85,7 +84,9 @@ def bisect_until(graph: Graph, sizes: Ints, parts: Ints, max_size: float, seed: 
     """Bisect parts until each is a single node or no larger than `max_size`."""
     bisector, parts, n_parts = Bisector(graph, sizes, seed), parts.copy(), parts.max() + 1
     while (is_large := (np.bincount(parts, sizes) > max_size) & (np.bincount(parts) > 1)).any():
-        for nodes in compress(members(parts), is_large):
+        waiting = np.flatnonzero(is_large[parts])
+        for places in members(compact(parts[waiting])):
+            nodes = waiting[places]
             subgraph, side = bisector.bisect(nodes)
             halves, needed = side.astype(np.int64), 2 * sizes[nodes].sum() / max_size
             # A side may fall apart. Its pieces become parts, unless losing a hub has shattered it.

@@ -50,9 +50,10 @@ def sites_from_neighbors(
             dimension = close_dimension
         power = max(power, _FALL * close_dimension)
     shorter = np.minimum(reach.take(lengths.tails), reach.take(lengths.indices))
-    logs = np.log(lengths.weights) - np.log(shorter)
     with np.errstate(over="ignore"):
-        exponents = np.exp(logs * (2 + (power - 2) * (logs > 0)))
+        exponents = np.square(lengths.weights / shorter)
+        if power > 2:
+            exponents *= np.exp(np.log(np.maximum(exponents, 1)) * (power / 2 - 1))
     graph, spacing = lengths.with_weights(np.exp(-_SHARPNESS * exponents)), np.log(reach)
     dimension = float(min(n_columns, dimension))
     if masses.max() > masses.min():

@@ -208,13 +208,14 @@ def column_sums(
 @kernel
 def _to_unit_length(points: Floats) -> None:
     for point in points:
-        largest = squares = 0.0
+        size = squares = 0.0
         for column in range(len(point)):
-            largest = abs(point[column]) if abs(point[column]) > largest else largest
-        for column in range(len(point) if largest else 0):
-            point[column] /= largest  # first, so that no square overflows
+            size += abs(point[column])
+        size = min(size, _NO_DATA)
+        for column in range(len(point) if size else 0):
+            point[column] /= size  # first, so that no square overflows
             squares += point[column] ** 2
-        factor = 1 / max(np.sqrt(squares), 1)
+        factor = 1 / np.sqrt(squares or 1.0)
         for column in range(len(point)):
             point[column] *= factor
 
@@ -222,7 +223,7 @@ def _to_unit_length(points: Floats) -> None:
 def _snap(values: Floats) -> Floats:
     values *= _DIRECTION_GRID
     np.rint(values, out=values)
-    values /= _DIRECTION_GRID
+    values *= 1 / _DIRECTION_GRID
     return values
 
 

@@ -29,7 +29,7 @@ from graphcluster.strategies.default.levels import at_birth, lifetimes, undone
 from graphcluster.support.arrays import Floats, Ints, compact, members, sum_by
 
 _TRIANGLE_POWER = 0.3
-_SUBCLUSTERS = 50
+_SUBCLUSTERS = 40
 _SIZE_POWER = 0.2
 _RESOLUTION = 1.25  # times the square of the closeness that chance reaches
 _WELL_APART = 0.05  # a closeness below which a border is no clearer
