@@ -254,6 +254,7 @@ def test_condensed_rows_have_their_nearest_sites_after_more_are_drawn(rounded):
     found = condense_points(rows, Space("euclidean", 1.0), 500)
     assert len(found.sites) > 500
     assert np.array_equal(found.of_row, cdist(rows, found.sites).argmin(axis=1))
+    assert np.array_equal(found.neighbors.indices, brute_force(cdist(found.sites, found.sites), 10))
 
 
 def test_very_wide_points_are_searched_in_their_principal_components(

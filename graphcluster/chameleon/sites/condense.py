@@ -89,7 +89,7 @@ def _with_sites(cells: Condensed, extra: Floats, rows: Matrix, space: Space) -> 
     sites = np.concatenate((cells.sites, extra))
     firsts, new_number = distinct_rows(sites)
     sites, index = sites[firsts], site_index(sites[firsts], space)
-    if not index.is_exact:  # `predict` must find for each row the site that it has here
+    if not (index.is_exact and cells.search.is_exact):  # `predict` must find the same sites
         return Condensed(sites, *nearest_sites(rows, space, index), index)
     # By the triangle inequality, only these rows can be nearer to a new site than to their own.
     added = Index(sites[numbers := np.unique(new_number[len(cells.sites) :])], space.manhattan)
@@ -100,7 +100,12 @@ def _with_sites(cells: Condensed, extra: Floats, rows: Matrix, space: Space) -> 
     margins = np.where(numbers[rivals] < of_row[affected], 1 + TIE / 2, 1 - TIE / 2)
     wins = lengths <= distances[affected] * margins
     of_row[affected[wins]], distances[affected[wins]] = numbers[rivals[wins]], lengths[wins]
-    neighbors = index.nearest_others(NEIGHBORS) if space.blur is None else None
+    assert (old := cells.neighbors) is not None
+    kept = np.flatnonzero(gaps > old.distances[:, -1] * (1 + TIE))  # no new site is in their lists
+    places = new_number[kept]
+    neighbors = index.nearest_others(NEIGHBORS, only=np.bincount(places, None, len(sites)) == 0)
+    neighbors.indices[places] = new_number[old.indices[kept]]
+    neighbors.distances[places] = old.distances[kept]
     return Condensed(sites, of_row, distances, index, neighbors)
 
 

@@ -31,14 +31,16 @@ ROUNDS = 8  # in the plane, where a border moves slowly; half as many in many di
 def refined(sites: NeighborSites, labels: Ints) -> Ints:
     """Expectation maximisation from `labels`, with one covariance for all clusters."""
     graph, points, planarity = sites.graph, sites.coordinates, sites.planarity
-    if not points.size or not graph.contract(labels).degrees.any():
+    is_due = np.zeros(len(labels), bool)  # a site is passed over until a rival cluster is near
+    is_due[graph.tails[labels[graph.tails] != labels.take(graph.indices)]] = True
+    if not points.size or not is_due.any():
         return labels
     masses, n_clusters = sites.masses / sites.masses.mean(), labels.max() + 1
     clusters = np.repeat(labels[:, None], min(CLOSEST, n_clusters), axis=1)
     shares = np.zeros(clusters.shape)
     shares[:, 0], trust = 1, None
     sizes, sums = sum_by(labels, masses) + 1e-9, sum_rows_by(labels, points * masses[:, None])
-    room = np.zeros(n_clusters), np.zeros(n_clusters), np.empty(n_clusters, np.int64)
+    room = np.zeros(n_clusters), np.zeros(n_clusters), np.empty(n_clusters, np.int64), is_due
     with single_threaded_blas:
         scatter = points.T * masses @ points
         for _ in range(round(ROUNDS * (1 + planarity) / 2)):
@@ -78,11 +80,11 @@ def _expect(graph: Arrays, fitted: Arrays, memberships: Arrays, room: Arrays, tr
     indptr, indices, weights = graph
     points, masses, slopes, levels = fitted
     clusters, shares, new_clusters, new_shares, sizes, sums = memberships
-    votes, fits, named = room
+    votes, fits, named, is_due = room
     width = shares.shape[1]
     for site in range(len(points)):
         count, best = 0, -np.inf
-        for edge in range(indptr[site] - 1, indptr[site + 1]):
+        for edge in range(indptr[site] - 1, indptr[site + is_due[site]]):
             is_own = edge < indptr[site]
             voter, weight = (site, THREAD) if is_own else (indices[edge], weights[edge])
             for slot in range(width):
@@ -93,6 +95,8 @@ def _expect(graph: Arrays, fitted: Arrays, memberships: Arrays, room: Arrays, tr
                     named[count] = cluster
                     count += 1
                 votes[cluster] += vote
+        for edge in range(indptr[site], indptr[site + (count > 1)]):
+            is_due[indices[edge]] = True
         for turn in range(count * (count > 1)):
             fit, cluster = levels[named[turn]], named[turn]
             for column in range(points.shape[1]):
