@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, cast
 from graphcluster import pipeline
 from graphcluster.analysis.continuity import start_from
 from graphcluster.api import hints
-from graphcluster.api.hints import Points
 from graphcluster.api.result import Result
 from graphcluster.chameleon.partitioning.subclusters import bounded_subclusters
 from graphcluster.data.inputs.arrays import as_matrix, column_names, in_order
@@ -230,7 +229,10 @@ def _lazy_result() -> type[Result]:
 
 
 def mchameleon(
-    points: Points, n_clusters: int | None = None, stop: Any = "max", n_jobs: int | None = None
+    points: hints.Points,
+    n_clusters: int | None = None,
+    stop: Any = "max",
+    n_jobs: int | None = None,
 ) -> Result:
     """Cluster z-scored points by structural equivalence on their complete graph."""
     if is_lazy(points):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphcluster.chameleon.sites.sites import NeighborSites, Sites
-from graphcluster.support.arrays import Floats, Ints, Mask
+from graphcluster.support.arrays import Floats, Ints, Mask, run_starts
 
 _EVEN = 0.25  # the median sparseness that chance gives a shape of even density, in steps
 _CORE_PIECE = 0.1  # of the cluster's largest dense piece
@@ -64,5 +64,5 @@ def _sparseness(sites: NeighborSites, labels: Ints) -> Floats:
     """The log ratio of the spacing around each site to the lower quartile in its cluster."""
     spacing = sites.smooth_spacing
     counts = np.bincount(labels)
-    quartiles = np.cumsum(counts) - counts + counts // 4
+    quartiles = run_starts(counts)[:-1] + counts // 4
     return spacing - spacing[np.lexsort((spacing, labels))[quartiles]][labels]

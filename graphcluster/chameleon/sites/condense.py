@@ -14,7 +14,7 @@ from graphcluster.data.inputs.ordering import distinct_rows
 from graphcluster.data.inputs.space import Space
 from graphcluster.graph.neighbors.exact import TIE
 from graphcluster.graph.neighbors.search import Index, Neighbors
-from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, group_by
+from graphcluster.support.arrays import Floats, Ints, Matrix, block_rows, group_by, run_starts
 from graphcluster.support.runtime import kernel, map_blocks, thread_count
 
 _OUTLYING = 1.5  # over the root of the dimensions: a log ratio of distances that marks a gap
@@ -100,6 +100,8 @@ def _with_sites(cells: Condensed, extra: Floats, rows: Matrix, space: Space) -> 
     margins = np.where(numbers[rivals] < of_row[affected], 1 + TIE / 2, 1 - TIE / 2)
     wins = lengths <= distances[affected] * margins
     of_row[affected[wins]], distances[affected[wins]] = numbers[rivals[wins]], lengths[wins]
+    if space.blur is not None:  # the sites will be jittered before their neighbours are found
+        return Condensed(sites, of_row, distances, index)
     assert (old := cells.neighbors) is not None
     kept = np.flatnonzero(gaps > old.distances[:, -1] * (1 + TIE))  # no new site is in their lists
     places = new_number[kept]
@@ -142,7 +144,7 @@ def extra_sites(rows: Matrix, cells: Ints, space: Space, budget: int) -> Floats:
     quotas = np.minimum(counts, EXTRA_SITES)
     quotas = np.ceil(quotas * min(1, budget // 2 / quotas.sum())).astype(np.int64)
     cell = np.repeat(np.arange(len(counts)), quotas)
-    place = np.arange(len(cell)) - (np.cumsum(quotas) - quotas)[cell]
+    place = np.arange(len(cell)) - run_starts(quotas)[cell]
     picks = by_cell[starts[cell] + place * counts[cell] // quotas[cell]]
     return space.embed(rows[along_line[picks]])
 

@@ -14,6 +14,7 @@ from graphcluster.support.arrays import (
     Floats,
     Ints,
     Mask,
+    run_starts,
 )
 from graphcluster.support.text import words
 
@@ -72,7 +73,7 @@ def _relations(codes: np.ndarray, partners: Ints, counts: Floats) -> tuple[Float
     the column's value always tells the partner's.
     """
     sizes = codes.max(axis=1, initial=_EMPTY_LEVEL) + 1
-    starts, n_codes = np.cumsum(sizes) - sizes, sizes.sum()
+    starts, n_codes = run_starts(sizes)[:-1], sizes.sum()
     places, counts = codes[:, : len(counts)] + starts[:, None], np.tile(counts, len(codes))
 
     def test(partner: int) -> Floats:

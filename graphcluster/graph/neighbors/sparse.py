@@ -11,6 +11,7 @@ from graphcluster.support.arrays import (
     Matrix,
     group_by,
     inverse,
+    run_starts,
     without_rounding_noise,
 )
 from graphcluster.support.runtime import kernel, unsigned
@@ -38,7 +39,7 @@ class InvertedIndex:
         order = np.argsort(-np.abs(values), kind="stable")
         order = order[group_by(columns[order])[0]]
         lengths = np.bincount(columns, minlength=points.shape[1])
-        starts = np.cumsum(lengths) - lengths
+        starts = run_starts(lengths)[:-1]
         longest = max(1, lengths.max())
         while longest > 128 and lengths @ np.minimum(lengths, float(longest)) > _EXACT_WORK:
             longest //= 2

@@ -36,7 +36,7 @@ from graphcluster.outputs.writers.labels import TextColumns as TextColumns
 from graphcluster.outputs.writers.labels import safe_cells as safe_cells
 from graphcluster.pipeline import Model as Model
 from graphcluster.pipeline.resolution import budget_for
-from graphcluster.support.arrays import Ints, overlaps, sample_rows
+from graphcluster.support.arrays import Ints, overlaps, run_starts, sample_rows
 from graphcluster.support.arrays import Mask as Mask
 from graphcluster.support.arrays import is_sparse as is_sparse
 from graphcluster.support.atomic import StrPath, check_writable, writing_text
@@ -176,7 +176,7 @@ def _inherited(earlier: Ints, colors: Ints, cut: Clustering, shown: Ints) -> Int
     return wishes
 
 
-def _neighbours(result: Clustering, shown: Ints) -> dict[str, Ints]:
+def _neighbours(result: Clustering, shown: Ints) -> dict[str, np.ndarray]:
     """Each node's neighbours as CSR, the closest first; in a very large graph, only a few."""
     graph = result.row_graph
     degrees = listed = np.diff(graph.indptr)
@@ -187,7 +187,7 @@ def _neighbours(result: Clustering, shown: Ints) -> dict[str, Ints]:
     tails = graph.tails[arcs]
     heads = graph.indices[arcs[np.lexsort((-graph.weights[arcs], tails))]]
     heads = heads[arcs - graph.indptr[tails] < listed[tails]]
-    return {"starts": np.append(0, np.cumsum(listed)), "ends": heads, "degrees": degrees}
+    return {"starts": run_starts(listed), "ends": heads, "degrees": degrees}
 
 
 def _packed(values: np.ndarray) -> dict[str, str]:
